@@ -1,0 +1,1 @@
+//! The descriptors of images and samplers.

@@ -1,0 +1,125 @@
+//! Locals and memory.
+
+use super::*;
+
+/// The alignment of each piece of scratch memory.
+const CACHE_LINE: u64 = 64;
+
+/// A mutable scalar of each invocation. It becomes SSA values, and costs nothing.
+#[derive(Clone, Copy, Debug)]
+pub struct Var {
+    local: Local,
+    ty: Type,
+}
+
+/// A place in memory. Keep `base` uniform and vary `offset`: that is what makes accesses fast. Accesses at constant
+/// distances from one another are combined later, so build them one scalar at a time.
+#[derive(Clone, Copy, Debug)]
+pub struct Pointer {
+    /// `I64`
+    pub base: Value,
+    /// `I32`, in bytes.
+    pub offset: Value,
+    /// `I32`: the size of the memory at `base`. Zero unless `bounds` is `Checked`.
+    pub limit: Value,
+    pub memory: Memory,
+    pub bounds: Bounds,
+}
+
+impl Pointer {
+    fn access(self, bytes: u32) -> Access {
+        let Pointer { memory, bounds, .. } = self;
+        let bytes = bytes as u8;
+        Access { memory, bounds, bytes, count: 1, displacement: 0, lane_stride: 0, by_quad: false, masked: false }
+    }
+}
+
+impl Builder {
+    /// An array of zeroes that lives to the end of the current region. It is kept in registers if, after unrolling,
+    /// every index is constant.
+    pub fn local(&self, length: u32) -> Local {
+        let local = self.state.borrow_mut().function.locals.push(length);
+        self.emit(Op::Declare(local), Type::Void, &[]);
+        local
+    }
+
+    pub fn get_element(&self, local: Local, ty: Type, index: impl Operand) -> Value {
+        self.emit(Op::Get(local), ty, &[self.int(index)])
+    }
+
+    pub fn set_element(&self, local: Local, index: impl Operand, value: Value) {
+        self.emit(Op::Set(local), Type::Void, &[self.int(index), value]);
+    }
+
+    /// A variable that lives to the end of the current region.
+    pub fn var(&self, initial: Value) -> Var {
+        let var = Var { local: self.local(1), ty: self.type_of(initial) };
+        self.set(var, initial);
+        var
+    }
+
+    pub fn get(&self, var: Var) -> Value {
+        self.get_element(var.local, var.ty, 0)
+    }
+
+    pub fn set(&self, var: Var, value: Value) {
+        self.set_element(var.local, 0, value);
+    }
+
+    pub fn argument(&self, argument: Argument) -> Value {
+        self.emit(Op::Argument(argument), Type::I64, &[])
+    }
+
+    /// The address of `bytes` of the worker's memory, shared by all lanes and not initialised.
+    pub fn scratch(&self, bytes: u64) -> Value {
+        let offset = {
+            let taken = &mut self.state.borrow_mut().function.scratch_bytes;
+            std::mem::replace(taken, taken.saturating_add(bytes.next_multiple_of(CACHE_LINE)))
+        };
+        self.add(self.argument(Argument::Scratch), offset)
+    }
+
+    /// A pointer that is valid wherever it is used, in idle lanes too.
+    pub fn trusted(&self, base: Value, memory: Memory) -> Pointer {
+        Pointer { base, offset: self.int(0), limit: self.int(0), memory, bounds: Bounds::Trusted }
+    }
+
+    /// A pointer to `limit` bytes, whose accesses are checked.
+    pub fn checked(&self, base: Value, limit: impl Operand, memory: Memory) -> Pointer {
+        Pointer { base, offset: self.int(0), limit: self.int(limit), memory, bounds: Bounds::Checked }
+    }
+
+    pub fn offset(&self, pointer: Pointer, bytes: impl Operand) -> Pointer {
+        Pointer { offset: self.add(pointer.offset, bytes), ..pointer }
+    }
+
+    /// A field of a structure that does not change while the kernel runs.
+    pub fn field(&self, ty: Type, base: Value, offset: impl Operand) -> Value {
+        self.load(ty, self.offset(self.trusted(base, Memory::Constant), offset))
+    }
+
+    pub fn load(&self, ty: Type, from: Pointer) -> Value {
+        self.emit(Op::Load(from.access(ty.bits() / 8)), ty, &[from.base, from.offset, from.limit])
+    }
+
+    /// Loads 1, 2 or 4 bytes, zero-extended to `I32`.
+    pub fn load_narrow(&self, bytes: u32, from: Pointer) -> Value {
+        self.emit(Op::Load(from.access(bytes)), Type::I32, &[from.base, from.offset, from.limit])
+    }
+
+    pub fn store(&self, to: Pointer, value: Value) {
+        self.store_narrow(self.type_of(value).bits() / 8, to, value);
+    }
+
+    /// Stores the low bytes of `value`.
+    pub fn store_narrow(&self, bytes: u32, to: Pointer, value: Value) {
+        self.emit(Op::Store(to.access(bytes)), Type::Void, &[to.base, to.offset, to.limit, value]);
+    }
+
+    /// Gives the old value. Only `CompareExchange` takes a comparand.
+    pub fn atomic(&self, op: Atomic, at: Pointer, value: Value, comparand: Option<Value>) -> Value {
+        let ty = self.type_of(value);
+        let args = [at.base, at.offset, at.limit, value, comparand.unwrap_or(value)];
+        self.emit(Op::Atomic(op, at.access(ty.bits() / 8)), ty, &args)
+    }
+}

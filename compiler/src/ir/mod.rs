@@ -1,0 +1,228 @@
+//! A scalar SSA IR with structured control flow.
+//!
+//! A function describes one invocation, and runs on [`Function::lanes`] invocations at once. Control flow is a tree:
+//! each construct has a [`Label`], and each [`Region`] ends by jumping to the label of a construct around it. A value
+//! is visible in the rest of the region that defines it; results leave as the parameters of a label.
+
+mod builder;
+mod copy;
+mod eval;
+mod fold;
+mod op;
+mod range;
+mod text;
+mod verify;
+
+pub use builder::{Builder, Operand, Pointer, Var};
+pub use copy::{Copier, Rewrite};
+pub use op::*;
+pub use verify::verify;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+macro_rules! index {
+    ($(#[$doc:meta])* $name:ident, $prefix:literal) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub struct $name(u32);
+        entity_impl!($name, $prefix);
+    };
+}
+
+index!(
+    /// The result of an instruction, a constant, or a parameter of a label.
+    Value, "v"
+);
+index!(
+    /// The end of a construct, or the head of a loop.
+    Label, "l"
+);
+index!(
+    /// An array of scalars that each invocation has to itself.
+    Local, "local"
+);
+
+/// A short list of values.
+pub type Values = SmallVec<[Value; 4]>;
+
+/// Narrower integers are held in `I32` and half floats in `F32`. Addresses are `I64`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Type {
+    /// No result, or several that [`Op::Part`] picks from.
+    Void,
+    Bool,
+    I32,
+    I64,
+    F32,
+    F64,
+}
+
+impl Type {
+    pub fn bits(self) -> u32 {
+        match self {
+            Type::Void => 0,
+            Type::Bool => 1,
+            Type::I32 | Type::F32 => 32,
+            Type::I64 | Type::F64 => 64,
+        }
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Type::F32 | Type::F64)
+    }
+
+    /// The integer type of the same size.
+    pub fn as_integer(self) -> Type {
+        if self.bits() == 64 { Type::I64 } else { Type::I32 }
+    }
+
+    /// Every bit of the type, set.
+    pub fn ones(self) -> u64 {
+        u64::MAX.checked_shr(64 - self.bits()).unwrap_or(0)
+    }
+}
+
+/// What defines a value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Def {
+    pub op: Op,
+    pub ty: Type,
+    pub args: Values,
+}
+
+#[derive(Clone, Debug, Default, Hash, Serialize, Deserialize)]
+pub struct LabelDef {
+    pub params: Values,
+    /// Set on the head of a [`Builder::team`] loop: how many groups of lanes meet at its barriers.
+    pub team: Option<u32>,
+}
+
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
+pub struct Jump {
+    pub target: Label,
+    pub args: Values,
+}
+
+#[derive(Clone, Debug, Default, Hash, Serialize, Deserialize)]
+pub struct Region {
+    pub nodes: Vec<Node>,
+    /// Absent when the end of the region is never reached.
+    pub exit: Option<Jump>,
+}
+
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
+pub enum Node {
+    Inst(Value),
+    Construct(Box<Construct>),
+}
+
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
+pub struct Construct {
+    pub kind: Kind,
+    /// Two for a branch, the true arm first; otherwise one.
+    pub regions: SmallVec<[Region; 2]>,
+    /// A jump here continues after the construct.
+    pub merge: Label,
+}
+
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
+pub enum Kind {
+    Block,
+    If(Value),
+    /// Starts with this jump to the loop's head. Another jump there starts the next iteration.
+    Loop(Jump),
+}
+
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
+pub struct Function {
+    /// The number of invocations that run together: 4, 8 or 16.
+    pub lanes: u32,
+    pub values: PrimaryMap<Value, Def>,
+    pub labels: PrimaryMap<Label, LabelDef>,
+    /// The length of each local.
+    pub locals: PrimaryMap<Local, u32>,
+    /// The texts that [`Op::Report`] refers to.
+    pub messages: Vec<String>,
+    /// How much of the worker's scratch memory is taken.
+    pub scratch_bytes: u64,
+    /// Otherwise denormal operands and results count as zero.
+    pub preserves_denormals: bool,
+    pub body: Region,
+}
+
+impl Function {
+    /// A jump here ends the invocation.
+    pub const EXIT: Label = Label(0);
+
+    pub fn constant(&self, value: Value) -> Option<u64> {
+        match self.values[value].op {
+            Op::Const(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    pub fn params(&self, label: Label) -> &[Value] {
+        &self.labels[label].params
+    }
+
+    /// Whether any instruction's operation satisfies `test`.
+    pub fn uses(&self, test: impl Fn(Op) -> bool) -> bool {
+        let mut found = false;
+        self.body.for_each_inst(&mut |value| found |= test(self.values[value].op));
+        found
+    }
+}
+
+impl Region {
+    /// Visits this region and those nested in it, outermost first.
+    pub fn for_each_region<'a>(&'a self, visit: &mut impl FnMut(&'a Region)) {
+        visit(self);
+        for construct in self.constructs() {
+            construct.regions.iter().for_each(|region| region.for_each_region(visit));
+        }
+    }
+
+    /// Visits instructions in program order, nested ones too.
+    pub fn for_each_inst(&self, visit: &mut impl FnMut(Value)) {
+        for node in &self.nodes {
+            match node {
+                Node::Inst(value) => visit(*value),
+                Node::Construct(construct) => construct.regions.iter().for_each(|region| region.for_each_inst(visit)),
+            }
+        }
+    }
+
+    /// Visits every jump, those that start loops too.
+    pub fn for_each_jump<'a>(&'a self, visit: &mut impl FnMut(&'a Jump)) {
+        self.for_each_region(&mut |region| {
+            region.constructs().filter_map(Construct::entry).chain(&region.exit).for_each(&mut *visit);
+        });
+    }
+
+    /// The constructs directly in this region.
+    pub fn constructs(&self) -> impl Iterator<Item = &Construct> {
+        self.nodes.iter().filter_map(|node| match node {
+            Node::Construct(construct) => Some(&**construct),
+            Node::Inst(_) => None,
+        })
+    }
+
+    /// The number of instructions, nested ones too.
+    pub fn size(&self) -> usize {
+        let mut size = 0;
+        self.for_each_inst(&mut |_| size += 1);
+        size
+    }
+}
+
+impl Construct {
+    /// The jump that starts a loop.
+    pub fn entry(&self) -> Option<&Jump> {
+        match &self.kind {
+            Kind::Loop(entry) => Some(entry),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Functions that are built from the operations of the IR.

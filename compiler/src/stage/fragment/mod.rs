@@ -1,0 +1,1 @@
+//! The fixed function around a fragment shader.

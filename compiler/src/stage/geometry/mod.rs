@@ -1,0 +1,1 @@
+//! The fixed function around the vertex, tessellation and geometry shaders.

@@ -1,0 +1,1 @@
+//! Code that converts between texels and components.

@@ -1,0 +1,1 @@
+//! Recorded commands, and their execution.

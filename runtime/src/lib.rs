@@ -1,0 +1,17 @@
+//! Runs recorded commands on all cores.
+//!
+//! This crate takes Vulkan's enums and plain structures, but no `pNext` chain and no handle.
+//!
+//! # Safety
+//! Buffers and images refer to device memory by address. The caller keeps Vulkan's rules: memory outlives the commands
+//! that use it, and accesses that could race are ordered by barriers. Given that, nothing that a shader, an index
+//! buffer or an indirect command holds makes this crate reach outside a resource.
+
+pub mod command;
+pub mod geometry;
+pub mod graphics;
+pub mod image;
+pub mod raster;
+pub mod span;
+pub mod transfer;
+pub mod workers;

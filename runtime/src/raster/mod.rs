@@ -1,0 +1,1 @@
+//! Clipping, binning, and the work in each tile.
