@@ -1,0 +1,60 @@
+//! What leaves the stages before rasterisation.
+
+use crate::graphics::state::MAX_STREAMS;
+
+/// Receives the output of a piece, in primitive order. The two calls alternate, any number of times.
+pub trait Sink {
+    /// Lends memory for vertex records. What it holds does not matter.
+    fn records(&mut self, words: usize) -> &mut [u32];
+
+    /// Takes primitives whose vertices are the records that were lent last.
+    fn primitives(&mut self, primitives: &Primitives);
+}
+
+/// Points, lines or triangles. The provoking vertex of each comes first, or last if the pipeline says so.
+#[derive(Clone, Copy, Debug)]
+pub struct Primitives<'a> {
+    /// The vertices of a primitive: 1, 2 or 3.
+    pub size: usize,
+    /// Each is the number of a record that has been filled.
+    pub indices: &'a [u32],
+    /// One for each primitive if the fragment shader reads them, and otherwise none.
+    pub ids: &'a [u32],
+    /// For stippled strips, whether each line continues the one before it. Otherwise empty.
+    pub continues: &'a [bool],
+}
+
+/// What queries count before rasterisation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counters {
+    pub input_vertices: u64,
+    pub input_primitives: u64,
+    pub vertex_invocations: u64,
+    pub control_patches: u64,
+    pub evaluation_invocations: u64,
+    pub geometry_invocations: u64,
+    pub geometry_primitives: u64,
+    /// The primitives that reach each stream.
+    pub generated: [u64; MAX_STREAMS],
+    /// Those that reach it while transform feedback is active.
+    pub capture_needed: [u64; MAX_STREAMS],
+    /// Those that fit in the transform feedback buffers.
+    pub capture_written: [u64; MAX_STREAMS],
+}
+
+impl std::ops::AddAssign<&Counters> for Counters {
+    fn add_assign(&mut self, other: &Counters) {
+        self.input_vertices += other.input_vertices;
+        self.input_primitives += other.input_primitives;
+        self.vertex_invocations += other.vertex_invocations;
+        self.control_patches += other.control_patches;
+        self.evaluation_invocations += other.evaluation_invocations;
+        self.geometry_invocations += other.geometry_invocations;
+        self.geometry_primitives += other.geometry_primitives;
+        for stream in 0..MAX_STREAMS {
+            self.generated[stream] += other.generated[stream];
+            self.capture_needed[stream] += other.capture_needed[stream];
+            self.capture_written[stream] += other.capture_written[stream];
+        }
+    }
+}
