@@ -90,6 +90,10 @@ impl Cache {
 pub struct Program;
 
 impl Program {
+    pub fn is_cancelled(&self) -> bool {
+        false
+    }
+
     /// The best code for about this many invocations. It compiles a variant once that is worth its time.
     ///
     /// # Safety
@@ -112,7 +116,14 @@ impl Kernel {
 #[derive(Default)]
 pub struct Scratch;
 
+/// Undoes any floating-point mode that a new thread has inherited.
+pub fn reset_float_mode() {}
+
 impl Shader {
+    pub fn estimated_instructions(&self) -> u64 {
+        1
+    }
+
     /// The number of lanes that suits this shader's code. A stage may choose otherwise, unless `sees_subgroups`.
     pub fn preferred_lanes(&self) -> u32 {
         crate::abi::SUBGROUP_SIZE

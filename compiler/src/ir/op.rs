@@ -210,6 +210,8 @@ plain! {
         ReadOnly,
         /// Only this thread, which may also rewrite the bytes of idle lanes with what they hold.
         Owned,
+        /// Only this thread, and the bytes of idle lanes do not matter: a store writes every lane.
+        Staging,
         /// Other threads too.
         Shared,
     }

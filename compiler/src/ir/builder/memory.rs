@@ -116,6 +116,18 @@ impl Builder {
         self.emit(Op::Store(to.access(bytes)), Type::Void, &[to.base, to.offset, to.limit, value]);
     }
 
+    /// All lanes together zero `bytes`, a multiple of four for each lane.
+    pub fn clear(&self, start: Pointer, bytes: u32) {
+        let vector = 4 * self.lanes();
+        let lane = self.offset(start, self.mul(self.lane_index(), 4));
+        let store = |offset| self.store(self.offset(lane, offset), self.int(0));
+        let looped = bytes - bytes % (4 * vector);
+        if looped > 0 {
+            self.for_range(0, looped, 4 * vector, |at| (0..4).for_each(|step| store(self.add(at, step * vector))));
+        }
+        (looped..bytes).step_by(vector as usize).for_each(|at| store(self.int(at)));
+    }
+
     /// Gives the old value. Only `CompareExchange` takes a comparand.
     pub fn atomic(&self, op: Atomic, at: Pointer, value: Value, comparand: Option<Value>) -> Value {
         let ty = self.type_of(value);

@@ -1,0 +1,59 @@
+//! Compute pipelines and dispatches.
+
+use crate::workers::Workers;
+use scoria_compiler::abi::Resources;
+use scoria_compiler::shader::Shader;
+use scoria_compiler::stage::compute::{self, Job};
+use scoria_compiler::{Compilation, Program};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// Less work than this many instructions is done before another thread could wake.
+const INLINE_INSTRUCTIONS: u64 = 200_000;
+
+pub struct Pipeline {
+    program: Program,
+    invocations: u64,
+    /// An estimate for one workgroup.
+    instructions: u64,
+}
+
+impl Pipeline {
+    pub fn new(compilation: &Compilation, shader: &Shader) -> scoria_compiler::Result<Pipeline> {
+        let invocations = shader.info.workgroup_size.iter().map(|&size| u64::from(size)).product();
+        let program = compilation.program("compute", compute::build(shader))?;
+        Ok(Pipeline { program, invocations, instructions: invocations * shader.estimated_instructions() })
+    }
+
+    /// # Safety
+    /// The sets of `resources`, and what their descriptors refer to, are alive.
+    pub unsafe fn dispatch(&self, workers: &Workers, resources: &Resources, base: [u32; 3], count: [u32; 3]) {
+        let [columns, rows, slices] = count.map(u64::from);
+        let total = (columns * rows).saturating_mul(slices);
+        // SAFETY: the caller's promise.
+        let kernel = unsafe { self.program.select(resources, &[], total.saturating_mul(self.invocations)) };
+        let is_small = total.saturating_mul(self.instructions) < INLINE_INSTRUCTIONS;
+        let threads = if is_small { 1 } else { total.min(workers.count() as u64) };
+
+        // Shares shrink towards the end, so that the threads finish together.
+        let next = AtomicU64::new(0);
+        let share = |start: u64| if threads == 1 { total } else { ((total - start) / (8 * threads)).max(1) };
+        let advance = |start| (start < total).then(|| start + share(start));
+        workers.on_threads(threads as usize, |worker| {
+            while let Ok(mut start) = next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance) {
+                let end = start + share(start);
+                while start < end && !self.program.is_cancelled() {
+                    let (x, row) = (start % columns, start / columns);
+                    let length = (end - start).min(columns - x);
+                    let offset = [x, row % rows, row / rows];
+                    let first = std::array::from_fn(|axis| base[axis].wrapping_add(offset[axis] as u32));
+                    // SAFETY: the kernel was selected for these resources, and built for this job.
+                    unsafe { kernel.run(resources, &[], &Job { first, length: length as u32, count }, &mut worker.scratch) };
+                    start += length;
+                }
+                if self.program.is_cancelled() {
+                    return;
+                }
+            }
+        });
+    }
+}
