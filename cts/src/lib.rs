@@ -1,1 +1,41 @@
+//! A small Vulkan client for tests, demos and benchmarks.
+//!
+//! [`Gpu::new`] opens the freshly built driver through the system's loader, with every feature and extension on.
+//! The [`Gpu`] owns whatever is made through it and destroys it on drop, so resources are plain `Copy` values, which
+//! must not be used after that. Images stay in the `GENERAL` layout. A failure of the harness itself is a panic.
+//!
+//! | Variable | Effect |
+//! |---|---|
+//! | `CTS_MANIFEST` | Use this driver instead of the built one |
+//! | `CTS_VALIDATE` | Run under the Khronos validation layer, and fail on its errors |
 
+mod binding;
+mod buffer;
+mod child;
+mod commands;
+mod features;
+mod gpu;
+mod graphics;
+mod image;
+mod instance;
+mod pass;
+mod paths;
+mod pipeline;
+mod shader;
+mod texels;
+
+pub use ash::{self, vk};
+pub use binding::{Binding, Bindings};
+pub use buffer::Buffer;
+pub use child::{Outcome, in_child, in_children};
+pub use commands::Commands;
+pub use features::Features;
+pub use gpu::Gpu;
+pub use graphics::Graphics;
+pub use image::{Image, image_info};
+pub use instance::{Instance, load_entry};
+pub use pass::Pass;
+pub use paths::{build_dir, manifest, scratch_dir, source_dir};
+pub use pipeline::Pipeline;
+pub use shader::Shader;
+pub use texels::save_png;

@@ -1,0 +1,75 @@
+//! The features and extensions that a device is opened with.
+
+use std::ffi::{CStr, CString};
+use std::ptr;
+
+use ash::{ext, khr, vk};
+
+use crate::Instance;
+
+macro_rules! features {
+    ($($field:ident: $structure:ident $(if $extension:expr)?,)*) => {
+        /// Everything that the device supports, for a test to switch parts off.
+        #[derive(Default)]
+        pub struct Features {
+            pub extensions: Vec<CString>,
+            pub core: vk::PhysicalDeviceFeatures,
+            $(pub $field: vk::$structure<'static>,)*
+        }
+
+        impl Features {
+            /// Links the structures of the listed extensions.
+            pub(crate) fn chain(&mut self) -> vk::PhysicalDeviceFeatures2<'_> {
+                let listed = |name: &CStr| self.extensions.iter().any(|extension| **extension == *name);
+                let mut chain = vk::PhysicalDeviceFeatures2::default().features(self.core);
+                $(if true $(&& listed($extension))? {
+                    self.$field.p_next = ptr::null_mut();
+                    chain = chain.push_next(&mut self.$field);
+                })*
+                chain
+            }
+        }
+    };
+}
+
+features! {
+    vulkan11: PhysicalDeviceVulkan11Features,
+    vulkan12: PhysicalDeviceVulkan12Features,
+    vulkan13: PhysicalDeviceVulkan13Features,
+    atomic_float: PhysicalDeviceShaderAtomicFloatFeaturesEXT if ext::shader_atomic_float::NAME,
+    border_color_swizzle: PhysicalDeviceBorderColorSwizzleFeaturesEXT if ext::border_color_swizzle::NAME,
+    color_write_enable: PhysicalDeviceColorWriteEnableFeaturesEXT if ext::color_write_enable::NAME,
+    conditional_rendering: PhysicalDeviceConditionalRenderingFeaturesEXT if ext::conditional_rendering::NAME,
+    custom_border_color: PhysicalDeviceCustomBorderColorFeaturesEXT if ext::custom_border_color::NAME,
+    depth_clip_control: PhysicalDeviceDepthClipControlFeaturesEXT if ext::depth_clip_control::NAME,
+    depth_clip_enable: PhysicalDeviceDepthClipEnableFeaturesEXT if ext::depth_clip_enable::NAME,
+    dynamic_state2: PhysicalDeviceExtendedDynamicState2FeaturesEXT if ext::extended_dynamic_state2::NAME,
+    formats_4444: PhysicalDevice4444FormatsFeaturesEXT if ext::_4444_formats::NAME,
+    image_2d_view_of_3d: PhysicalDeviceImage2DViewOf3DFeaturesEXT if ext::image_2d_view_of_3d::NAME,
+    index_type_uint8: PhysicalDeviceIndexTypeUint8FeaturesEXT if ext::index_type_uint8::NAME,
+    line_rasterization: PhysicalDeviceLineRasterizationFeaturesEXT if ext::line_rasterization::NAME,
+    list_restart: PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT if ext::primitive_topology_list_restart::NAME,
+    maintenance5: PhysicalDeviceMaintenance5FeaturesKHR if khr::maintenance5::NAME,
+    multi_draw: PhysicalDeviceMultiDrawFeaturesEXT if ext::multi_draw::NAME,
+    non_seamless_cube_map: PhysicalDeviceNonSeamlessCubeMapFeaturesEXT if ext::non_seamless_cube_map::NAME,
+    primitives_generated: PhysicalDevicePrimitivesGeneratedQueryFeaturesEXT if ext::primitives_generated_query::NAME,
+    provoking_vertex: PhysicalDeviceProvokingVertexFeaturesEXT if ext::provoking_vertex::NAME,
+    robustness2: PhysicalDeviceRobustness2FeaturesEXT if ext::robustness2::NAME,
+    shader_clock: PhysicalDeviceShaderClockFeaturesKHR if khr::shader_clock::NAME,
+    transform_feedback: PhysicalDeviceTransformFeedbackFeaturesEXT if ext::transform_feedback::NAME,
+    vertex_divisor: PhysicalDeviceVertexAttributeDivisorFeaturesEXT if ext::vertex_attribute_divisor::NAME,
+}
+
+impl Features {
+    pub fn supported(instance: &Instance) -> Self {
+        // SAFETY: the physical device belongs to the instance.
+        let extensions = unsafe { instance.enumerate_device_extension_properties(instance.physical) }.unwrap();
+        let extensions = extensions.iter().map(|extension| extension.extension_name_as_c_str().unwrap().to_owned());
+        let mut features = Self { extensions: extensions.collect(), ..Self::default() };
+        let mut chain = features.chain();
+        // SAFETY: as above, and the chain borrows every structure that it links.
+        unsafe { instance.get_physical_device_features2(instance.physical, &mut chain) };
+        features.core = chain.features;
+        features
+    }
+}

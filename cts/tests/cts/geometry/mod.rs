@@ -1,0 +1,1 @@
+//! Vertex, tessellation and geometry stages.

@@ -1,0 +1,3 @@
+//! The driver as a guest in someone's process.
+
+mod smoke;

@@ -1,0 +1,1 @@
+//! Formats, sampling and transfers.

@@ -1,0 +1,11 @@
+//! Tests of the built driver, through the system's Vulkan loader.
+
+mod api;
+mod compute;
+mod geometry;
+mod host;
+mod images;
+mod passes;
+mod raster;
+mod shaders;
+mod window;

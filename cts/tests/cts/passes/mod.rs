@@ -1,0 +1,1 @@
+//! Render passes, draws and queries.

@@ -1,0 +1,1 @@
+//! Rasterisation and fragment operations.
