@@ -11,8 +11,8 @@ pub fn source_dir() -> &'static Path {
 /// The directory of the running program's profile, such as `target/debug`.
 pub fn build_dir() -> PathBuf {
     let program = env::current_exe().expect("the running program has a path");
-    let directory = program.ancestors().find(|directory| directory.join("scoria_icd.json").exists());
-    directory.expect("the driver is not built: run `cargo build` first").to_owned()
+    let is_subdirectory = |directory: &&Path| directory.ends_with("deps") || directory.ends_with("examples");
+    program.ancestors().skip(1).find(|directory| !is_subdirectory(directory)).unwrap().to_owned()
 }
 
 /// The manifest of the driver under test.
