@@ -1,1 +1,3 @@
 //! Reads SPIR-V into the IR.
+
+pub mod capabilities;
