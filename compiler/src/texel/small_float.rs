@@ -1,0 +1,22 @@
+//! The floats of ten and eleven bits, and those that share an exponent.
+
+use crate::ir::{Builder, Type, Value};
+
+/// What the mantissas of a shared-exponent word are multiplied by.
+pub fn shared_scale(b: &Builder, word: Value) -> Value {
+    b.bitcast(Type::F32, b.shl(b.add(b.ushr(word, 27), 127 - 15 - 9), 23))
+}
+
+/// Rounds a value that is not negative to five bits of exponent and the given mantissa. Finite values stay finite.
+pub fn encode_unsigned(b: &Builder, value: Value, mantissa_bits: u32) -> Value {
+    let dropped = 23 - mantissa_bits;
+    let largest = 65536.0 - (32768 >> mantissa_bits) as f32;
+    let finite = b.fmin(value, largest);
+    // A sum with this power of two rounds at the last place that is kept, for denormals too.
+    let exponent = b.umax(b.and(b.bits(finite), 0x7f80_0000), (127 - 14) << 23);
+    let rounder = b.add(exponent, dropped << 23);
+    let steps = b.sub(b.bits(b.fadd(finite, b.bitcast(Type::F32, rounder))), rounder);
+    let encoded = b.add(b.ushr(b.sub(exponent, (127 - 14) << 23), dropped), steps);
+    let infinity = 31 << mantissa_bits;
+    b.select(b.flt(value, f32::INFINITY), encoded, b.select(b.feq(value, value), infinity, infinity | 1))
+}

@@ -1,0 +1,66 @@
+//! What can be done with each format.
+
+use crate::{Format, Kind, Numeric};
+use ash::vk::{self, FormatFeatureFlags2 as Features};
+
+/// The sample counts of every format that can be an attachment.
+pub const SAMPLE_COUNTS: vk::SampleCountFlags = vk::SampleCountFlags::from_raw(1 | 4 | 8);
+
+fn when(condition: bool, features: Features) -> Features {
+    if condition { features } else { Features::empty() }
+}
+
+impl Format {
+    pub fn image_features(&self, tiling: vk::ImageTiling) -> Features {
+        // The host could write linear blocks behind the back of their decoded copy.
+        let tiling_fits =
+            tiling == vk::ImageTiling::OPTIMAL || tiling == vk::ImageTiling::LINEAR && self.has_linear_tiling();
+        if self.is_scaled() || !tiling_fits {
+            return Features::empty();
+        }
+        let transfer = Features::TRANSFER_SRC | Features::TRANSFER_DST | Features::BLIT_SRC;
+        let filters = Features::SAMPLED_IMAGE_FILTER_LINEAR | Features::SAMPLED_IMAGE_FILTER_MINMAX;
+        let has_depth = self.aspects().contains(vk::ImageAspectFlags::DEPTH);
+        let blends = self.is_color_attachment() && !self.numeric.is_integer();
+        transfer
+            | Features::SAMPLED_IMAGE
+            | when(!self.numeric.is_integer(), filters)
+            | when(has_depth, Features::SAMPLED_IMAGE_DEPTH_COMPARISON)
+            | when(!self.is_color(), Features::DEPTH_STENCIL_ATTACHMENT | Features::BLIT_DST)
+            | when(self.is_color_attachment(), Features::COLOR_ATTACHMENT | Features::BLIT_DST)
+            | when(blends, Features::COLOR_ATTACHMENT_BLEND)
+            | self.storage_features(Features::STORAGE_IMAGE, Features::STORAGE_IMAGE_ATOMIC)
+    }
+
+    /// As a texel buffer and as a vertex attribute.
+    pub fn buffer_features(&self) -> Features {
+        let plain = matches!(self.kind, Kind::Color | Kind::SharedExponent) && self.numeric != Numeric::Srgb;
+        when(plain && self.kind == Kind::Color, Features::VERTEX_BUFFER)
+            | when(plain && !self.is_scaled(), Features::UNIFORM_TEXEL_BUFFER)
+            | self.storage_features(Features::STORAGE_TEXEL_BUFFER, Features::STORAGE_TEXEL_BUFFER_ATOMIC)
+    }
+
+    /// For optimally tiled 2D images.
+    pub fn sample_counts(&self) -> vk::SampleCountFlags {
+        if self.is_color_attachment() || !self.is_color() { SAMPLE_COUNTS } else { vk::SampleCountFlags::TYPE_1 }
+    }
+
+    fn has_linear_tiling(&self) -> bool {
+        self.is_color() && !self.is_compressed()
+    }
+
+    fn is_scaled(&self) -> bool {
+        matches!(self.numeric, Numeric::Uscaled | Numeric::Sscaled)
+    }
+
+    fn is_color_attachment(&self) -> bool {
+        self.kind == Kind::Color && self.bytes.is_power_of_two() && !self.is_scaled()
+    }
+
+    fn storage_features(&self, storage: Features, atomic: Features) -> Features {
+        let formatless = Features::STORAGE_READ_WITHOUT_FORMAT | Features::STORAGE_WRITE_WITHOUT_FORMAT;
+        let is_one_word = matches!(self.vk, vk::Format::R32_UINT | vk::Format::R32_SINT | vk::Format::R32_SFLOAT);
+        when(self.is_color_attachment() && self.numeric != Numeric::Srgb, storage | formatless)
+            | when(is_one_word, atomic)
+    }
+}
