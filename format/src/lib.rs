@@ -1,9 +1,12 @@
 //! The one table that describes each Vulkan format. Features, texel code, copies and clears all derive from it.
 
+mod compressed;
 mod features;
 mod pack;
+mod resolve;
 mod table;
 
+pub use compressed::MAX_BLOCK_TEXELS;
 pub use features::SAMPLE_COUNTS;
 pub use pack::Texel;
 
@@ -188,6 +191,20 @@ impl Format {
             Kind::Compressed(_, decoded) => Format::of(decoded).expect("blocks decode to a format of the table"),
             _ => self,
         }
+    }
+
+    /// The compressed format that reads the same blocks as signed where this one reads them as unsigned, or the reverse.
+    pub fn twin_of_other_sign(&self) -> Option<&'static Format> {
+        let Kind::Compressed(codec, _) = self.kind else { return None };
+        Format::all().iter().find(|other| {
+            matches!(other.kind, Kind::Compressed(other, _) if other == codec)
+                && other.numeric.is_signed() != self.numeric.is_signed()
+        })
+    }
+
+    /// The blocks that cover an extent.
+    pub fn in_blocks(&self, [width, height, slices]: [u32; 3]) -> [u32; 3] {
+        [width.div_ceil(self.block[0]), height.div_ceil(self.block[1]), slices]
     }
 
     /// How one component is stored.

@@ -66,11 +66,13 @@ pub fn decode(b: &Builder, format: &Format, words: &[Value]) -> [Value; 4] {
 
 /// The words of a texel. Values beyond the range of a normalised or an integer format are clamped to it.
 pub fn encode(b: &Builder, format: &Format, components: [Value; 4]) -> Values {
-    assert!(format.kind != Kind::SharedExponent, "shaders only read a shared exponent");
+    let components = components.map(|component| b.bitcast(component_type(format), component));
+    if format.kind == Kind::SharedExponent {
+        return Values::from_elem(small_float::encode_shared(b, components), 1);
+    }
     let mut words = Values::from_elem(b.int(0), format.words());
     for (component, channel) in format.present_channels() {
-        let value = b.bitcast(component_type(format), components[component]);
-        let bits = encode_channel(b, format.numeric_of(component), channel, value);
+        let bits = encode_channel(b, format.numeric_of(component), channel, components[component]);
         // Above a rounded `Unorm` stand only the top bits of a float, which a shift may push out by itself.
         let is_rounded = matches!(format.numeric, Numeric::Unorm | Numeric::Srgb) && channel.bits <= 16;
         let shifted_out = channel.shift() + channel.bits == 32 || is_rounded && channel.shift() >= 8;

@@ -20,3 +20,13 @@ pub fn encode_unsigned(b: &Builder, value: Value, mantissa_bits: u32) -> Value {
     let infinity = 31 << mantissa_bits;
     b.select(b.flt(value, f32::INFINITY), encoded, b.select(b.feq(value, value), infinity, infinity | 1))
 }
+
+/// The word that holds red, green and blue with a shared exponent.
+pub fn encode_shared(b: &Builder, [red, green, blue, _]: [Value; 4]) -> Value {
+    let color = [blue, green, red].map(|value| b.fclamp(value, 0.0, 65408.0));
+    // Rounding the largest to its nine bits may raise its exponent.
+    let largest = b.add(b.bits(b.fmax(b.fmax(color[0], color[1]), color[2])), 1 << 14);
+    let exponent = b.smax(b.sub(b.ushr(largest, 23), 127 - 16), 0);
+    let scale = b.bitcast(Type::F32, b.shl(b.sub(127 + 15 + 9, exponent), 23));
+    color.into_iter().fold(exponent, |word, value| b.or(b.shl(word, 9), b.to_int(b.fma(value, scale, 0.5))))
+}

@@ -1,1 +1,195 @@
-//! Images, views and samplers.
+//! Images and their layout in memory.
+//!
+//! An image is a few planes: its colour, or its depth and its stencil, or its compressed blocks and what they decode
+//! to. A plane holds its levels one after another, a level its samples, a sample its slices, and a slice its rows.
+
+mod sampler;
+mod surface;
+mod view;
+
+pub use sampler::{Sampler, SamplerInfo};
+pub use surface::Surface;
+pub use view::{BufferView, ImageView, ViewInfo};
+
+use arrayvec::ArrayVec;
+use ash::vk;
+use scoria_format::Format;
+use std::ops::Range;
+
+/// Compiled code addresses a plane with signed 32-bit offsets.
+pub const MAX_BYTES: u64 = 1 << 31;
+/// What an image's address must be a multiple of.
+pub const ALIGNMENT: u64 = 64;
+pub const MAX_EXTENT: u32 = 16384;
+pub const MAX_EXTENT_3D: u32 = 2048;
+pub const MAX_LAYERS: u32 = 2048;
+pub const MAX_TEXEL_BUFFER_ELEMENTS: u32 = 1 << 27;
+
+/// Rows from this length on are padded by a cache line, or those of a power of two would all share a few cache sets.
+const LONG_ROW: u64 = 1024;
+
+#[derive(Clone, Copy, Debug)]
+pub struct ImageInfo {
+    pub ty: vk::ImageType,
+    pub format: &'static Format,
+    pub extent: vk::Extent3D,
+    pub levels: u32,
+    pub layers: u32,
+    pub samples: u32,
+    pub tiling: vk::ImageTiling,
+    pub flags: vk::ImageCreateFlags,
+    pub usage: vk::ImageUsageFlags,
+}
+
+#[derive(Clone, Debug)]
+pub struct Image {
+    pub info: ImageInfo,
+    planes: ArrayVec<Plane, 3>,
+    bytes: u64,
+    address: u64,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Plane {
+    format: &'static Format,
+    /// The compressed format whose texels this plane holds.
+    decodes: Option<&'static Format>,
+    offset: u64,
+    row_padding: u64,
+}
+
+impl ImageInfo {
+    /// The width, the height, and the depth or the number of layers.
+    pub fn level_extent(&self, level: u32) -> [u32; 3] {
+        let minify = |size: u32| size.checked_shr(level).unwrap_or(0).max(1);
+        let slices = if self.is_3d() { minify(self.extent.depth) } else { self.layers };
+        [minify(self.extent.width), minify(self.extent.height), slices]
+    }
+
+    pub fn is_3d(&self) -> bool {
+        self.ty == vk::ImageType::TYPE_3D
+    }
+
+    /// The levels of a range that the image has.
+    pub fn levels_of(&self, range: &vk::ImageSubresourceRange) -> Range<u32> {
+        range.base_mip_level..range.base_mip_level.saturating_add(range.level_count).min(self.levels)
+    }
+
+    fn is_within_limits(&self) -> bool {
+        let vk::Extent3D { width, height, depth } = self.extent;
+        [(width, MAX_EXTENT), (height, MAX_EXTENT), (depth, MAX_EXTENT_3D), (self.layers, MAX_LAYERS)]
+            .into_iter()
+            .chain([(self.levels, MAX_EXTENT.ilog2() + 1), (self.samples, 8)])
+            .all(|(value, most)| (1..=most).contains(&value))
+    }
+
+    /// The format of each plane, and the compressed format that it decodes.
+    fn planes(&self) -> ArrayVec<(&'static Format, Option<&'static Format>), 3> {
+        let format = self.format;
+        if !format.is_color() {
+            return format.depth().into_iter().chain(format.stencil()).map(|plane| (plane, None)).collect();
+        }
+        let is_read = self.usage.intersects(vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::TRANSFER_SRC);
+        let decoding = Some(format).filter(|format| format.is_compressed() && is_read);
+        let twin = decoding.and_then(Format::twin_of_other_sign);
+        let twin = twin.filter(|_| self.flags.contains(vk::ImageCreateFlags::MUTABLE_FORMAT));
+        let decoded = decoding.into_iter().chain(twin).map(|blocks| (blocks.decoded(), Some(blocks)));
+        std::iter::once((format, None)).chain(decoded).collect()
+    }
+}
+
+impl Plane {
+    /// Every level in turn, with addresses that count from the start of the image.
+    fn levels(self, info: &ImageInfo) -> impl Iterator<Item = Surface> {
+        let mut next = self.offset;
+        (0..info.levels).map(move |level| {
+            let extent = self.format.in_blocks(info.level_extent(level));
+            let row_pitch = u64::from(extent[0] * self.format.bytes) + self.row_padding;
+            let slice_pitch = row_pitch * u64::from(extent[1]);
+            let sample_pitch = slice_pitch * u64::from(extent[2]);
+            let address = next;
+            next += (sample_pitch * u64::from(info.samples)).next_multiple_of(ALIGNMENT);
+            Surface {
+                format: self.format,
+                address,
+                extent,
+                samples: info.samples,
+                row_pitch,
+                slice_pitch,
+                sample_pitch,
+            }
+        })
+    }
+}
+
+impl Image {
+    /// `None` if the image is past the limits above.
+    pub fn new(info: &ImageInfo) -> Option<Image> {
+        if !info.is_within_limits() {
+            return None;
+        }
+        let mut image = Image { info: *info, planes: ArrayVec::new(), bytes: 0, address: 0 };
+        for (format, decodes) in info.planes() {
+            let row = u64::from(format.in_blocks(info.level_extent(0))[0] * format.bytes);
+            let row_padding = if row >= LONG_ROW && info.tiling == vk::ImageTiling::OPTIMAL { ALIGNMENT } else { 0 };
+            let plane = Plane { format, decodes, offset: image.bytes, row_padding };
+            let last = plane.levels(info).last()?;
+            let end = last.address + last.sample_pitch * u64::from(info.samples);
+            if end - plane.offset > MAX_BYTES {
+                return None;
+            }
+            // Filters load the neighbours of a texel before they know whether it has any.
+            image.bytes = (end + row + row_padding + u64::from(format.bytes)).next_multiple_of(ALIGNMENT);
+            image.planes.push(plane);
+        }
+        Some(image)
+    }
+
+    /// The memory that the image needs.
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    /// `address` is that of [`Image::bytes`] bytes.
+    pub fn bind(&mut self, address: u64) {
+        self.address = address;
+    }
+
+    /// All slices of a level, as they are stored. Of depth and stencil together, the depth.
+    pub fn surface(&self, aspect: vk::ImageAspectFlags, level: u32) -> Surface {
+        self.level(self.plane(aspect), level)
+    }
+
+    pub fn subresource_layout(&self, subresource: vk::ImageSubresource) -> vk::SubresourceLayout {
+        let level = self.surface(subresource.aspect_mask, subresource.mip_level);
+        vk::SubresourceLayout {
+            offset: level.address - self.address + level.slice_pitch * u64::from(subresource.array_layer),
+            size: if self.info.is_3d() { level.sample_pitch } else { level.slice_pitch },
+            row_pitch: level.row_pitch,
+            array_pitch: level.slice_pitch,
+            depth_pitch: level.slice_pitch,
+        }
+    }
+
+    /// The aspects among `mask` that the image has, one at a time.
+    pub(crate) fn aspects(&self, mask: vk::ImageAspectFlags) -> impl Iterator<Item = vk::ImageAspectFlags> + use<> {
+        let present = mask & self.info.format.aspects();
+        [vk::ImageAspectFlags::COLOR, vk::ImageAspectFlags::DEPTH, vk::ImageAspectFlags::STENCIL]
+            .into_iter()
+            .filter(move |&aspect| present.contains(aspect))
+    }
+
+    /// A level of each decoded plane, with the compressed format that it is decoded as.
+    pub(crate) fn decoded_surfaces(&self, level: u32) -> impl Iterator<Item = (&'static Format, Surface)> {
+        self.planes.iter().filter_map(move |&plane| Some((plane.decodes?, self.level(plane, level))))
+    }
+
+    fn plane(&self, aspect: vk::ImageAspectFlags) -> Plane {
+        self.planes[if aspect == vk::ImageAspectFlags::STENCIL { self.planes.len() - 1 } else { 0 }]
+    }
+
+    fn level(&self, plane: Plane, level: u32) -> Surface {
+        let surface = plane.levels(&self.info).take(level as usize + 1).last().expect("an image has a level");
+        Surface { address: self.address + surface.address, ..surface }
+    }
+}

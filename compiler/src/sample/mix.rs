@@ -1,0 +1,80 @@
+//! The arithmetic that combines texels.
+
+use super::address::WEIGHT_STEPS;
+use crate::descriptor::FILTER_PRECISION_BITS;
+use crate::ir::{Binary, Builder, Value, Values};
+use crate::texel;
+use scoria_format::Format;
+
+/// The bits below the point in a filtered byte, which leave it a signed 16-bit number.
+const FRACTION_BITS: u32 = 7;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mixer {
+    /// A colour is two words, with the even and the odd bytes of a texel in their halves. Weights are integers.
+    Bytes,
+    /// A colour is four components. Weights are floats.
+    Floats,
+    /// Likewise, where a texel of no weight might be infinite or NaN.
+    UnboundedFloats,
+    /// The least or the greatest of the texels that have any weight.
+    Extreme(Binary),
+}
+
+fn in_both_halves(b: &Builder, value: Value) -> Value {
+    b.or(value, b.shl(value, 16))
+}
+
+impl Mixer {
+    /// The weight for a fraction below one.
+    pub fn weight(self, b: &Builder, fraction: Value) -> Value {
+        if self == Mixer::Bytes { b.to_int(b.fmul(fraction, WEIGHT_STEPS)) } else { fraction }
+    }
+
+    pub fn has_weight(self, b: &Builder, weight: Value) -> Value {
+        if self == Mixer::Bytes { b.slt(0, weight) } else { b.flt(0.0, weight) }
+    }
+
+    /// Mixes two colours.
+    pub fn mix(self, b: &Builder, lower: &[Value], upper: &[Value], weight: Value) -> Values {
+        let lerp = |lower, upper| b.fma(b.fsub(upper, lower), weight, lower);
+        let mix = |(&lower, &upper)| match self {
+            Mixer::Bytes => {
+                let weights = b.shl(in_both_halves(b, weight), 15 - FILTER_PRECISION_BITS);
+                let change = b.binary(Binary::MulRound16, b.binary(Binary::Sub16, upper, lower), weights);
+                b.binary(Binary::Add16, lower, change)
+            }
+            Mixer::Floats => lerp(lower, upper),
+            Mixer::UnboundedFloats => b.select(self.has_weight(b, weight), lerp(lower, upper), lower),
+            Mixer::Extreme(op) => b.select(self.has_weight(b, weight), b.binary(op, lower, upper), lower),
+        };
+        lower.iter().zip(upper).map(mix).collect()
+    }
+
+    pub fn components(self, b: &Builder, format: &Format, color: &[Value]) -> [Value; 4] {
+        std::array::from_fn(|component| match format.channels[component] {
+            _ if self != Mixer::Bytes => color[component],
+            None => texel::missing_component(b, format, component),
+            Some(channel) => {
+                let half = b.and(b.ushr(color[channel.offset as usize / 8 % 2], channel.offset & 16), 0xffff);
+                texel::normalize(b, half, 255 << FRACTION_BITS)
+            }
+        })
+    }
+}
+
+/// Mixes the words of two texels into a colour of [`Mixer::Bytes`].
+pub fn mix_bytes(b: &Builder, lower: Value, upper: Value, weight: Value) -> Values {
+    let split = |word| [b.and(word, 0x00ff_00ff), b.binary(Binary::UShr16, word, 8)];
+    let upper_weights = in_both_halves(b, weight);
+    let lower_weights = b.binary(Binary::Sub16, WEIGHT_STEPS << 16 | WEIGHT_STEPS, upper_weights);
+    let mix = |(lower, upper)| {
+        let products = [(lower, lower_weights), (upper, upper_weights)].map(|(a, w)| b.binary(Binary::Mul16, a, w));
+        b.binary(
+            Binary::UShr16,
+            b.binary(Binary::Add16, products[0], products[1]),
+            FILTER_PRECISION_BITS - FRACTION_BITS,
+        )
+    };
+    split(lower).into_iter().zip(split(upper)).map(mix).collect()
+}

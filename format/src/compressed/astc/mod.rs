@@ -1,0 +1,146 @@
+//! The 2D LDR profile of ASTC, as the Khronos Data Format Specification gives it.
+
+mod endpoints;
+mod partition;
+mod sequence;
+
+use partition::Partitioning;
+use sequence::{MAX_VALUES, RANGES, Range};
+
+const ERROR_COLOR: [u8; 4] = [255, 0, 255, 255];
+
+/// `count` bits of a block, from bit `first` on.
+fn field(bits: u128, first: u32, count: u32) -> u32 {
+    (bits >> first) as u32 & ((1 << count) - 1)
+}
+
+pub fn decode(block: &[u8], size: [u32; 2], srgb: bool, texels: &mut [[u8; 4]]) {
+    let bits = u128::from_le_bytes(block.try_into().expect("a block is 16 bytes"));
+    let texels = &mut texels[..(size[0] * size[1]) as usize];
+    if field(bits, 0, 9) == 0x1fc {
+        texels.fill(constant_color(bits, srgb).unwrap_or(ERROR_COLOR));
+    } else if decode_weighted(bits, size, srgb, texels).is_none() {
+        texels.fill(ERROR_COLOR);
+    }
+}
+
+fn narrow(value: u32, srgb: bool) -> u8 {
+    (if srgb { value >> 8 } else { (value + 128) / 257 }) as u8
+}
+
+/// The colour of a void-extent block.
+fn constant_color(bits: u128, srgb: bool) -> Option<[u8; 4]> {
+    let [left, right, top, bottom] = std::array::from_fn(|index| field(bits, 12 + 13 * index as u32, 13));
+    let has_legal_extent = left < right && top < bottom || left & right & top & bottom == 0x1fff;
+    let is_hdr = field(bits, 9, 1) != 0;
+    (has_legal_extent && !is_hdr)
+        .then(|| std::array::from_fn(|index| narrow(field(bits, 64 + 16 * index as u32, 16), srgb)))
+}
+
+/// The weights that a block mode describes.
+struct Grid {
+    size: [u32; 2],
+    planes: u32,
+    range: Range,
+}
+
+impl Grid {
+    fn of(bits: u128) -> Option<Grid> {
+        let field = |first, count| field(bits, first, count);
+        let (a, b) = (field(5, 2), field(7, 2));
+        let (mut precise, mut dual) = (field(9, 1), field(10, 1));
+        let (range, size) = match (field(0, 2), field(2, 2)) {
+            (0, 0) => return None,
+            (0, range) => {
+                let size = match (b, a) {
+                    (0, _) => [12, a + 2],
+                    (1, _) => [a + 2, 12],
+                    (2, _) => {
+                        (precise, dual) = (0, 0);
+                        [a + 6, field(9, 2) + 6]
+                    }
+                    (_, 0) => [6, 10],
+                    (_, 1) => [10, 6],
+                    _ => return None,
+                };
+                (range, size)
+            }
+            (range, 0) => (range, [b + 4, a + 2]),
+            (range, 1) => (range, [b + 8, a + 2]),
+            (range, 2) => (range, [a + 2, b + 8]),
+            (range, _) => (range, if b < 2 { [a + 2, b + 6] } else { [b, a + 2] }),
+        };
+        let range = RANGES[(precise * 6 + range * 2 + field(4, 1) - 2) as usize];
+        Some(Grid { size, planes: 1 + dual, range })
+    }
+
+    fn count(&self) -> u32 {
+        self.size[0] * self.size[1] * self.planes
+    }
+
+    /// Interpolates one plane of the weights at a texel.
+    fn infill(&self, weights: &[u8], plane: u32, block: [u32; 2], texel: [u32; 2]) -> u32 {
+        let [x, y] = [0, 1].map(|axis| {
+            let step = (1024 + block[axis] / 2) / (block[axis] - 1);
+            (step * texel[axis] * (self.size[axis] - 1) + 32) >> 6
+        });
+        let (first, across, down) = ((y >> 4) * self.size[0] + (x >> 4), x & 15, y & 15);
+        let both = (across * down + 8) >> 4;
+        let shares =
+            [(0, 16 + both - across - down), (1, across - both), (self.size[0], down - both), (self.size[0] + 1, both)];
+        let weight = |index: u32| weights.get(((first + index) * self.planes + plane) as usize).copied().unwrap_or(0);
+        (shares.into_iter().map(|(index, share)| u32::from(weight(index)) * share).sum::<u32>() + 8) >> 4
+    }
+}
+
+/// The endpoint mode of each partition. Some of their bits may lie below `end`, which then moves down.
+fn endpoint_modes(bits: u128, partitions: u32, end: &mut u32) -> [u32; 4] {
+    match field(bits, 23, 2) {
+        _ if partitions == 1 => [field(bits, 13, 4); 4],
+        0 => [field(bits, 25, 4); 4],
+        selector => {
+            let extra = 3 * partitions - 4;
+            *end -= extra;
+            let all = field(bits, 25, 4) | field(bits, *end, extra) << 4;
+            std::array::from_fn(|index| {
+                (selector - 1 + (all >> index & 1)) << 2 | all >> (partitions + 2 * index as u32) & 3
+            })
+        }
+    }
+}
+
+fn decode_weighted(bits: u128, size: [u32; 2], srgb: bool, texels: &mut [[u8; 4]]) -> Option<()> {
+    let (grid, partitions) = (Grid::of(bits)?, field(bits, 11, 2) + 1);
+    let weight_bits = grid.range.bits_for(grid.count());
+    let fits = grid.size[0] <= size[0] && grid.size[1] <= size[1] && grid.count() as usize <= MAX_VALUES;
+    if !fits || !(24..=96).contains(&weight_bits) || grid.planes == 2 && partitions == 4 {
+        return None;
+    }
+    let weights = grid.range.read(bits.reverse_bits(), grid.count()).map(|value| grid.range.weight(value));
+
+    let (start, mut end) = (if partitions == 1 { 17 } else { 29 }, 128 - weight_bits);
+    let modes = endpoint_modes(bits, partitions, &mut end);
+    end -= 2 * (grid.planes - 1);
+    let second_plane = (grid.planes == 2).then(|| field(bits, end, 2) as usize);
+    let modes = &modes[..partitions as usize];
+    let count = modes.iter().map(|&mode| endpoints::value_count(mode)).sum();
+    // Colours take the finest range that there is room for, and need at least six levels.
+    let range = RANGES[4..].iter().rfind(|range| count <= 18 && start + range.bits_for(count) <= end)?;
+    let mut values = range.read(bits >> start, count).into_iter().map(|value| range.color(value));
+    let ends: [_; 4] = std::array::from_fn(|index| endpoints::decode(*modes.get(index)?, &mut values));
+
+    let partitioning = Partitioning::new(field(bits, 13, 10), partitions, texels.len());
+    let widen = |value: u8| u32::from(value) << 8 | if srgb { 0x80 } else { u32::from(value) };
+    for (index, texel) in (0..).zip(texels) {
+        let position = [index % size[0], index / size[0]];
+        let planes =
+            [0, 1].map(|plane| if plane < grid.planes { grid.infill(&weights, plane, size, position) } else { 0 });
+        *texel = ends[partitioning.of(position)].map_or(ERROR_COLOR, |[low, high]| {
+            std::array::from_fn(|component| {
+                let weight = planes[usize::from(second_plane == Some(component))];
+                narrow((widen(low[component]) * (64 - weight) + widen(high[component]) * weight + 32) / 64, srgb)
+            })
+        });
+    }
+    Some(())
+}

@@ -1,0 +1,133 @@
+//! Blits, which run the samplers' own code.
+
+use super::Transfer;
+use super::record::Region;
+use crate::image::{Image, ImageView, Sampler, SamplerInfo, Surface, ViewInfo};
+use crate::workers::Workers;
+use ash::vk;
+use bytemuck::Zeroable;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use scoria_compiler::abi::Resources;
+use scoria_compiler::sample::blit::{self, BlitJob, BlitKey};
+use scoria_compiler::{Compiler, Kernel, Result};
+use std::sync::Arc;
+
+/// The texels that a worker takes at a time.
+const PIECE_TEXELS: u32 = 16 << 10;
+
+/// The blit kernels of a device, compiled as they are needed.
+#[derive(Default)]
+pub struct Blitter {
+    kernels: Mutex<FxHashMap<BlitKey, Arc<Kernel>>>,
+}
+
+pub struct Blit {
+    kernel: Arc<Kernel>,
+    /// For the first row of the first slice.
+    job: BlitJob,
+    to: Surface,
+    /// How the third coordinate grows from slice to slice.
+    slice_step: f32,
+}
+
+/// How the texels of the target map to normalised coordinates of the source, along one axis.
+struct Mapping {
+    first: u32,
+    count: u32,
+    start: f32,
+    step: f32,
+}
+
+impl Mapping {
+    fn new(from: [i32; 2], to: [i32; 2], source_size: u32) -> Mapping {
+        let [from, ends] = [from, to].map(|ends| ends.map(f64::from));
+        let scale = (from[1] - from[0]) / (ends[1] - ends[0]);
+        let start = from[0] + (ends[0].min(ends[1]) + 0.5 - ends[0]) * scale;
+        let [start, step] = [start, scale].map(|texels| (texels / f64::from(source_size)) as f32);
+        Mapping { first: to[0].min(to[1]) as u32, count: to[0].abs_diff(to[1]), start, step }
+    }
+}
+
+impl Blitter {
+    pub fn blit(
+        &self,
+        compiler: &Compiler,
+        from: &Image,
+        to: &Image,
+        region: &vk::ImageBlit2,
+        filter: vk::Filter,
+    ) -> Result<Vec<Transfer>> {
+        let size = from.info.level_extent(region.src_subresource.mip_level);
+        let [x, y, z] = std::array::from_fn(|axis| {
+            let ends = |corners: [vk::Offset3D; 2]| corners.map(|corner| [corner.x, corner.y, corner.z][axis]);
+            Mapping::new(ends(region.src_offsets), ends(region.dst_offsets), size[axis])
+        });
+        let offset = vk::Offset3D { x: x.first as i32, y: y.first as i32, z: z.first as i32 };
+        let extent = vk::Extent3D { width: x.count, height: y.count, depth: z.count };
+        let target = Region::new(to, region.dst_subresource, offset, extent);
+        let is_3d = from.info.is_3d();
+        let (first_slice, slice_step) = if is_3d { (z.start, z.step) } else { (0.0, f32::from(!to.info.is_3d())) };
+        let sampler = clamping_sampler(filter).descriptor;
+        let blit = |aspect| {
+            let (image, to) = (source_view(from, region.src_subresource, aspect).descriptor, target.surface(aspect));
+            let job = BlitJob {
+                image,
+                sampler,
+                target: to.address,
+                row_pitch: to.row_pitch as u32,
+                width: to.extent[0],
+                rows: [0; 2],
+                start: [x.start, y.start, first_slice],
+                step: [x.step, y.step],
+            };
+            let key = BlitKey { image: image.key, sampler: sampler.key, target: to.format, is_3d };
+            Ok(Transfer::Blit(Box::new(Blit { kernel: self.kernel(compiler, key)?, job, to, slice_step })))
+        };
+        to.aspects(region.dst_subresource.aspect_mask).map(blit).collect()
+    }
+
+    fn kernel(&self, compiler: &Compiler, key: BlitKey) -> Result<Arc<Kernel>> {
+        if let Some(kernel) = self.kernels.lock().get(&key) {
+            return Ok(kernel.clone());
+        }
+        let program = compiler.begin(None, false).program("blit", blit::build(key))?;
+        // SAFETY: no set is bound.
+        let kernel = unsafe { program.select(&Resources::zeroed(), &[], 0) };
+        Ok(self.kernels.lock().entry(key).or_insert(kernel).clone())
+    }
+}
+
+fn source_view(image: &Image, layers: vk::ImageSubresourceLayers, aspect_mask: vk::ImageAspectFlags) -> ImageView {
+    let vk::ImageSubresourceLayers { mip_level: base_mip_level, base_array_layer, layer_count, .. } = layers;
+    let range =
+        vk::ImageSubresourceRange { aspect_mask, base_mip_level, level_count: 1, base_array_layer, layer_count };
+    let ty = if image.info.is_3d() { vk::ImageViewType::TYPE_3D } else { vk::ImageViewType::TYPE_2D_ARRAY };
+    ImageView::new(image, &ViewInfo { ty, format: image.info.format, components: Default::default(), range })
+}
+
+fn clamping_sampler(filter: vk::Filter) -> Sampler {
+    let edge = vk::SamplerAddressMode::CLAMP_TO_EDGE;
+    let base = vk::SamplerCreateInfo::default().mag_filter(filter).min_filter(filter);
+    Sampler::new(&SamplerInfo {
+        base: base.address_mode_u(edge).address_mode_v(edge).address_mode_w(edge),
+        ..Default::default()
+    })
+}
+
+impl Blit {
+    pub(super) fn execute(&self, workers: &Workers) {
+        let [width, height, slices] = self.to.extent;
+        let rows_in_piece = PIECE_TEXELS.div_ceil(width.max(1));
+        let pieces = height.div_ceil(rows_in_piece);
+        workers.for_each((pieces * slices) as usize, |worker, index| {
+            let (slice, top) = (index as u32 / pieces, index as u32 % pieces * rows_in_piece);
+            let mut job = self.job;
+            job.target = self.to.address_of([0, 0, slice]);
+            job.rows = [top, height.min(top + rows_in_piece)];
+            job.start[2] += slice as f32 * self.slice_step;
+            // SAFETY: the kernel was built for this job's keys, and the job's rows lie in the target.
+            unsafe { self.kernel.run(&Resources::zeroed(), &[], &job, &mut worker.scratch) }
+        });
+    }
+}

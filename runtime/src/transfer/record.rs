@@ -1,0 +1,165 @@
+//! Reduces the regions of Vulkan's commands to transfers. What lies outside an image is cut off.
+
+use super::Transfer;
+use crate::image::{Image, Surface};
+use crate::span::Span;
+use ash::vk;
+
+/// A box in one level of an image, counted in blocks, with layers as its third axis.
+#[derive(Clone, Copy)]
+pub(super) struct Region<'a> {
+    image: &'a Image,
+    level: u32,
+    offset: [u32; 3],
+    extent: [u32; 3],
+}
+
+impl<'a> Region<'a> {
+    pub fn new(
+        image: &'a Image,
+        layers: vk::ImageSubresourceLayers,
+        offset: vk::Offset3D,
+        extent: vk::Extent3D,
+    ) -> Self {
+        let (first, count) = if image.info.is_3d() {
+            (offset.z as u32, extent.depth)
+        } else {
+            (layers.base_array_layer, layers.layer_count)
+        };
+        let format = image.info.format;
+        let offset = format.in_blocks([offset.x as u32, offset.y as u32, first]);
+        Region {
+            image,
+            level: layers.mip_level,
+            offset,
+            extent: format.in_blocks([extent.width, extent.height, count]),
+        }
+    }
+
+    /// Each level of a range, whole.
+    fn levels(image: &'a Image, range: &vk::ImageSubresourceRange) -> impl Iterator<Item = Self> {
+        let (first, count) =
+            if image.info.is_3d() { (0, u32::MAX) } else { (range.base_array_layer, range.layer_count) };
+        let (offset, extent) = ([0, 0, first], [u32::MAX, u32::MAX, count]);
+        image.info.levels_of(range).map(move |level| Region { image, level, offset, extent })
+    }
+
+    pub fn surface(&self, aspect: vk::ImageAspectFlags) -> Surface {
+        self.image.surface(aspect, self.level).part(self.offset, self.extent)
+    }
+
+    /// Brings the decoded planes of a compressed image up to date.
+    fn decodes(self) -> impl Iterator<Item = Transfer> {
+        self.image.decoded_surfaces(self.level).map(move |(format, texels)| {
+            let blocks = Surface { format, ..self.surface(vk::ImageAspectFlags::COLOR) };
+            let in_texels =
+                |[x, y, z]: [u32; 3]| [x.saturating_mul(format.block[0]), y.saturating_mul(format.block[1]), z];
+            Transfer::Decode(Box::new([blocks, texels.part(in_texels(self.offset), in_texels(blocks.extent))]))
+        })
+    }
+}
+
+/// Both surfaces cut to their common extent, unless their texels differ in size.
+fn matched(from: Surface, to: Surface) -> Option<Box<[Surface; 2]>> {
+    if from.format.bytes != to.format.bytes {
+        log::error!("{:?} cannot be copied to {:?}: their texels differ in size", from.format.vk, to.format.vk);
+        return None;
+    }
+    Some(Box::new([from.part([0; 3], to.extent), to.part([0; 3], from.extent)]))
+}
+
+/// The part of a buffer that mirrors `texels`, unless the buffer is too short.
+fn in_buffer(buffer: Span, texels: Surface, copy: &vk::BufferImageCopy2) -> Option<Surface> {
+    let or_tight = |given, tight| if given == 0 { tight } else { given };
+    let [width, height, _] = texels.format.in_blocks([
+        or_tight(copy.buffer_row_length, copy.image_extent.width),
+        or_tight(copy.buffer_image_height, copy.image_extent.height),
+        1,
+    ]);
+    let buffer = buffer.slice(copy.buffer_offset, vk::WHOLE_SIZE);
+    // A pitch past the buffer's end is never stepped by, and capped it cannot overflow.
+    let row_pitch = (u64::from(width) * u64::from(texels.format.bytes)).min(buffer.bytes);
+    let slice_pitch = row_pitch.saturating_mul(height.into()).min(buffer.bytes);
+    let surface = Surface { address: buffer.address, row_pitch, slice_pitch, sample_pitch: 0, ..texels };
+    let needed = surface.last_texel()? - buffer.address + u64::from(texels.format.bytes);
+    if needed > buffer.bytes {
+        log::error!("a copy needs {needed} bytes of a buffer that has only {} after its offset", buffer.bytes);
+        return None;
+    }
+    Some(surface)
+}
+
+impl Transfer {
+    pub fn buffer_to_image(buffer: Span, image: &Image, copy: &vk::BufferImageCopy2) -> Vec<Transfer> {
+        let region = Region::new(image, copy.image_subresource, copy.image_offset, copy.image_extent);
+        let to = region.surface(copy.image_subresource.aspect_mask);
+        let copy = in_buffer(buffer, to, copy).map(|from| Transfer::Copy(Box::new([from, to])));
+        copy.into_iter().chain(region.decodes()).collect()
+    }
+
+    pub fn image_to_buffer(image: &Image, buffer: Span, copy: &vk::BufferImageCopy2) -> Vec<Transfer> {
+        let region = Region::new(image, copy.image_subresource, copy.image_offset, copy.image_extent);
+        let from = region.surface(copy.image_subresource.aspect_mask);
+        Vec::from_iter(in_buffer(buffer, from, copy).map(|to| Transfer::Copy(Box::new([from, to]))))
+    }
+
+    pub fn copy_image(from: &Image, to: &Image, copy: &vk::ImageCopy2) -> Vec<Transfer> {
+        if from.info.samples != to.info.samples {
+            log::error!("a copy between images needs equal sample counts");
+            return Vec::new();
+        }
+        let source = Region::new(from, copy.src_subresource, copy.src_offset, copy.extent);
+        // The extent is in the source's texels, and the blocks correspond one to one.
+        let target =
+            Region { extent: source.extent, ..Region::new(to, copy.dst_subresource, copy.dst_offset, copy.extent) };
+        from.aspects(copy.src_subresource.aspect_mask)
+            .filter_map(|aspect| matched(source.surface(aspect), target.surface(aspect)).map(Transfer::Copy))
+            .chain(target.decodes())
+            .collect()
+    }
+
+    pub fn resolve_image(from: &Image, to: &Image, resolve: &vk::ImageResolve2) -> Vec<Transfer> {
+        let surface = |image, layers, offset| {
+            Region::new(image, layers, offset, resolve.extent).surface(vk::ImageAspectFlags::COLOR)
+        };
+        let from = surface(from, resolve.src_subresource, resolve.src_offset);
+        Vec::from_iter(matched(from, surface(to, resolve.dst_subresource, resolve.dst_offset)).map(Transfer::Resolve))
+    }
+
+    /// `color` is the bits of a `VkClearColorValue`.
+    pub fn clear_color(image: &Image, color: [u32; 4], range: &vk::ImageSubresourceRange) -> Vec<Transfer> {
+        Transfer::clear(image, range, |_| color)
+    }
+
+    pub fn clear_depth_stencil(
+        image: &Image,
+        value: vk::ClearDepthStencilValue,
+        range: &vk::ImageSubresourceRange,
+    ) -> Vec<Transfer> {
+        Transfer::clear(image, range, |aspect| {
+            [if aspect == vk::ImageAspectFlags::DEPTH { value.depth.to_bits() } else { value.stencil }, 0, 0, 0]
+        })
+    }
+
+    /// What a barrier on an image has to do. That is nothing, unless shaders or attachments may have written its
+    /// compressed blocks through a view.
+    pub fn image_barrier(image: &Image, range: &vk::ImageSubresourceRange) -> Vec<Transfer> {
+        let has_block_views = image.info.flags.contains(vk::ImageCreateFlags::BLOCK_TEXEL_VIEW_COMPATIBLE);
+        let is_written =
+            image.info.usage.intersects(vk::ImageUsageFlags::STORAGE | vk::ImageUsageFlags::COLOR_ATTACHMENT);
+        Region::levels(image, range).filter(|_| has_block_views && is_written).flat_map(Region::decodes).collect()
+    }
+
+    fn clear(
+        image: &Image,
+        range: &vk::ImageSubresourceRange,
+        value: impl Fn(vk::ImageAspectFlags) -> [u32; 4],
+    ) -> Vec<Transfer> {
+        let clear = |region: Region, aspect| {
+            let surface = region.surface(aspect);
+            Transfer::Clear(Box::new(surface), surface.format.pack(value(aspect)))
+        };
+        let levels = |aspect| Region::levels(image, range).map(move |region| clear(region, aspect));
+        image.aspects(range.aspect_mask).flat_map(levels).collect()
+    }
+}
