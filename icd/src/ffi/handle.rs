@@ -1,0 +1,112 @@
+//! Handles, which are the addresses of objects behind a common header.
+
+use super::VkResult;
+use ash::vk;
+use parking_lot::Mutex;
+use std::alloc::{self, Layout};
+use std::ffi::c_void;
+
+/// The program's allocation callbacks, or null.
+pub type Allocator<'a> = *const vk::AllocationCallbacks<'a>;
+
+/// The loader expects this at the start of a dispatchable object, and replaces it with its own table.
+const LOADER_MAGIC: usize = 0x01CD_C0DE;
+
+/// Pairs of a private data slot's key and a value.
+type PrivateData = Mutex<Vec<(u64, u64)>>;
+
+#[repr(C)]
+struct Header {
+    loader_data: usize,
+    /// Present if the object came from the program's allocator.
+    free: vk::PFN_vkFreeFunction,
+    user_data: *mut c_void,
+    private_data: PrivateData,
+}
+
+#[repr(C)]
+struct Allocation<T> {
+    header: Header,
+    object: T,
+}
+
+/// A handle type that [`object!`] has tied to the type of its objects.
+pub trait Handle: vk::Handle + Copy {
+    type Object;
+
+    /// Moves an object into memory from `allocator`.
+    unsafe fn new(object: Self::Object, allocator: Allocator) -> VkResult<Self> {
+        let layout = Layout::new::<Allocation<Self::Object>>();
+        let callbacks = allocator.as_ref().copied().unwrap_or_default();
+        let scope = match Self::TYPE {
+            vk::ObjectType::INSTANCE | vk::ObjectType::PHYSICAL_DEVICE => vk::SystemAllocationScope::INSTANCE,
+            vk::ObjectType::DEVICE | vk::ObjectType::QUEUE => vk::SystemAllocationScope::DEVICE,
+            _ => vk::SystemAllocationScope::OBJECT,
+        };
+        let place: *mut Allocation<Self::Object> = match callbacks.pfn_allocation {
+            Some(allocate) => allocate(callbacks.p_user_data, layout.size(), layout.align(), scope).cast(),
+            None => alloc::alloc(layout).cast(),
+        };
+        if place.is_null() {
+            return Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY);
+        }
+        let (free, user_data) = (callbacks.pfn_free, callbacks.p_user_data);
+        let header = Header { loader_data: LOADER_MAGIC, free, user_data, private_data: Mutex::default() };
+        place.write(Allocation { header, object });
+        Ok(Self::from_raw(place as u64))
+    }
+
+    /// The object of a handle that is not null.
+    unsafe fn get<'a>(self) -> &'a Self::Object {
+        &(*allocation(self)).object
+    }
+
+    /// The object, where Vulkan makes the program synchronise its use.
+    unsafe fn get_mut<'a>(self) -> &'a mut Self::Object {
+        &mut (*allocation(self)).object
+    }
+
+    /// The object of a handle that may be null.
+    unsafe fn try_get<'a>(self) -> Option<&'a Self::Object> {
+        (!self.is_null()).then(|| self.get())
+    }
+
+    /// Drops the object, and returns its memory to where it came from. A null handle is ignored.
+    unsafe fn destroy(self) {
+        if self.is_null() {
+            return;
+        }
+        let place = allocation(self);
+        let Header { free, user_data, .. } = (*place).header;
+        place.drop_in_place();
+        match free {
+            Some(free) => free(user_data, place.cast()),
+            None => alloc::dealloc(place.cast(), Layout::new::<Allocation<Self::Object>>()),
+        }
+    }
+}
+
+fn allocation<H: Handle>(handle: H) -> *mut Allocation<H::Object> {
+    handle.as_raw() as *mut _
+}
+
+/// The end of every `vkCreate*`: gives the object a handle, and stores that in `out`.
+pub unsafe fn create<H: Handle>(object: H::Object, allocator: Allocator, out: *mut H) -> VkResult<()> {
+    out.write(H::new(object, allocator)?);
+    Ok(())
+}
+
+/// The private data of an object of any type.
+pub unsafe fn private_data<'a>(handle: u64) -> &'a PrivateData {
+    &(*(handle as *const Header)).private_data
+}
+
+/// Ties a handle type to the type of its objects: `object!(vk::Buffer => Buffer);`.
+macro_rules! object {
+    ($handle:ty => $object:ty) => {
+        impl $crate::ffi::Handle for $handle {
+            type Object = $object;
+        }
+    };
+}
+pub(crate) use object;

@@ -1,0 +1,12 @@
+//! The conventions of the C boundary: handles, chains, arrays and entry points.
+
+mod array;
+mod chain;
+mod entry;
+mod handle;
+
+pub use array::{enumerate, enumerate_into, slice, slice_mut};
+pub use ash::prelude::VkResult;
+pub use chain::{chain_mut, find, find_mut};
+pub use entry::{Dispatch, EntryPoint, Group, Level, Outcome, entry_points, guard};
+pub use handle::{Allocator, Handle, create, object, private_data};

@@ -1,0 +1,25 @@
+//! What the queues and objects of one device share.
+
+use crate::sync::Monitor;
+use crate::workers::Workers;
+use scoria_compiler::Compiler;
+
+pub struct Device {
+    pub compiler: Compiler,
+    pub workers: Workers,
+    pub monitor: Monitor,
+}
+
+impl Device {
+    pub fn new(compiler: Compiler, workers: Workers) -> Device {
+        Device { compiler, workers, monitor: Monitor::default() }
+    }
+
+    /// Stops the running shaders, fails every wait, and drops all later work.
+    pub fn lose(&self, reason: &str) {
+        if self.monitor.lose() {
+            log::error!("the device is lost: {reason}");
+            self.compiler.cancel();
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! A queue: one thread that runs submissions in order.
+
+use crate::command::{Executor, Recording};
+use crate::device::Device;
+use crate::sync::{Flag, Semaphore, WaitError};
+use crate::workers::STACK_BYTES;
+use parking_lot::Mutex;
+use std::collections::VecDeque;
+use std::io;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+/// One batch of work. Its parts happen in the order of the fields.
+#[derive(Default)]
+pub struct Submission {
+    /// Each with the value of a timeline.
+    pub waits: Vec<(Semaphore, u64)>,
+    pub recordings: Vec<Arc<Recording>>,
+    /// Work for the host, such as showing an image. A lost device drops it without a call.
+    pub callback: Option<Box<dyn FnOnce() + Send>>,
+    pub signals: Vec<(Semaphore, u64)>,
+    pub fence: Option<Flag>,
+}
+
+pub struct Queue {
+    shared: Arc<Shared>,
+    threads: Vec<JoinHandle<()>>,
+}
+
+struct Shared {
+    device: Arc<Device>,
+    pending: Mutex<VecDeque<Submission>>,
+    /// Submissions that are pending or running.
+    unfinished: AtomicUsize,
+    /// When the running commands started, if there is a time limit.
+    started: Mutex<Option<Instant>>,
+    time_limit: Option<Duration>,
+    closing: AtomicBool,
+}
+
+impl Queue {
+    /// The device is lost if the commands of one submission run for longer than `time_limit`.
+    pub fn new(device: Arc<Device>, time_limit: Option<Duration>) -> io::Result<Queue> {
+        let shared = Shared {
+            device,
+            pending: Mutex::default(),
+            unfinished: AtomicUsize::new(0),
+            started: Mutex::default(),
+            time_limit,
+            closing: AtomicBool::new(false),
+        };
+        let mut queue = Queue { shared: Arc::new(shared), threads: Vec::new() };
+        queue.spawn(thread::Builder::new().name("scoria-queue".into()).stack_size(STACK_BYTES), Shared::serve)?;
+        if let Some(limit) = time_limit {
+            queue.spawn(thread::Builder::new().name("scoria-watchdog".into()), move |shared| _ = shared.watch(limit))?;
+        }
+        Ok(queue)
+    }
+
+    fn spawn(&mut self, builder: thread::Builder, body: impl FnOnce(&Shared) + Send + 'static) -> io::Result<()> {
+        let shared = self.shared.clone();
+        self.threads.push(builder.spawn(move || body(&shared))?);
+        Ok(())
+    }
+
+    pub fn device(&self) -> &Arc<Device> {
+        &self.shared.device
+    }
+
+    /// Returns at once. It fails only if the device is lost.
+    pub fn submit(&self, submission: Submission) -> Result<(), WaitError> {
+        let monitor = &self.shared.device.monitor;
+        if monitor.is_lost() {
+            return Err(WaitError::DeviceLost);
+        }
+        self.shared.unfinished.fetch_add(1, Ordering::AcqRel);
+        self.shared.pending.lock().push_back(submission);
+        monitor.notify();
+        Ok(())
+    }
+
+    pub fn wait_idle(&self) -> Result<(), WaitError> {
+        self.shared.device.monitor.wait(Duration::MAX, || self.shared.unfinished.load(Ordering::Acquire) == 0)
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        self.shared.closing.store(true, Ordering::Release);
+        self.shared.device.monitor.notify();
+        self.threads.drain(..).for_each(|thread| _ = thread.join());
+    }
+}
+
+impl Shared {
+    /// Gives `None` if the queue closes or the device is lost first.
+    fn wait_for<T>(&self, mut poll: impl FnMut() -> Option<T>) -> Option<T> {
+        let mut found = None;
+        let ready = || {
+            found = poll();
+            found.is_some() || self.closing.load(Ordering::Acquire)
+        };
+        self.device.monitor.wait(Duration::MAX, ready).ok().and(found)
+    }
+
+    fn serve(&self) {
+        scoria_compiler::reset_float_mode();
+        while let Some(submission) = self.wait_for(|| self.pending.lock().pop_front()) {
+            if panic::catch_unwind(AssertUnwindSafe(|| self.run(submission))).is_err() {
+                self.device.lose("a command panicked");
+            }
+            self.unfinished.fetch_sub(1, Ordering::AcqRel);
+            self.device.monitor.notify();
+        }
+        self.pending.lock().clear();
+    }
+
+    fn run(&self, submission: Submission) -> Option<()> {
+        let monitor = &self.device.monitor;
+        for (semaphore, value) in &submission.waits {
+            self.wait_for(|| semaphore.try_wait(*value).then_some(()))?;
+        }
+        self.set_started(Some(Instant::now()));
+        Executor::run(&self.device, &submission.recordings);
+        self.set_started(None);
+        drop(submission.recordings);
+        if monitor.is_lost() {
+            return None;
+        }
+        submission.callback.into_iter().for_each(|callback| callback());
+        submission.signals.iter().for_each(|(semaphore, value)| semaphore.signal(monitor, *value));
+        submission.fence.map(|fence| fence.set(monitor))
+    }
+
+    fn set_started(&self, time: Option<Instant>) {
+        if self.time_limit.is_some() {
+            *self.started.lock() = time;
+            self.device.monitor.notify();
+        }
+    }
+
+    fn watch(&self, limit: Duration) -> Option<()> {
+        loop {
+            let started = self.wait_for(|| *self.started.lock())?;
+            let finished = || *self.started.lock() != Some(started);
+            if self.device.monitor.wait(limit.saturating_sub(started.elapsed()), finished) == Err(WaitError::Timeout) {
+                self.device.lose(&format!("a submission ran past the limit of {} ms", limit.as_millis()));
+            }
+        }
+    }
+}

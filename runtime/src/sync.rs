@@ -1,0 +1,128 @@
+//! Fences, events and semaphores. Each is a counter, and all those of a device are awaited through one [`Monitor`].
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+/// Going to sleep and waking takes longer than a small submission runs.
+const SPIN_TIME: Duration = Duration::from_micros(50);
+
+/// A fence or an event.
+#[derive(Clone, Debug, Default)]
+pub struct Flag(Arc<AtomicBool>);
+
+impl Flag {
+    pub fn new(set: bool) -> Flag {
+        Flag(Arc::new(set.into()))
+    }
+
+    pub fn is_set(&self) -> bool {
+        self.0.load(Ordering::Acquire)
+    }
+
+    pub fn set(&self, monitor: &Monitor) {
+        self.0.store(true, Ordering::Release);
+        monitor.notify();
+    }
+
+    pub fn reset(&self) {
+        self.0.store(false, Ordering::Release);
+    }
+}
+
+/// The counter of a timeline semaphore is its value, and that of a binary one is the signals not yet awaited.
+#[derive(Clone, Debug)]
+pub struct Semaphore {
+    counter: Arc<AtomicU64>,
+    timeline: bool,
+}
+
+impl Semaphore {
+    pub fn binary() -> Semaphore {
+        Semaphore { counter: Arc::default(), timeline: false }
+    }
+
+    pub fn timeline(value: u64) -> Semaphore {
+        Semaphore { counter: Arc::new(value.into()), timeline: true }
+    }
+
+    pub fn value(&self) -> u64 {
+        self.counter.load(Ordering::Acquire)
+    }
+
+    /// A binary semaphore ignores `value`.
+    pub fn signal(&self, monitor: &Monitor, value: u64) {
+        match self.timeline {
+            true => self.counter.fetch_max(value, Ordering::AcqRel),
+            false => self.counter.fetch_add(1, Ordering::AcqRel),
+        };
+        monitor.notify();
+    }
+
+    /// Whether a wait for `value` is over. If so, it has taken a binary semaphore's signal.
+    pub fn try_wait(&self, value: u64) -> bool {
+        match self.timeline {
+            true => self.value() >= value,
+            false => self.counter.fetch_update(Ordering::AcqRel, Ordering::Acquire, |left| left.checked_sub(1)).is_ok(),
+        }
+    }
+}
+
+/// Why a wait ended before its condition held.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WaitError {
+    Timeout,
+    DeviceLost,
+}
+
+/// Lets threads sleep until a condition holds. Whoever changes what a condition reads calls [`Monitor::notify`].
+#[derive(Default)]
+pub struct Monitor {
+    sleepers: Mutex<usize>,
+    changed: Condvar,
+    lost: AtomicBool,
+}
+
+impl Monitor {
+    pub fn notify(&self) {
+        if *self.sleepers.lock().unwrap_or_else(PoisonError::into_inner) > 0 {
+            self.changed.notify_all();
+        }
+    }
+
+    /// Waits until `ready` gives true, for at most `timeout`. `Duration::MAX` is for ever.
+    pub fn wait(&self, timeout: Duration, mut ready: impl FnMut() -> bool) -> Result<(), WaitError> {
+        let mut outcome = || if self.is_lost() { Some(Err(WaitError::DeviceLost)) } else { ready().then_some(Ok(())) };
+        if let Some(outcome) = outcome() {
+            return outcome;
+        }
+        let start = Instant::now();
+        while start.elapsed() < timeout.min(SPIN_TIME) {
+            std::thread::yield_now();
+            if let Some(outcome) = outcome() {
+                return outcome;
+            }
+        }
+        let mut sleepers = self.sleepers.lock().unwrap_or_else(PoisonError::into_inner);
+        loop {
+            if let Some(outcome) = outcome() {
+                return outcome;
+            }
+            let left = timeout.checked_sub(start.elapsed()).ok_or(WaitError::Timeout)?;
+            *sleepers += 1;
+            sleepers = self.changed.wait_timeout(sleepers, left).unwrap_or_else(PoisonError::into_inner).0;
+            *sleepers -= 1;
+        }
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.lost.load(Ordering::Acquire)
+    }
+
+    /// Fails every wait from now on. Gives true the first time.
+    pub(crate) fn lose(&self) -> bool {
+        let first = !self.lost.swap(true, Ordering::AcqRel);
+        self.notify();
+        first
+    }
+}
