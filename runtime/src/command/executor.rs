@@ -1,0 +1,59 @@
+//! Runs the commands of one submission.
+
+use super::{Command, Grid, Recording};
+use crate::device::Device;
+use crate::{compute, graphics};
+use scoria_compiler::abi::Resources;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub struct Executor<'a> {
+    device: &'a Device,
+    /// One for the whole submission, since a suspended pass resumes in a later command buffer.
+    graphics: graphics::Executor<'a>,
+    /// Conditional rendering is discarding work.
+    discarding: bool,
+}
+
+impl<'a> Executor<'a> {
+    pub fn run(device: &'a Device, recordings: &'a [Arc<Recording>]) {
+        let mut executor = Executor { device, graphics: graphics::Executor::new(&device.workers), discarding: false };
+        recordings.iter().for_each(|recording| executor.execute_all(recording));
+    }
+
+    fn execute_all(&mut self, recording: &'a Recording) {
+        let monitor = &self.device.monitor;
+        recording.commands.iter().take_while(|_| !monitor.is_lost()).for_each(|command| self.execute(command));
+    }
+
+    fn execute(&mut self, command: &'a Command) {
+        let Device { workers, monitor, .. } = self.device;
+        match command {
+            Command::Dispatch { .. } if self.discarding => {}
+            Command::Graphics(command) if self.discarding && command.is_conditional() => {}
+            Command::Dispatch { pipeline, resources, grid } => self.dispatch(pipeline, resources, *grid),
+            Command::Graphics(command) => self.graphics.execute(command),
+            Command::Transfer(command) => command.execute(workers),
+            Command::Barrier(flags) => self.graphics.barrier(*flags),
+            Command::SetEvent(event) => event.set(monitor),
+            Command::ResetEvent(event) => event.reset(),
+            Command::WaitEvent(event) => _ = monitor.wait(Duration::MAX, || event.is_set()),
+            Command::BeginCondition { word, inverted } => {
+                self.discarding = (word.read::<u32>(0).unwrap_or(0) == 0) != *inverted;
+            }
+            Command::EndCondition => self.discarding = false,
+            Command::Execute(recording) => self.execute_all(recording),
+        }
+    }
+
+    fn dispatch(&mut self, pipeline: &compute::Pipeline, resources: &Resources, grid: Grid) {
+        let (base, count) = match grid {
+            Grid::Direct { base, count } => (base, count),
+            Grid::Indirect(arguments) => ([0; 3], arguments.read(0).unwrap_or_default()),
+        };
+        // SAFETY: bound sets outlive their commands, by the crate's contract.
+        unsafe { pipeline.dispatch(&self.device.workers, resources, base, count) };
+        let factors = count.into_iter().chain(pipeline.workgroup_size());
+        self.graphics.dispatched(factors.map(u64::from).fold(1, u64::wrapping_mul));
+    }
+}

@@ -1,0 +1,155 @@
+//! Where each descriptor lies in its set, and each set's dynamic offsets in a pipeline.
+
+use ash::vk::DescriptorType;
+use scoria_compiler::abi::{BindingLayout, Bindings, BufferDescriptor, DescriptorKind};
+use scoria_compiler::descriptor::{ImageDescriptor, SamplerDescriptor};
+use std::ops::Range;
+use std::sync::Arc;
+
+/// Of each binding within its set.
+pub(super) const ALIGNMENT: u32 = 16;
+
+#[derive(Clone, Debug)]
+pub struct BindingInfo {
+    pub number: u32,
+    pub descriptor_type: DescriptorType,
+    /// In bytes, for an inline uniform block.
+    pub count: u32,
+    /// Each set chooses its own count, up to `count`.
+    pub variable: bool,
+    /// Empty, or one for each element.
+    pub immutable_samplers: Vec<SamplerDescriptor>,
+}
+
+#[derive(Debug)]
+pub struct Binding {
+    pub info: BindingInfo,
+    /// Dynamic buffers are numbered from the start of the set.
+    pub(super) kind: DescriptorKind,
+    pub(super) offset: u32,
+}
+
+impl Binding {
+    /// The bytes of one element.
+    pub(super) fn stride(&self) -> u32 {
+        let bytes = match self.kind {
+            DescriptorKind::Buffer | DescriptorKind::DynamicBuffer(_) => size_of::<BufferDescriptor>(),
+            DescriptorKind::InlineBlock => 1,
+            DescriptorKind::Image => size_of::<ImageDescriptor>(),
+            DescriptorKind::Sampler => size_of::<SamplerDescriptor>(),
+            DescriptorKind::ImageAndSampler => size_of::<ImageDescriptor>() + size_of::<SamplerDescriptor>(),
+        };
+        bytes as u32
+    }
+
+    /// Where the sampler lies in an element that has one, after all else.
+    pub(super) fn sampler_offset(&self) -> u32 {
+        self.stride() - size_of::<SamplerDescriptor>() as u32
+    }
+
+    fn in_pipeline(&self, first_dynamic: u32) -> BindingLayout {
+        let layout = BindingLayout { kind: self.kind, offset: self.offset, stride: self.stride(), count: self.info.count };
+        match self.kind {
+            DescriptorKind::InlineBlock => BindingLayout { stride: self.info.count, count: 1, ..layout },
+            DescriptorKind::DynamicBuffer(index) => {
+                BindingLayout { kind: DescriptorKind::DynamicBuffer(first_dynamic + index), ..layout }
+            }
+            _ => layout,
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct SetLayout {
+    /// In ascending order, without the empty ones.
+    bindings: Vec<Binding>,
+    dynamic_buffers: u32,
+}
+
+impl SetLayout {
+    /// Gives `None` for a type that we lack, or if a set would not fit in 2 GiB.
+    pub fn new(mut infos: Vec<BindingInfo>) -> Option<SetLayout> {
+        infos.retain(|info| info.count > 0);
+        infos.sort_by_key(|info| info.number);
+        let mut layout = SetLayout::default();
+        let mut offset = 0;
+        for info in infos {
+            let kind = match info.descriptor_type {
+                DescriptorType::UNIFORM_BUFFER | DescriptorType::STORAGE_BUFFER => DescriptorKind::Buffer,
+                DescriptorType::UNIFORM_BUFFER_DYNAMIC | DescriptorType::STORAGE_BUFFER_DYNAMIC => {
+                    let first = layout.dynamic_buffers;
+                    layout.dynamic_buffers = first.checked_add(info.count)?;
+                    DescriptorKind::DynamicBuffer(first)
+                }
+                DescriptorType::INLINE_UNIFORM_BLOCK => DescriptorKind::InlineBlock,
+                DescriptorType::SAMPLER => DescriptorKind::Sampler,
+                DescriptorType::COMBINED_IMAGE_SAMPLER => DescriptorKind::ImageAndSampler,
+                DescriptorType::SAMPLED_IMAGE
+                | DescriptorType::STORAGE_IMAGE
+                | DescriptorType::INPUT_ATTACHMENT
+                | DescriptorType::UNIFORM_TEXEL_BUFFER
+                | DescriptorType::STORAGE_TEXEL_BUFFER => DescriptorKind::Image,
+                _ => return None,
+            };
+            let binding = Binding { info, kind, offset };
+            let end = u64::from(offset) + u64::from(binding.stride()) * u64::from(binding.info.count);
+            offset = i32::try_from(end.next_multiple_of(ALIGNMENT.into())).ok()? as u32;
+            layout.bindings.push(binding);
+        }
+        Some(layout)
+    }
+
+    pub fn bindings(&self) -> &[Binding] {
+        &self.bindings
+    }
+
+    /// Each binding and its count, in a set whose variable binding has `variable_count` elements.
+    pub fn counts(&self, variable_count: u32) -> impl Iterator<Item = (&Binding, u32)> {
+        let count = move |info: &BindingInfo| if info.variable { variable_count.min(info.count) } else { info.count };
+        self.bindings.iter().map(move |binding| (binding, count(&binding.info)))
+    }
+
+    pub(super) fn bytes(&self, variable_count: u32) -> u32 {
+        self.counts(variable_count).last().map_or(0, |(binding, count)| binding.offset + binding.stride() * count)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct PipelineLayout {
+    /// Each with the index of its first dynamic offset.
+    sets: Vec<(Arc<SetLayout>, u32)>,
+    bindings: Bindings,
+}
+
+impl PipelineLayout {
+    pub fn new(sets: impl IntoIterator<Item = Arc<SetLayout>>) -> PipelineLayout {
+        let mut layout = PipelineLayout::default();
+        let mut first_dynamic = 0;
+        for (index, set) in (0..).zip(sets) {
+            let entry = |binding: &Binding| ((index, binding.info.number), binding.in_pipeline(first_dynamic));
+            layout.bindings.extend(set.bindings.iter().map(entry));
+            let dynamic_buffers = set.dynamic_buffers;
+            layout.sets.push((set, first_dynamic));
+            first_dynamic += dynamic_buffers;
+        }
+        layout
+    }
+
+    pub fn set(&self, index: usize) -> &Arc<SetLayout> {
+        &self.sets[index].0
+    }
+
+    pub fn bindings(&self) -> &Bindings {
+        &self.bindings
+    }
+
+    pub fn dynamic_buffers(&self) -> usize {
+        self.sets.iter().map(|(set, _)| set.dynamic_buffers as usize).sum()
+    }
+
+    /// The part of `Resources::dynamic_offsets` that belongs to a set.
+    pub(crate) fn dynamic_offsets(&self, index: usize) -> Range<usize> {
+        let (set, first) = &self.sets[index];
+        *first as usize..(first + set.dynamic_buffers) as usize
+    }
+}

@@ -1,0 +1,7 @@
+//! Descriptor sets, as the memory that compiled code reads.
+
+mod layout;
+mod set;
+
+pub use layout::{Binding, BindingInfo, PipelineLayout, SetLayout};
+pub use set::{Descriptor, Position, Set};

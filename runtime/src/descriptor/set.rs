@@ -1,0 +1,126 @@
+//! The memory of one descriptor set, and updates to it.
+
+use super::layout::{ALIGNMENT, Binding, SetLayout};
+use crate::memory::PADDING;
+use crate::span::Span;
+use scoria_compiler::abi::{BoundSet, BufferDescriptor};
+use scoria_compiler::descriptor::{ImageDescriptor, SamplerDescriptor};
+use std::alloc::{self, Layout};
+use std::sync::Arc;
+
+/// What one element of a binding is set to.
+pub enum Descriptor {
+    Buffer(Span),
+    /// A part that is absent stays as it was.
+    Image(Option<ImageDescriptor>, Option<SamplerDescriptor>),
+    /// Of an inline uniform block.
+    Byte(u8),
+}
+
+/// Where an update starts. It runs on into the following bindings.
+#[derive(Clone, Copy, Debug)]
+pub struct Position {
+    pub binding: u32,
+    pub element: u32,
+}
+
+/// Shaders read a set where it lies, so they see updates that are made after it is bound.
+pub struct Set {
+    layout: Arc<SetLayout>,
+    variable_count: u32,
+    memory: Span,
+}
+
+impl Set {
+    /// A set of null descriptors, or `None` if there is no memory for it.
+    pub fn new(layout: Arc<SetLayout>, variable_count: u32) -> Option<Set> {
+        let bytes = layout.bytes(variable_count).into();
+        // SAFETY: the padding makes the size more than zero.
+        let start = std::ptr::NonNull::new(unsafe { alloc::alloc_zeroed(Set::allocation(bytes)) })?;
+        let set = Set { layout, variable_count, memory: Span { address: start.as_ptr() as u64, bytes } };
+        set.write_immutable_samplers();
+        Some(set)
+    }
+
+    fn allocation(bytes: u64) -> Layout {
+        Layout::from_size_align((bytes + PADDING) as usize, ALIGNMENT as usize).expect("a set is below 2 GiB")
+    }
+
+    fn write_immutable_samplers(&self) {
+        for binding in self.layout.bindings() {
+            for (element, &sampler) in (0..).zip(&binding.info.immutable_samplers) {
+                self.element(binding, element).write(binding.sampler_offset().into(), sampler);
+            }
+        }
+    }
+
+    /// Each binding, with the number of elements that it has in this set.
+    pub fn counts(&self) -> impl Iterator<Item = (&Binding, u32)> {
+        self.layout.counts(self.variable_count)
+    }
+
+    pub(crate) fn bound(&self) -> BoundSet {
+        BoundSet { address: self.memory.address, bytes: self.memory.bytes }
+    }
+
+    /// Empty past the end of the set.
+    fn element(&self, binding: &Binding, index: u32) -> Span {
+        self.memory.slice((binding.offset + index * binding.stride()).into(), binding.stride().into())
+    }
+
+    fn elements(&self, start: Position) -> impl Iterator<Item = (&Binding, Span)> {
+        let bindings = self.layout.bindings();
+        let first = bindings.partition_point(|binding| binding.info.number < start.binding);
+        let mut to_skip = start.element;
+        bindings[first..].iter().flat_map(move |binding| {
+            let skipped = to_skip.min(binding.info.count);
+            to_skip -= skipped;
+            (skipped..binding.info.count).map(move |index| (binding, self.element(binding, index)))
+        })
+    }
+
+    /// Sets `count` elements. `descriptor` is given the index in the update, and whether the element takes a sampler
+    /// from it, since the program may pass anything in place of an immutable one.
+    pub fn write(&self, start: Position, count: u32, mut descriptor: impl FnMut(usize, bool) -> Descriptor) {
+        for (index, (binding, place)) in self.elements(start).take(count as usize).enumerate() {
+            match descriptor(index, binding.info.immutable_samplers.is_empty()) {
+                Descriptor::Buffer(Span { address, bytes }) => {
+                    place.write(0, BufferDescriptor { address, bytes: bytes.min(u32::MAX.into()) });
+                }
+                Descriptor::Image(image, sampler) => {
+                    image.into_iter().for_each(|image| place.write(0, image));
+                    sampler.into_iter().for_each(|sampler| place.write(binding.sampler_offset().into(), sampler));
+                }
+                Descriptor::Byte(byte) => place.write(0, byte),
+            }
+        }
+    }
+
+    pub fn copy(&self, start: Position, count: u32, source: &Set, source_start: Position) {
+        for ((binding, to), (_, from)) in self.elements(start).zip(source.elements(source_start)).take(count as usize) {
+            let keeps_sampler = !binding.info.immutable_samplers.is_empty();
+            copy(from, if keeps_sampler { to.slice(0, binding.sampler_offset().into()) } else { to });
+        }
+    }
+
+    /// Takes the descriptors of another set, which mean something if its layout is defined like ours.
+    pub(crate) fn inherit(&self, other: &Set) {
+        let shape = |binding: &Binding| (binding.info.number, binding.kind, binding.info.count);
+        if self.layout.bindings().iter().map(shape).eq(other.layout.bindings().iter().map(shape)) {
+            copy(other.memory, self.memory);
+            self.write_immutable_samplers();
+        }
+    }
+}
+
+fn copy(from: Span, to: Span) {
+    // SAFETY: both spans lie in living sets, and hold this many bytes.
+    unsafe { std::ptr::copy(from.as_ptr(), to.as_ptr(), from.bytes.min(to.bytes) as usize) }
+}
+
+impl Drop for Set {
+    fn drop(&mut self) {
+        // SAFETY: this is what `new` allocated.
+        unsafe { alloc::dealloc(self.memory.as_ptr(), Set::allocation(self.memory.bytes)) }
+    }
+}
