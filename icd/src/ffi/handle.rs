@@ -4,6 +4,7 @@ use super::VkResult;
 use ash::vk;
 use parking_lot::Mutex;
 use std::alloc::{self, Layout};
+use std::collections::BTreeMap;
 use std::ffi::c_void;
 
 /// The program's allocation callbacks, or null.
@@ -12,8 +13,8 @@ pub type Allocator<'a> = *const vk::AllocationCallbacks<'a>;
 /// The loader expects this at the start of a dispatchable object, and replaces it with its own table.
 const LOADER_MAGIC: usize = 0x01CD_C0DE;
 
-/// Pairs of a private data slot's key and a value.
-type PrivateData = Mutex<Vec<(u64, u64)>>;
+/// Values by the key of their private data slot.
+type PrivateData = Mutex<BTreeMap<u64, u64>>;
 
 #[repr(C)]
 struct Header {
@@ -88,6 +89,35 @@ pub trait Handle: vk::Handle + Copy {
 
 fn allocation<H: Handle>(handle: H) -> *mut Allocation<H::Object> {
     handle.as_raw() as *mut _
+}
+
+/// A handle whose object dies with its owner, as a queue does with its device.
+pub struct Owned<H: Handle>(H);
+
+impl<H: Handle> Owned<H> {
+    pub unsafe fn new(object: H::Object, allocator: Allocator) -> VkResult<Owned<H>> {
+        H::new(object, allocator).map(Owned)
+    }
+
+    pub fn handle(&self) -> H {
+        self.0
+    }
+}
+
+impl<H: Handle> std::ops::Deref for Owned<H> {
+    type Target = H::Object;
+
+    fn deref(&self) -> &H::Object {
+        // SAFETY: the object lives as long as its owner.
+        unsafe { self.0.get() }
+    }
+}
+
+impl<H: Handle> Drop for Owned<H> {
+    fn drop(&mut self) {
+        // SAFETY: nothing else destroys an owned object.
+        unsafe { self.0.destroy() }
+    }
 }
 
 /// The end of every `vkCreate*`: gives the object a handle, and stores that in `out`.

@@ -22,16 +22,16 @@ pub struct BindingInfo {
 }
 
 #[derive(Debug)]
-pub struct Binding {
+pub(super) struct Binding {
     pub info: BindingInfo,
     /// Dynamic buffers are numbered from the start of the set.
-    pub(super) kind: DescriptorKind,
-    pub(super) offset: u32,
+    pub kind: DescriptorKind,
+    pub offset: u32,
 }
 
 impl Binding {
     /// The bytes of one element.
-    pub(super) fn stride(&self) -> u32 {
+    pub fn stride(&self) -> u32 {
         let bytes = match self.kind {
             DescriptorKind::Buffer | DescriptorKind::DynamicBuffer(_) => size_of::<BufferDescriptor>(),
             DescriptorKind::InlineBlock => 1,
@@ -43,7 +43,7 @@ impl Binding {
     }
 
     /// Where the sampler lies in an element that has one, after all else.
-    pub(super) fn sampler_offset(&self) -> u32 {
+    pub fn sampler_offset(&self) -> u32 {
         self.stride() - size_of::<SamplerDescriptor>() as u32
     }
 
@@ -99,12 +99,12 @@ impl SetLayout {
         Some(layout)
     }
 
-    pub fn bindings(&self) -> &[Binding] {
+    pub(super) fn bindings(&self) -> &[Binding] {
         &self.bindings
     }
 
     /// Each binding and its count, in a set whose variable binding has `variable_count` elements.
-    pub fn counts(&self, variable_count: u32) -> impl Iterator<Item = (&Binding, u32)> {
+    pub(super) fn counts(&self, variable_count: u32) -> impl Iterator<Item = (&Binding, u32)> {
         let count = move |info: &BindingInfo| if info.variable { variable_count.min(info.count) } else { info.count };
         self.bindings.iter().map(move |binding| (binding, count(&binding.info)))
     }

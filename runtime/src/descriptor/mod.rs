@@ -3,5 +3,5 @@
 mod layout;
 mod set;
 
-pub use layout::{Binding, BindingInfo, PipelineLayout, SetLayout};
+pub use layout::{BindingInfo, PipelineLayout, SetLayout};
 pub use set::{Descriptor, Position, Set};

@@ -54,9 +54,9 @@ impl Set {
         }
     }
 
-    /// Each binding, with the number of elements that it has in this set.
-    pub fn counts(&self) -> impl Iterator<Item = (&Binding, u32)> {
-        self.layout.counts(self.variable_count)
+    /// Each byte of an inline uniform block counts as one.
+    pub fn descriptor_count(&self) -> u64 {
+        self.layout.counts(self.variable_count).map(|(_, count)| u64::from(count)).sum()
     }
 
     pub(crate) fn bound(&self) -> BoundSet {

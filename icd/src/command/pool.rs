@@ -1,0 +1,24 @@
+//! Command pools. Each command buffer has memory of its own, so a pool only owns them.
+
+use crate::ffi::{Group, Handle, Pool, create, entry_points, object, slice, slice_mut};
+use ash::vk;
+use scoria_runtime::command::CommandBuffer;
+
+object!(vk::CommandPool => Pool<vk::CommandBuffer>);
+
+pub const ENTRY_POINTS: &[Group] = entry_points! {
+    VK_VERSION_1_0 {
+        PFN_vkCreateCommandPool(_device, _info, allocator, out) => create(Pool::new(allocator), allocator, out);
+        PFN_vkDestroyCommandPool(_device, pool, _allocator) => pool.destroy();
+        PFN_vkResetCommandPool(_device, pool, _flags) => pool.get().handles().for_each(|buffer| buffer.get_mut().reset());
+        PFN_vkAllocateCommandBuffers(_device, info, out) => {
+            let out = slice_mut(out, (*info).command_buffer_count);
+            (*info).command_pool.get_mut().allocate((0..out.len()).map(|_| Ok(CommandBuffer::default())), out)
+        };
+        PFN_vkFreeCommandBuffers(_device, pool, count, buffers) =>
+            slice(buffers, count).iter().for_each(|&buffer| drop(pool.get_mut().remove(buffer)));
+    }
+    VK_VERSION_1_1 | VK_KHR_maintenance1 {
+        PFN_vkTrimCommandPool(_device, _pool, _flags) => ();
+    }
+};

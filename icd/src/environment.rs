@@ -1,0 +1,172 @@
+//! The `SCORIA_` variables, and the log.
+
+use ash::vk;
+use log::LevelFilter;
+use scoria_compiler::Options;
+use std::io::Write;
+use std::time::Duration;
+
+const PREFIX: &str = "SCORIA_";
+const MAX_THREADS: usize = 1024;
+
+/// What the environment asks for. Each instance reads it once.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub log: LevelFilter,
+    /// Absent to follow the CPU affinity and the container's quota.
+    pub threads: Option<usize>,
+    pub api_version: u32,
+    pub time_limit: Option<Duration>,
+    pub compiler: Options,
+}
+
+struct Variable {
+    name: &'static str,
+    expects: &'static str,
+    /// Gives `None` for a bad value.
+    apply: fn(&mut Settings, &str) -> Option<()>,
+}
+
+const VARIABLES: &[Variable] = &[
+    Variable {
+        name: "LOG",
+        expects: "off, error, warn, info, debug or trace",
+        apply: |settings, value| value.parse().ok().map(|level| settings.log = level),
+    },
+    Variable {
+        name: "THREADS",
+        expects: "a number from 1 to 1024",
+        apply: |settings, value| {
+            settings.threads = Some(value.parse().ok().filter(|count| (1..=MAX_THREADS).contains(count))?);
+            Some(())
+        },
+    },
+    Variable {
+        name: "API_VERSION",
+        expects: "1.1, 1.2 or 1.3",
+        apply: |settings, value| {
+            let minor = value.strip_prefix("1.")?.parse().ok().filter(|minor| (1..=3).contains(minor))?;
+            settings.api_version = vk::make_api_version(0, 1, minor, 0);
+            Some(())
+        },
+    },
+    Variable {
+        name: "TIMEOUT_MS",
+        expects: "a positive number of milliseconds",
+        apply: |settings, value| {
+            settings.time_limit = Some(Duration::from_millis(value.parse().ok().filter(|&ms| ms > 0)?));
+            settings.compiler.cancellable = true;
+            Some(())
+        },
+    },
+    Variable {
+        name: "CHECK",
+        expects: "bounds",
+        apply: |settings, value| (value == "bounds").then(|| settings.compiler.check_bounds = true),
+    },
+    Variable {
+        name: "DEBUG",
+        expects: "any of ir, asm, times, perf and baseline, with commas between them",
+        apply: |settings, value| {
+            let mut options = settings.compiler.clone();
+            for word in value.split(',') {
+                *match word.trim() {
+                    "ir" => &mut options.dump_ir,
+                    "asm" => &mut options.dump_asm,
+                    "times" => &mut options.dump_times,
+                    "perf" => &mut options.perf_map,
+                    "baseline" => &mut options.baseline_cpu,
+                    _ => return None,
+                } = true;
+            }
+            settings.compiler = options;
+            Some(())
+        },
+    },
+];
+
+impl Default for Settings {
+    fn default() -> Settings {
+        let (log, api_version) = (LevelFilter::Error, vk::API_VERSION_1_3);
+        Settings { log, threads: None, api_version, time_limit: None, compiler: Options::default() }
+    }
+}
+
+impl Settings {
+    /// Reads the variables, starts the log, and reports the values that it ignores.
+    pub fn from_environment() -> Settings {
+        let (settings, complaints) =
+            Settings::parse(|name| std::env::var_os(name).map(|value| value.to_string_lossy().into_owned()));
+        _ = log::set_logger(&StandardError);
+        log::set_max_level(settings.log);
+        complaints.iter().for_each(|complaint| log::error!("{complaint}"));
+        settings
+    }
+
+    fn parse(lookup: impl Fn(&str) -> Option<String>) -> (Settings, Vec<String>) {
+        let mut settings = Settings::default();
+        let complaint = |variable: &Variable| {
+            let name = format!("{PREFIX}{}", variable.name);
+            let value = lookup(&name).filter(|value| !value.is_empty())?;
+            let is_bad = (variable.apply)(&mut settings, value.trim()).is_none();
+            is_bad.then(|| format!("{name}={value:?} is ignored: expected {}", variable.expects))
+        };
+        let complaints = VARIABLES.iter().filter_map(complaint).collect();
+        (settings, complaints)
+    }
+}
+
+struct StandardError;
+
+impl log::Log for StandardError {
+    /// Cranelift logs through the same crate, at great length.
+    fn enabled(&self, metadata: &log::Metadata) -> bool {
+        metadata.target().contains("scoria") || metadata.level() <= log::Level::Warn
+    }
+
+    fn log(&self, record: &log::Record) {
+        if self.enabled(record.metadata()) {
+            let line = format!("scoria: {}: {}\n", record.level().as_str().to_lowercase(), record.args());
+            _ = std::io::stderr().write_all(line.as_bytes());
+        }
+    }
+
+    fn flush(&self) {}
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(name: &str, value: &str) -> (Settings, Vec<String>) {
+        Settings::parse(|asked| (asked == name).then(|| value.to_owned()))
+    }
+
+    #[test]
+    fn good_values_are_taken() {
+        assert_eq!(parse("SCORIA_THREADS", "7").0.threads, Some(7));
+        assert_eq!(parse("SCORIA_API_VERSION", "1.1").0.api_version, vk::API_VERSION_1_1);
+        assert_eq!(parse("SCORIA_LOG", "warn").0.log, LevelFilter::Warn);
+        let (settings, complaints) = parse("SCORIA_DEBUG", "asm, perf");
+        assert!(settings.compiler.dump_asm && settings.compiler.perf_map && !settings.compiler.dump_ir);
+        assert!(complaints.is_empty());
+    }
+
+    #[test]
+    fn a_bad_value_is_named_and_changes_nothing() {
+        for variable in VARIABLES {
+            let name = format!("{PREFIX}{}", variable.name);
+            for value in ["0", "-1", "1.0", "ir,nonsense", "99999999999999999999999"] {
+                let (settings, complaints) = parse(&name, value);
+                assert!(matches!(&complaints[..], [only] if only.contains(&name) && only.contains(value)));
+                assert_eq!(format!("{settings:?}"), format!("{:?}", Settings::default()));
+            }
+        }
+    }
+
+    #[test]
+    fn the_manual_lists_every_variable() {
+        let manual = include_str!("../../docs/environment.md");
+        assert!(VARIABLES.iter().all(|variable| manual.contains(&format!("`{PREFIX}{}`", variable.name))));
+    }
+}

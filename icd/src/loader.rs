@@ -1,0 +1,124 @@
+//! The three functions that the library exports, and the lookup of all the others.
+
+use crate::device::Device;
+use crate::ffi::{EntryPoint, Group, Handle, Level, entry_points, guard};
+use crate::physical::extensions;
+use crate::{buffer, command, descriptor, device, graphics, image, instance, memory, physical};
+use crate::{pipeline, private_data, queue, sampler, sync, view, wsi};
+use ash::vk;
+use std::ffi::{CStr, c_char};
+use std::ops::RangeInclusive;
+
+const INTERFACE_VERSIONS: RangeInclusive<u32> = 5..=7;
+
+const TABLES: &[&[&[Group]]] = &[
+    &[ENTRY_POINTS, instance::ENTRY_POINTS, physical::ENTRY_POINTS, device::ENTRY_POINTS, queue::ENTRY_POINTS],
+    &[memory::ENTRY_POINTS, buffer::ENTRY_POINTS, image::ENTRY_POINTS, view::ENTRY_POINTS, sampler::ENTRY_POINTS],
+    &[sync::ENTRY_POINTS, private_data::ENTRY_POINTS],
+    descriptor::TABLES,
+    pipeline::TABLES,
+    command::TABLES,
+    graphics::TABLES,
+    wsi::TABLES,
+];
+
+const ENTRY_POINTS: &[Group] = entry_points! {
+    VK_VERSION_1_0 {
+        PFN_vkGetInstanceProcAddr(instance, name) => vk_icdGetInstanceProcAddr(instance, name);
+        PFN_vkGetDeviceProcAddr(device, name) => device_function(device.get(), CStr::from_ptr(name));
+    }
+};
+
+fn groups() -> impl Iterator<Item = &'static Group> {
+    TABLES.iter().copied().flatten().copied().flatten()
+}
+
+/// The API version that a provider such as `VK_VERSION_1_2` stands for.
+fn version_of(provider: &str) -> Option<u32> {
+    Some(vk::make_api_version(0, 1, provider.strip_prefix("VK_VERSION_1_")?.parse().ok()?, 0))
+}
+
+/// What a provider adds to the names of its entry points.
+fn suffix_of(provider: &str) -> &str {
+    provider.split('_').nth(1).filter(|&vendor| vendor != "VERSION").unwrap_or_default()
+}
+
+fn find(name: &CStr, offers: impl Fn(Level, &str) -> bool) -> vk::PFN_vkVoidFunction {
+    let name = name.to_str().ok()?;
+    let (stem, suffix) = name.split_at(EntryPoint::without_vendor(name).len());
+    groups().find_map(|group| {
+        let entry = group.entry_points.iter().find(|entry| entry.name == stem)?;
+        let provides = |provider: &&str| suffix_of(provider) == suffix && offers(entry.level, provider);
+        group.providers.iter().any(provides).then_some(entry.function)
+    })
+}
+
+fn instance_offers(instance: &instance::Instance, provider: &str) -> bool {
+    version_of(provider).is_some() || instance.has_extension(provider) || extensions::is_device_extension(provider)
+}
+
+fn device_function(device: &Device, name: &CStr) -> vk::PFN_vkVoidFunction {
+    find(name, |level, provider| {
+        let is_enabled = || device.extensions.contains(provider);
+        level == Level::Device && version_of(provider).map_or_else(is_enabled, |version| version <= device.api_version)
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "system" fn vk_icdNegotiateLoaderICDInterfaceVersion(version: *mut u32) -> vk::Result {
+    if *version < *INTERFACE_VERSIONS.start() {
+        return vk::Result::ERROR_INCOMPATIBLE_DRIVER;
+    }
+    *version = (*version).min(*INTERFACE_VERSIONS.end());
+    vk::Result::SUCCESS
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "system" fn vk_icdGetInstanceProcAddr(instance: vk::Instance, name: *const c_char) -> vk::PFN_vkVoidFunction {
+    let untyped = |function: *const ()| std::mem::transmute::<*const (), vk::PFN_vkVoidFunction>(function);
+    guard(|| {
+        let name = CStr::from_ptr(name.as_ref()?);
+        match (name.to_bytes(), instance.try_get()) {
+            // From version 7 on, the loader may ask for these instead of looking for their symbols.
+            (b"vk_icdNegotiateLoaderICDInterfaceVersion", _) => untyped(vk_icdNegotiateLoaderICDInterfaceVersion as _),
+            (b"vk_icdGetPhysicalDeviceProcAddr", _) => untyped(vk_icdGetPhysicalDeviceProcAddr as _),
+            (b"vkGetInstanceProcAddr", _) => untyped(vk_icdGetInstanceProcAddr as _),
+            (_, None) => find(name, |level, _| level == Level::Global),
+            (_, Some(instance)) => find(name, |_, provider| instance_offers(instance, provider)),
+        }
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "system" fn vk_icdGetPhysicalDeviceProcAddr(
+    instance: vk::Instance,
+    name: *const c_char,
+) -> vk::PFN_vkVoidFunction {
+    guard(|| {
+        let (instance, name) = (instance.try_get()?, CStr::from_ptr(name.as_ref()?));
+        find(name, |level, provider| level == Level::PhysicalDevice && instance_offers(instance, provider))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_provider_is_a_version_or_an_extension_of_ours() {
+        for &provider in groups().flat_map(|group| group.providers) {
+            let of_instance = extensions::of_instance().any(|extension| extension.name() == provider);
+            let is_known = version_of(provider).is_some() || of_instance || extensions::is_device_extension(provider);
+            assert!(is_known, "{provider}");
+        }
+    }
+
+    #[test]
+    fn an_extension_adds_its_vendor_to_a_name() {
+        let found = |name, offered| find(name, |_, provider| provider == offered).is_some();
+        assert!(found(c"vkTrimCommandPool", "VK_VERSION_1_1"));
+        assert!(found(c"vkTrimCommandPoolKHR", "VK_KHR_maintenance1"));
+        assert!(!found(c"vkTrimCommandPool", "VK_KHR_maintenance1"));
+        assert!(!found(c"vkTrimCommandPoolEXT", "VK_KHR_maintenance1"));
+    }
+}

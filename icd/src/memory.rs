@@ -1,0 +1,99 @@
+//! Device memory: our own pages, or the program's.
+
+use crate::device::Device;
+use crate::ffi::{Group, Handle, VkResult, create, entry_points, find, find_mut, object};
+use crate::physical::{MEMORY_TYPE_BITS, Reservation};
+use ash::vk;
+use scoria_runtime::memory::{Memory, PADDING};
+use scoria_runtime::span::Span;
+
+/// The one kind of external memory that we have.
+pub const HOST_HANDLE: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
+/// Of every buffer and image: a cache line, and the widest vector.
+pub const RESOURCE_ALIGNMENT: u64 = 64;
+
+pub enum DeviceMemory {
+    Allocated { memory: Memory, _reservation: Reservation },
+    Imported(Span),
+}
+
+object!(vk::DeviceMemory => DeviceMemory);
+
+pub const ENTRY_POINTS: &[Group] = entry_points! {
+    VK_VERSION_1_0 {
+        PFN_vkAllocateMemory(device, info, allocator, out) =>
+            DeviceMemory::new(device.get(), &*info).and_then(|memory| create(memory, allocator, out));
+        PFN_vkFreeMemory(_device, memory, _allocator) => memory.destroy();
+        PFN_vkMapMemory(_device, memory, offset, _size, _flags, out) =>
+            out.write(memory.get().starting_at(offset).as_ptr().cast());
+        // Memory is always mapped, and coherent.
+        PFN_vkUnmapMemory(_device, _memory) => ();
+        PFN_vkFlushMappedMemoryRanges(_device, _count, _ranges) => ();
+        PFN_vkInvalidateMappedMemoryRanges(_device, _count, _ranges) => ();
+        PFN_vkGetDeviceMemoryCommitment(_device, memory, out) => out.write(memory.get().starting_at(0).bytes);
+    }
+    VK_KHR_map_memory2 {
+        PFN_vkMapMemory2KHR(_device, info, out) => out.write((*info).memory.get().starting_at((*info).offset).as_ptr().cast());
+        PFN_vkUnmapMemory2KHR(_device, _info) => ();
+    }
+    VK_VERSION_1_2 | VK_KHR_buffer_device_address {
+        // Zero says that addresses cannot be replayed.
+        PFN_vkGetDeviceMemoryOpaqueCaptureAddress(_device, _info) => 0u64;
+    }
+    VK_EXT_external_memory_host {
+        PFN_vkGetMemoryHostPointerPropertiesEXT(_device, handle_type, _pointer, out) =>
+            check_handle_type(handle_type).map(|()| (*out).memory_type_bits = MEMORY_TYPE_BITS);
+    }
+};
+
+impl DeviceMemory {
+    unsafe fn new(device: &Device, info: &vk::MemoryAllocateInfo) -> VkResult<DeviceMemory> {
+        let bytes = info.allocation_size;
+        let import = find::<vk::ImportMemoryHostPointerInfoEXT>(info.p_next);
+        if let Some(import) = import.filter(|import| !import.handle_type.is_empty()) {
+            check_handle_type(import.handle_type)?;
+            return Ok(DeviceMemory::Imported(Span { address: import.p_host_pointer as u64, bytes }));
+        }
+        let refuse = |reason: &dyn std::fmt::Display| {
+            log::error!("cannot allocate {bytes} bytes of device memory: {reason}");
+            vk::Result::ERROR_OUT_OF_DEVICE_MEMORY
+        };
+        let _reservation = device.heap.reserve(bytes).ok_or_else(|| refuse(&"the heap has no room"))?;
+        Ok(DeviceMemory::Allocated { memory: Memory::allocate(bytes).map_err(|error| refuse(&error))?, _reservation })
+    }
+
+    pub fn starting_at(&self, offset: u64) -> Span {
+        let whole = match self {
+            DeviceMemory::Allocated { memory, .. } => memory.span(),
+            DeviceMemory::Imported(span) => *span,
+        };
+        whole.slice(offset, vk::WHOLE_SIZE)
+    }
+}
+
+fn check_handle_type(handle_type: vk::ExternalMemoryHandleTypeFlags) -> VkResult<()> {
+    if handle_type == HOST_HANDLE { Ok(()) } else { Err(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE) }
+}
+
+/// What can be done with a type of handle.
+pub fn external_properties(handle_type: vk::ExternalMemoryHandleTypeFlags) -> vk::ExternalMemoryProperties {
+    let properties = vk::ExternalMemoryProperties::default().compatible_handle_types(handle_type);
+    match handle_type {
+        HOST_HANDLE => properties.external_memory_features(vk::ExternalMemoryFeatureFlags::IMPORTABLE),
+        _ => properties,
+    }
+}
+
+/// Imported memory lacks the padding of ours, so a resource that may lie in it brings its own.
+pub fn requirements(bytes: u64, handle_types: vk::ExternalMemoryHandleTypeFlags) -> vk::MemoryRequirements {
+    let size = bytes.saturating_add(if handle_types.is_empty() { 0 } else { PADDING });
+    vk::MemoryRequirements { size, alignment: RESOURCE_ALIGNMENT, memory_type_bits: MEMORY_TYPE_BITS }
+}
+
+pub unsafe fn write_requirements(requirements: vk::MemoryRequirements, out: &mut vk::MemoryRequirements2) {
+    out.memory_requirements = requirements;
+    if let Some(dedicated) = find_mut::<vk::MemoryDedicatedRequirements>(out.p_next) {
+        dedicated.prefers_dedicated_allocation = vk::FALSE;
+        dedicated.requires_dedicated_allocation = vk::FALSE;
+    }
+}

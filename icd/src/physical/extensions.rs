@@ -1,0 +1,141 @@
+//! The extensions of instances and devices.
+
+use crate::ffi::{VkResult, enumerate, slice};
+use crate::wsi;
+use ash::vk;
+use std::collections::BTreeSet;
+use std::ffi::{CStr, c_char};
+
+#[derive(Clone, Copy)]
+pub struct Extension(&'static CStr, u32);
+
+macro_rules! extensions {
+    ($($vendor:ident::{$($name:ident),* $(,)?}),* $(,)?) => {
+        &[$($(Extension(ash::$vendor::$name::NAME, ash::$vendor::$name::SPEC_VERSION),)*)*]
+    };
+}
+
+const OF_INSTANCE: &[Extension] = extensions! {
+    khr::{
+        device_group_creation, external_fence_capabilities, external_memory_capabilities,
+        external_semaphore_capabilities, get_physical_device_properties2,
+    },
+};
+
+const PROMOTED_TO_1_1: &[Extension] = extensions! {
+    khr::{
+        _16bit_storage, bind_memory2, dedicated_allocation, descriptor_update_template, device_group, external_fence,
+        external_memory, external_semaphore, get_memory_requirements2, maintenance1, maintenance2, maintenance3,
+        multiview, relaxed_block_layout, shader_draw_parameters, storage_buffer_storage_class, variable_pointers,
+    },
+};
+
+const PROMOTED_TO_1_2: &[Extension] = extensions! {
+    khr::{
+        _8bit_storage, buffer_device_address, create_renderpass2, depth_stencil_resolve, draw_indirect_count,
+        driver_properties, image_format_list, imageless_framebuffer, sampler_mirror_clamp_to_edge,
+        separate_depth_stencil_layouts, shader_atomic_int64, shader_float16_int8, shader_float_controls,
+        shader_subgroup_extended_types, spirv_1_4, timeline_semaphore, uniform_buffer_standard_layout,
+        vulkan_memory_model,
+    },
+    ext::{
+        descriptor_indexing, host_query_reset, sampler_filter_minmax, scalar_block_layout, separate_stencil_usage,
+        shader_viewport_index_layer,
+    },
+};
+
+const PROMOTED_TO_1_3: &[Extension] = extensions! {
+    khr::{
+        copy_commands2, dynamic_rendering, format_feature_flags2, maintenance4, shader_integer_dot_product,
+        shader_non_semantic_info, shader_terminate_invocation, synchronization2, zero_initialize_workgroup_memory,
+    },
+    ext::{
+        _4444_formats, extended_dynamic_state, extended_dynamic_state2, image_robustness, inline_uniform_block,
+        pipeline_creation_cache_control, pipeline_creation_feedback, private_data, shader_demote_to_helper_invocation,
+        subgroup_size_control, texel_buffer_alignment, tooling_info,
+    },
+};
+
+const NOT_PROMOTED: &[Extension] = extensions! {
+    khr::{
+        index_type_uint8, line_rasterization, load_store_op_none, maintenance5, map_memory2, push_descriptor,
+        shader_clock, shader_expect_assume, shader_subgroup_rotate, vertex_attribute_divisor,
+        workgroup_memory_explicit_layout,
+    },
+    ext::{
+        border_color_swizzle, color_write_enable, conditional_rendering, custom_border_color, depth_clip_control,
+        depth_clip_enable, external_memory_host, image_2d_view_of_3d, index_type_uint8, line_rasterization,
+        load_store_op_none, memory_budget, multi_draw, non_seamless_cube_map, pipeline_robustness,
+        primitive_topology_list_restart, primitives_generated_query, provoking_vertex, robustness2, shader_atomic_float,
+        shader_stencil_export, shader_subgroup_ballot, shader_subgroup_vote, transform_feedback,
+        vertex_attribute_divisor,
+    },
+    amd::{gcn_shader},
+    google::{decorate_string, hlsl_functionality1, user_type},
+};
+
+const PROMOTED: [(u32, &[Extension]); 3] =
+    [(vk::API_VERSION_1_1, PROMOTED_TO_1_1), (vk::API_VERSION_1_2, PROMOTED_TO_1_2), (vk::API_VERSION_1_3, PROMOTED_TO_1_3)];
+
+impl Extension {
+    pub fn name(&self) -> &'static str {
+        self.0.to_str().expect("extensions have ASCII names")
+    }
+
+    fn properties(self) -> vk::ExtensionProperties {
+        vk::ExtensionProperties::default().spec_version(self.1).extension_name(self.0).expect("the name fits")
+    }
+}
+
+fn of_window_systems(table: &[(&'static CStr, u32)]) -> impl Iterator<Item = Extension> + Clone {
+    table.iter().map(|&(name, version)| Extension(name, version))
+}
+
+pub fn of_instance() -> impl Iterator<Item = Extension> + Clone {
+    OF_INSTANCE.iter().copied().chain(of_window_systems(wsi::INSTANCE_EXTENSIONS))
+}
+
+/// Before Vulkan 1.2 the driver's properties are left out, for programs that hide a driver which is not certified.
+pub fn of_device(api_version: u32) -> impl Iterator<Item = Extension> + Clone {
+    let all = PROMOTED.iter().flat_map(|(_, table)| *table).chain(NOT_PROMOTED).copied();
+    let shown = move |it: &Extension| api_version >= vk::API_VERSION_1_2 || it.0 != ash::khr::driver_properties::NAME;
+    all.filter(shown).chain(of_window_systems(wsi::DEVICE_EXTENSIONS))
+}
+
+pub fn is_device_extension(name: &str) -> bool {
+    of_device(u32::MAX).any(|extension| extension.0.to_bytes() == name.as_bytes())
+}
+
+/// The device extensions that are part of an API version.
+pub fn promoted_into(api_version: u32) -> impl Iterator<Item = &'static str> {
+    let tables = PROMOTED.iter().filter(move |(version, _)| *version <= api_version);
+    tables.flat_map(|(_, table)| *table).map(Extension::name)
+}
+
+pub unsafe fn list(
+    offered: impl Iterator<Item = Extension>,
+    layer: *const c_char,
+    count: *mut u32,
+    out: *mut vk::ExtensionProperties,
+) -> vk::Result {
+    if !layer.is_null() {
+        return vk::Result::ERROR_LAYER_NOT_PRESENT;
+    }
+    enumerate(offered.map(Extension::properties), count, out)
+}
+
+/// The names that a program asks for, if all are on offer.
+pub unsafe fn enable(
+    offered: impl Iterator<Item = Extension> + Clone,
+    names: *const *const c_char,
+    count: u32,
+) -> VkResult<BTreeSet<&'static str>> {
+    let enable_one = |&name| {
+        let name = CStr::from_ptr(name);
+        offered.clone().find(|extension| extension.0 == name).map(|extension| extension.name()).ok_or_else(|| {
+            log::error!("the extension {} is not supported", name.to_string_lossy());
+            vk::Result::ERROR_EXTENSION_NOT_PRESENT
+        })
+    };
+    slice(names, count).iter().map(enable_one).collect()
+}

@@ -1,0 +1,135 @@
+//! The limits of Vulkan 1.0, and the constants that the rest of the driver shares with them.
+
+use ash::vk;
+use scoria_compiler::abi::{MAX_DYNAMIC_BUFFERS, MAX_PUSH_BYTES, MAX_SETS};
+use scoria_compiler::shader::slot::LOCATIONS;
+use scoria_format::SAMPLE_COUNTS;
+use scoria_runtime::graphics::state::{MAX_COLOR_ATTACHMENTS, MAX_VERTEX_BINDINGS, MAX_VIEWPORTS};
+
+pub const MAX_ALLOCATION_BYTES: u64 = 4 << 30;
+/// Compiled code reaches into a buffer or an image with a signed 32-bit offset.
+pub const MAX_RESOURCE_BYTES: u64 = 1 << 31;
+pub const MAX_IMAGE_SIZE: u32 = 16384;
+pub const MAX_VOLUME_SIZE: u32 = 2048;
+pub const MAX_LAYERS: u32 = 2048;
+/// Of any one type, or of all together. Descriptors are plain memory, so this only has to be generous.
+pub const MAX_DESCRIPTORS: u32 = 1 << 20;
+pub const MAX_DYNAMIC_OF_A_TYPE: u32 = MAX_DYNAMIC_BUFFERS as u32 / 2;
+pub const MAX_WORKGROUP_INVOCATIONS: u32 = 1024;
+pub const BUFFER_ALIGNMENT: u64 = 16;
+const INTERFACE_COMPONENTS: u32 = LOCATIONS as u32 * 4;
+
+pub const LIMITS: vk::PhysicalDeviceLimits = vk::PhysicalDeviceLimits {
+    max_image_dimension1_d: MAX_IMAGE_SIZE,
+    max_image_dimension2_d: MAX_IMAGE_SIZE,
+    max_image_dimension3_d: MAX_VOLUME_SIZE,
+    max_image_dimension_cube: MAX_IMAGE_SIZE,
+    max_image_array_layers: MAX_LAYERS,
+    max_texel_buffer_elements: (MAX_RESOURCE_BYTES / 16) as u32,
+    max_uniform_buffer_range: 1 << 16,
+    max_storage_buffer_range: (MAX_RESOURCE_BYTES - BUFFER_ALIGNMENT) as u32,
+    max_push_constants_size: MAX_PUSH_BYTES as u32,
+    max_memory_allocation_count: 1 << 20,
+    max_sampler_allocation_count: 1 << 20,
+    buffer_image_granularity: 1,
+    sparse_address_space_size: 0,
+
+    max_bound_descriptor_sets: MAX_SETS as u32,
+    max_per_stage_descriptor_samplers: MAX_DESCRIPTORS,
+    max_per_stage_descriptor_uniform_buffers: MAX_DESCRIPTORS,
+    max_per_stage_descriptor_storage_buffers: MAX_DESCRIPTORS,
+    max_per_stage_descriptor_sampled_images: MAX_DESCRIPTORS,
+    max_per_stage_descriptor_storage_images: MAX_DESCRIPTORS,
+    max_per_stage_descriptor_input_attachments: MAX_DESCRIPTORS,
+    max_per_stage_resources: MAX_DESCRIPTORS,
+    max_descriptor_set_samplers: MAX_DESCRIPTORS,
+    max_descriptor_set_uniform_buffers: MAX_DESCRIPTORS,
+    max_descriptor_set_uniform_buffers_dynamic: MAX_DYNAMIC_OF_A_TYPE,
+    max_descriptor_set_storage_buffers: MAX_DESCRIPTORS,
+    max_descriptor_set_storage_buffers_dynamic: MAX_DYNAMIC_OF_A_TYPE,
+    max_descriptor_set_sampled_images: MAX_DESCRIPTORS,
+    max_descriptor_set_storage_images: MAX_DESCRIPTORS,
+    max_descriptor_set_input_attachments: MAX_DESCRIPTORS,
+
+    max_vertex_input_attributes: LOCATIONS as u32,
+    max_vertex_input_bindings: MAX_VERTEX_BINDINGS as u32,
+    max_vertex_input_attribute_offset: 2047,
+    max_vertex_input_binding_stride: 2048,
+    max_vertex_output_components: INTERFACE_COMPONENTS,
+    max_tessellation_generation_level: 64,
+    max_tessellation_patch_size: 32,
+    max_tessellation_control_per_vertex_input_components: INTERFACE_COMPONENTS,
+    max_tessellation_control_per_vertex_output_components: INTERFACE_COMPONENTS,
+    max_tessellation_control_per_patch_output_components: INTERFACE_COMPONENTS,
+    max_tessellation_control_total_output_components: 4096,
+    max_tessellation_evaluation_input_components: INTERFACE_COMPONENTS,
+    max_tessellation_evaluation_output_components: INTERFACE_COMPONENTS,
+    max_geometry_shader_invocations: 32,
+    max_geometry_input_components: INTERFACE_COMPONENTS,
+    max_geometry_output_components: INTERFACE_COMPONENTS,
+    max_geometry_output_vertices: 256,
+    max_geometry_total_output_components: 1024,
+    max_fragment_input_components: INTERFACE_COMPONENTS,
+    max_fragment_output_attachments: MAX_COLOR_ATTACHMENTS as u32,
+    max_fragment_dual_src_attachments: 1,
+    max_fragment_combined_output_resources: MAX_DESCRIPTORS,
+
+    max_compute_shared_memory_size: 1 << 16,
+    max_compute_work_group_count: [65535; 3],
+    max_compute_work_group_invocations: MAX_WORKGROUP_INVOCATIONS,
+    max_compute_work_group_size: [MAX_WORKGROUP_INVOCATIONS; 3],
+
+    sub_pixel_precision_bits: 8,
+    sub_texel_precision_bits: 8,
+    mipmap_precision_bits: 8,
+    max_draw_indexed_index_value: u32::MAX,
+    max_draw_indirect_count: u32::MAX,
+    max_sampler_lod_bias: 16.0,
+    max_sampler_anisotropy: 16.0,
+    max_viewports: MAX_VIEWPORTS as u32,
+    max_viewport_dimensions: [MAX_IMAGE_SIZE; 2],
+    viewport_bounds_range: [-2.0 * MAX_IMAGE_SIZE as f32, 2.0 * MAX_IMAGE_SIZE as f32 - 1.0],
+    viewport_sub_pixel_bits: 8,
+    min_memory_map_alignment: 64,
+    min_texel_buffer_offset_alignment: BUFFER_ALIGNMENT,
+    min_uniform_buffer_offset_alignment: BUFFER_ALIGNMENT,
+    min_storage_buffer_offset_alignment: BUFFER_ALIGNMENT,
+    min_texel_offset: -32,
+    max_texel_offset: 31,
+    min_texel_gather_offset: -32,
+    max_texel_gather_offset: 31,
+    min_interpolation_offset: -0.5,
+    max_interpolation_offset: 0.5,
+    sub_pixel_interpolation_offset_bits: 8,
+
+    max_framebuffer_width: MAX_IMAGE_SIZE,
+    max_framebuffer_height: MAX_IMAGE_SIZE,
+    max_framebuffer_layers: MAX_LAYERS,
+    framebuffer_color_sample_counts: SAMPLE_COUNTS,
+    framebuffer_depth_sample_counts: SAMPLE_COUNTS,
+    framebuffer_stencil_sample_counts: SAMPLE_COUNTS,
+    framebuffer_no_attachments_sample_counts: SAMPLE_COUNTS,
+    max_color_attachments: MAX_COLOR_ATTACHMENTS as u32,
+    sampled_image_color_sample_counts: SAMPLE_COUNTS,
+    sampled_image_integer_sample_counts: SAMPLE_COUNTS,
+    sampled_image_depth_sample_counts: SAMPLE_COUNTS,
+    sampled_image_stencil_sample_counts: SAMPLE_COUNTS,
+    storage_image_sample_counts: SAMPLE_COUNTS,
+    max_sample_mask_words: 1,
+
+    timestamp_compute_and_graphics: vk::TRUE,
+    timestamp_period: 1.0,
+    max_clip_distances: 8,
+    max_cull_distances: 8,
+    max_combined_clip_and_cull_distances: 8,
+    discrete_queue_priorities: 2,
+    point_size_range: [1.0, 256.0],
+    line_width_range: [1.0, 64.0],
+    point_size_granularity: 1.0 / 128.0,
+    line_width_granularity: 1.0 / 128.0,
+    strict_lines: vk::TRUE,
+    standard_sample_locations: vk::TRUE,
+    optimal_buffer_copy_offset_alignment: 1,
+    optimal_buffer_copy_row_pitch_alignment: 1,
+    non_coherent_atom_size: 64,
+};

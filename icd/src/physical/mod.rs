@@ -1,0 +1,90 @@
+//! The physical device, and all that it reports.
+
+pub mod extensions;
+mod feature_table;
+pub mod features;
+mod formats;
+mod heap;
+pub mod limits;
+#[cfg(test)]
+mod manual;
+mod properties;
+
+use crate::environment::Settings;
+use crate::ffi::{Group, Handle, entry_points, enumerate, enumerate_into, object};
+use crate::memory;
+use ash::vk;
+pub use heap::{Heap, MEMORY_TYPE_BITS, Reservation};
+pub use properties::{DEVICE_ID, VENDOR_ID};
+use std::sync::Arc;
+
+pub struct PhysicalDevice {
+    pub settings: Settings,
+    /// The API version that the program asked for.
+    pub instance_version: u32,
+    pub heap: Arc<Heap>,
+}
+
+object!(vk::PhysicalDevice => PhysicalDevice);
+
+/// Each queue has a thread, and all share the workers.
+const QUEUE_FAMILY: vk::QueueFamilyProperties = vk::QueueFamilyProperties {
+    queue_flags: vk::QueueFlags::from_raw(
+        vk::QueueFlags::GRAPHICS.as_raw() | vk::QueueFlags::COMPUTE.as_raw() | vk::QueueFlags::TRANSFER.as_raw(),
+    ),
+    queue_count: 4,
+    timestamp_valid_bits: 64,
+    min_image_transfer_granularity: vk::Extent3D { width: 1, height: 1, depth: 1 },
+};
+
+pub const ENTRY_POINTS: &[Group] = entry_points! {
+    VK_VERSION_1_0 {
+        PFN_vkEnumerateDeviceLayerProperties(_physical, count, out) => enumerate([], count, out);
+        PFN_vkEnumerateDeviceExtensionProperties(physical, layer, count, out) =>
+            extensions::list(extensions::of_device(physical.get().settings.api_version), layer, count, out);
+        PFN_vkGetPhysicalDeviceFeatures(_physical, out) => features::report_core(out);
+        PFN_vkGetPhysicalDeviceProperties(physical, out) =>
+            out.write(properties::core(physical.get().settings.api_version));
+        PFN_vkGetPhysicalDeviceMemoryProperties(physical, out) => out.write(physical.get().heap.properties());
+        PFN_vkGetPhysicalDeviceQueueFamilyProperties(_physical, count, out) => enumerate([QUEUE_FAMILY], count, out);
+        PFN_vkGetPhysicalDeviceFormatProperties(_physical, format, out) => out.write(formats::properties(format));
+        PFN_vkGetPhysicalDeviceImageFormatProperties(_physical, format, ty, tiling, usage, flags, out) => {
+            let info = vk::PhysicalDeviceImageFormatInfo2 { format, ty, tiling, usage, flags, ..Default::default() };
+            formats::report_image(&info, &mut *out)
+        };
+        PFN_vkGetPhysicalDeviceSparseImageFormatProperties(_physical, _format, _ty, _samples, _usage, _tiling, count, out) =>
+            enumerate([], count, out);
+    }
+    VK_VERSION_1_1 | VK_KHR_get_physical_device_properties2 {
+        PFN_vkGetPhysicalDeviceFeatures2(_physical, out) => features::report(out);
+        PFN_vkGetPhysicalDeviceProperties2(physical, out) =>
+            properties::report(physical.get().settings.api_version, &mut *out);
+        PFN_vkGetPhysicalDeviceMemoryProperties2(physical, out) => physical.get().heap.report(&mut *out);
+        PFN_vkGetPhysicalDeviceQueueFamilyProperties2(_physical, count, out) =>
+            enumerate_into([QUEUE_FAMILY], count, out, |place, family| place.queue_family_properties = family);
+        PFN_vkGetPhysicalDeviceFormatProperties2(_physical, format, out) => formats::report(format, &mut *out);
+        PFN_vkGetPhysicalDeviceImageFormatProperties2(_physical, info, out) => formats::report_image2(&*info, &mut *out);
+        PFN_vkGetPhysicalDeviceSparseImageFormatProperties2(_physical, _info, count, out) => enumerate([], count, out);
+    }
+    VK_VERSION_1_1 | VK_KHR_external_memory_capabilities {
+        PFN_vkGetPhysicalDeviceExternalBufferProperties(_physical, info, out) =>
+            (*out).external_memory_properties = memory::external_properties((*info).handle_type);
+    }
+    VK_VERSION_1_1 | VK_KHR_external_fence_capabilities {
+        PFN_vkGetPhysicalDeviceExternalFenceProperties(_physical, _info, out) =>
+            *out = vk::ExternalFenceProperties { p_next: (*out).p_next, ..Default::default() };
+    }
+    VK_VERSION_1_1 | VK_KHR_external_semaphore_capabilities {
+        PFN_vkGetPhysicalDeviceExternalSemaphoreProperties(_physical, _info, out) =>
+            *out = vk::ExternalSemaphoreProperties { p_next: (*out).p_next, ..Default::default() };
+    }
+    VK_VERSION_1_3 | VK_EXT_tooling_info {
+        PFN_vkGetPhysicalDeviceToolProperties(_physical, count, out) => enumerate([], count, out);
+    }
+};
+
+impl PhysicalDevice {
+    pub fn new(settings: Settings, instance_version: u32) -> PhysicalDevice {
+        PhysicalDevice { settings, instance_version, heap: Arc::new(Heap::of_this_machine()) }
+    }
+}

@@ -1,0 +1,292 @@
+//! The properties of the device. Each value is stated once, in the structure of the version or extension that has it.
+
+use super::limits::*;
+use crate::ffi::chain_mut;
+use ash::vk::{self, TaggedStructure};
+use scoria_compiler::Cache;
+use scoria_compiler::abi::{MAX_DESCRIPTOR_BYTES, SUBGROUP_SIZE};
+use scoria_compiler::spirv::capabilities;
+use scoria_format::SAMPLE_COUNTS;
+use scoria_runtime::graphics::state::{MAX_CAPTURE_BUFFERS, MAX_STREAMS};
+use scoria_runtime::memory::ALIGNMENT;
+use std::ffi::c_char;
+
+/// The vendor and driver IDs are our own, and not registered with Khronos. They spell "SC" and "SCOR".
+pub const VENDOR_ID: u32 = 0x1_5343;
+const DRIVER_ID: vk::DriverId = vk::DriverId::from_raw(0x5343_4F52);
+pub const DEVICE_ID: u32 = 1;
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+const MAX_INLINE_BLOCKS: u32 = 32;
+
+fn text<const N: usize>(text: &str) -> [c_char; N] {
+    std::array::from_fn(|index| text.as_bytes().get(index).map_or(0, |&byte| byte as c_char))
+}
+
+pub fn core(api_version: u32) -> vk::PhysicalDeviceProperties {
+    let part = |index| VERSION.split(['.', '-']).nth(index).and_then(|part| part.parse().ok()).unwrap_or(0);
+    vk::PhysicalDeviceProperties {
+        api_version: api_version | vk::HEADER_VERSION,
+        driver_version: vk::make_api_version(0, part(0), part(1), part(2)),
+        vendor_id: VENDOR_ID,
+        device_id: DEVICE_ID,
+        device_type: vk::PhysicalDeviceType::CPU,
+        device_name: text(&format!("Scoria ({})", std::env::consts::ARCH)),
+        pipeline_cache_uuid: Cache::uuid(),
+        limits: LIMITS,
+        sparse_properties: Default::default(),
+    }
+}
+
+fn vulkan_1_1() -> vk::PhysicalDeviceVulkan11Properties<'static> {
+    let rotation = vk::SubgroupFeatureFlags::ROTATE_KHR | vk::SubgroupFeatureFlags::ROTATE_CLUSTERED_KHR;
+    vk::PhysicalDeviceVulkan11Properties {
+        device_uuid: *b"Scoria on a CPU\0",
+        driver_uuid: text(&format!("Scoria {VERSION}")).map(|letter| letter as u8),
+        subgroup_size: SUBGROUP_SIZE,
+        subgroup_supported_stages: vk::ShaderStageFlags::ALL_GRAPHICS | vk::ShaderStageFlags::COMPUTE,
+        subgroup_supported_operations: capabilities::subgroup_operations() | rotation,
+        subgroup_quad_operations_in_all_stages: vk::TRUE,
+        point_clipping_behavior: vk::PointClippingBehavior::ALL_CLIP_PLANES,
+        max_multiview_view_count: 8,
+        max_multiview_instance_index: u32::MAX,
+        max_per_set_descriptors: MAX_DESCRIPTORS,
+        max_memory_allocation_size: MAX_ALLOCATION_BYTES,
+        ..Default::default()
+    }
+}
+
+fn vulkan_1_2() -> vk::PhysicalDeviceVulkan12Properties<'static> {
+    let stencil_resolves = vk::ResolveModeFlags::SAMPLE_ZERO | vk::ResolveModeFlags::MIN | vk::ResolveModeFlags::MAX;
+    let mut properties = vk::PhysicalDeviceVulkan12Properties {
+        driver_id: DRIVER_ID,
+        driver_name: text("Scoria"),
+        driver_info: text(VERSION),
+        // Khronos has not certified this driver, so the version must be zero.
+        conformance_version: vk::ConformanceVersion::default(),
+        max_update_after_bind_descriptors_in_all_pools: u32::MAX,
+        robust_buffer_access_update_after_bind: vk::TRUE,
+        max_per_stage_descriptor_update_after_bind_samplers: MAX_DESCRIPTORS,
+        max_per_stage_descriptor_update_after_bind_uniform_buffers: MAX_DESCRIPTORS,
+        max_per_stage_descriptor_update_after_bind_storage_buffers: MAX_DESCRIPTORS,
+        max_per_stage_descriptor_update_after_bind_sampled_images: MAX_DESCRIPTORS,
+        max_per_stage_descriptor_update_after_bind_storage_images: MAX_DESCRIPTORS,
+        max_per_stage_descriptor_update_after_bind_input_attachments: MAX_DESCRIPTORS,
+        max_per_stage_update_after_bind_resources: MAX_DESCRIPTORS,
+        max_descriptor_set_update_after_bind_samplers: MAX_DESCRIPTORS,
+        max_descriptor_set_update_after_bind_uniform_buffers: MAX_DESCRIPTORS,
+        max_descriptor_set_update_after_bind_uniform_buffers_dynamic: MAX_DYNAMIC_OF_A_TYPE,
+        max_descriptor_set_update_after_bind_storage_buffers: MAX_DESCRIPTORS,
+        max_descriptor_set_update_after_bind_storage_buffers_dynamic: MAX_DYNAMIC_OF_A_TYPE,
+        max_descriptor_set_update_after_bind_sampled_images: MAX_DESCRIPTORS,
+        max_descriptor_set_update_after_bind_storage_images: MAX_DESCRIPTORS,
+        max_descriptor_set_update_after_bind_input_attachments: MAX_DESCRIPTORS,
+        supported_depth_resolve_modes: stencil_resolves | vk::ResolveModeFlags::AVERAGE,
+        supported_stencil_resolve_modes: stencil_resolves,
+        independent_resolve_none: vk::TRUE,
+        independent_resolve: vk::TRUE,
+        filter_minmax_single_component_formats: vk::TRUE,
+        filter_minmax_image_component_mapping: vk::TRUE,
+        max_timeline_semaphore_value_difference: u64::MAX,
+        framebuffer_integer_color_sample_counts: SAMPLE_COUNTS,
+        ..Default::default()
+    };
+    let floats = capabilities::float_controls();
+    copy_members!(floats => properties: denorm_behavior_independence rounding_mode_independence
+        shader_signed_zero_inf_nan_preserve_float16 shader_signed_zero_inf_nan_preserve_float32
+        shader_signed_zero_inf_nan_preserve_float64 shader_denorm_preserve_float16 shader_denorm_preserve_float32
+        shader_denorm_preserve_float64 shader_denorm_flush_to_zero_float16 shader_denorm_flush_to_zero_float32
+        shader_denorm_flush_to_zero_float64 shader_rounding_mode_rte_float16 shader_rounding_mode_rte_float32
+        shader_rounding_mode_rte_float64 shader_rounding_mode_rtz_float16 shader_rounding_mode_rtz_float32
+        shader_rounding_mode_rtz_float64);
+    properties
+}
+
+fn vulkan_1_3() -> vk::PhysicalDeviceVulkan13Properties<'static> {
+    vk::PhysicalDeviceVulkan13Properties {
+        min_subgroup_size: SUBGROUP_SIZE,
+        max_subgroup_size: SUBGROUP_SIZE,
+        max_compute_workgroup_subgroups: MAX_WORKGROUP_INVOCATIONS / SUBGROUP_SIZE,
+        required_subgroup_size_stages: vk::ShaderStageFlags::COMPUTE,
+        max_inline_uniform_block_size: MAX_DESCRIPTOR_BYTES as u32,
+        max_per_stage_descriptor_inline_uniform_blocks: MAX_INLINE_BLOCKS,
+        max_per_stage_descriptor_update_after_bind_inline_uniform_blocks: MAX_INLINE_BLOCKS,
+        max_descriptor_set_inline_uniform_blocks: MAX_INLINE_BLOCKS,
+        max_descriptor_set_update_after_bind_inline_uniform_blocks: MAX_INLINE_BLOCKS,
+        max_inline_uniform_total_size: MAX_INLINE_BLOCKS * MAX_DESCRIPTOR_BYTES as u32,
+        storage_texel_buffer_offset_alignment_bytes: BUFFER_ALIGNMENT,
+        storage_texel_buffer_offset_single_texel_alignment: vk::TRUE,
+        uniform_texel_buffer_offset_alignment_bytes: BUFFER_ALIGNMENT,
+        uniform_texel_buffer_offset_single_texel_alignment: vk::TRUE,
+        max_buffer_size: MAX_ALLOCATION_BYTES,
+        ..Default::default()
+    }
+}
+
+/// Copies members of the same name, or `to = from` where the names differ.
+macro_rules! copy_members {
+    (@one $from:ident $to:ident $member:ident) => { $to.$member = $from.$member };
+    (@one $from:ident $to:ident $member:ident $source:ident) => { $to.$member = $from.$source };
+    ($from:ident => $to:ident: $($member:ident $(= $source:ident)?)*) => {
+        $(copy_members!(@one $from $to $member $($source)?);)*
+    };
+}
+use copy_members;
+
+/// The structure of a promoted extension, from that of its version.
+macro_rules! part {
+    ($structure:ident of $version:ident: $($members:tt)*) => {{
+        let (whole, mut part) = ($version(), vk::$structure::default());
+        copy_members!(whole => part: $($members)*);
+        part
+    }};
+}
+
+/// One structure of an output chain.
+struct Link<'a>(*mut vk::BaseOutStructure<'a>);
+
+impl Link<'_> {
+    /// Overwrites the structure, if it is a `T`.
+    unsafe fn offer<T: TaggedStructure>(&self, value: impl FnOnce() -> T) {
+        let vk::BaseOutStructure { s_type, p_next, .. } = *self.0;
+        if s_type == T::STRUCTURE_TYPE {
+            self.0.cast::<T>().write(value());
+            (*self.0).p_next = p_next;
+        }
+    }
+}
+
+pub unsafe fn report(api_version: u32, out: &mut vk::PhysicalDeviceProperties2) {
+    out.properties = core(api_version);
+    for link in chain_mut(out.p_next).map(Link) {
+        if api_version >= vk::API_VERSION_1_2 {
+            link.offer(vulkan_1_1);
+            link.offer(vulkan_1_2);
+            link.offer(|| part!(PhysicalDeviceDriverProperties of vulkan_1_2: driver_id driver_name driver_info));
+        }
+        if api_version >= vk::API_VERSION_1_3 {
+            link.offer(vulkan_1_3);
+        }
+        offer_parts_of_1_1(&link);
+        offer_parts_of_1_2(&link);
+        offer_parts_of_1_3(&link);
+        offer_extensions(&link);
+    }
+}
+
+unsafe fn offer_parts_of_1_1(link: &Link) {
+    link.offer(|| part!(PhysicalDeviceIDProperties of vulkan_1_1: device_uuid driver_uuid));
+    link.offer(|| {
+        part!(PhysicalDeviceSubgroupProperties of vulkan_1_1: subgroup_size supported_stages = subgroup_supported_stages
+            supported_operations = subgroup_supported_operations
+            quad_operations_in_all_stages = subgroup_quad_operations_in_all_stages)
+    });
+    link.offer(|| part!(PhysicalDevicePointClippingProperties of vulkan_1_1: point_clipping_behavior));
+    link.offer(|| part!(PhysicalDeviceMultiviewProperties of vulkan_1_1: max_multiview_view_count max_multiview_instance_index));
+    link.offer(vk::PhysicalDeviceProtectedMemoryProperties::default);
+    link.offer(|| part!(PhysicalDeviceMaintenance3Properties of vulkan_1_1: max_per_set_descriptors max_memory_allocation_size));
+}
+
+unsafe fn offer_parts_of_1_2(link: &Link) {
+    link.offer(capabilities::float_controls);
+    link.offer(|| {
+        part!(PhysicalDeviceDescriptorIndexingProperties of vulkan_1_2: max_update_after_bind_descriptors_in_all_pools
+            robust_buffer_access_update_after_bind max_per_stage_descriptor_update_after_bind_samplers
+            max_per_stage_descriptor_update_after_bind_uniform_buffers
+            max_per_stage_descriptor_update_after_bind_storage_buffers
+            max_per_stage_descriptor_update_after_bind_sampled_images
+            max_per_stage_descriptor_update_after_bind_storage_images
+            max_per_stage_descriptor_update_after_bind_input_attachments max_per_stage_update_after_bind_resources
+            max_descriptor_set_update_after_bind_samplers max_descriptor_set_update_after_bind_uniform_buffers
+            max_descriptor_set_update_after_bind_uniform_buffers_dynamic
+            max_descriptor_set_update_after_bind_storage_buffers
+            max_descriptor_set_update_after_bind_storage_buffers_dynamic
+            max_descriptor_set_update_after_bind_sampled_images max_descriptor_set_update_after_bind_storage_images
+            max_descriptor_set_update_after_bind_input_attachments)
+    });
+    link.offer(|| {
+        part!(PhysicalDeviceDepthStencilResolveProperties of vulkan_1_2: supported_depth_resolve_modes
+            supported_stencil_resolve_modes independent_resolve_none independent_resolve)
+    });
+    link.offer(|| {
+        part!(PhysicalDeviceSamplerFilterMinmaxProperties of vulkan_1_2: filter_minmax_single_component_formats
+            filter_minmax_image_component_mapping)
+    });
+    link.offer(|| part!(PhysicalDeviceTimelineSemaphoreProperties of vulkan_1_2: max_timeline_semaphore_value_difference));
+}
+
+unsafe fn offer_parts_of_1_3(link: &Link) {
+    link.offer(|| {
+        part!(PhysicalDeviceSubgroupSizeControlProperties of vulkan_1_3: min_subgroup_size max_subgroup_size
+            max_compute_workgroup_subgroups required_subgroup_size_stages)
+    });
+    link.offer(|| {
+        part!(PhysicalDeviceInlineUniformBlockProperties of vulkan_1_3: max_inline_uniform_block_size
+            max_per_stage_descriptor_inline_uniform_blocks max_descriptor_set_inline_uniform_blocks
+            max_per_stage_descriptor_update_after_bind_inline_uniform_blocks
+            max_descriptor_set_update_after_bind_inline_uniform_blocks)
+    });
+    link.offer(vk::PhysicalDeviceShaderIntegerDotProductProperties::default);
+    link.offer(|| {
+        part!(PhysicalDeviceTexelBufferAlignmentProperties of vulkan_1_3: storage_texel_buffer_offset_alignment_bytes
+            storage_texel_buffer_offset_single_texel_alignment uniform_texel_buffer_offset_alignment_bytes
+            uniform_texel_buffer_offset_single_texel_alignment)
+    });
+    link.offer(|| part!(PhysicalDeviceMaintenance4Properties of vulkan_1_3: max_buffer_size));
+}
+
+unsafe fn offer_extensions(link: &Link) {
+    link.offer(|| vk::PhysicalDevicePushDescriptorPropertiesKHR::default().max_push_descriptors(32));
+    link.offer(|| vk::PhysicalDeviceMultiDrawPropertiesEXT::default().max_multi_draw_count(2048));
+    link.offer(|| vk::PhysicalDeviceVertexAttributeDivisorPropertiesEXT::default().max_vertex_attrib_divisor(u32::MAX));
+    link.offer(|| vk::PhysicalDeviceVertexAttributeDivisorPropertiesKHR {
+        max_vertex_attrib_divisor: u32::MAX,
+        supports_non_zero_first_instance: vk::TRUE,
+        ..Default::default()
+    });
+    link.offer(|| vk::PhysicalDeviceCustomBorderColorPropertiesEXT {
+        max_custom_border_color_samplers: LIMITS.max_sampler_allocation_count,
+        ..Default::default()
+    });
+    link.offer(|| vk::PhysicalDeviceExternalMemoryHostPropertiesEXT {
+        min_imported_host_pointer_alignment: ALIGNMENT,
+        ..Default::default()
+    });
+    link.offer(|| vk::PhysicalDeviceLineRasterizationPropertiesKHR {
+        line_sub_pixel_precision_bits: LIMITS.sub_pixel_precision_bits,
+        ..Default::default()
+    });
+    link.offer(|| vk::PhysicalDeviceMaintenance5PropertiesKHR {
+        depth_stencil_swizzle_one_support: vk::TRUE,
+        ..Default::default()
+    });
+    link.offer(|| vk::PhysicalDevicePipelineRobustnessPropertiesEXT {
+        default_robustness_storage_buffers: vk::PipelineRobustnessBufferBehaviorEXT::ROBUST_BUFFER_ACCESS_2,
+        default_robustness_uniform_buffers: vk::PipelineRobustnessBufferBehaviorEXT::ROBUST_BUFFER_ACCESS_2,
+        default_robustness_vertex_inputs: vk::PipelineRobustnessBufferBehaviorEXT::ROBUST_BUFFER_ACCESS_2,
+        default_robustness_images: vk::PipelineRobustnessImageBehaviorEXT::ROBUST_IMAGE_ACCESS_2,
+        ..Default::default()
+    });
+    link.offer(|| vk::PhysicalDeviceProvokingVertexPropertiesEXT {
+        provoking_vertex_mode_per_pipeline: vk::TRUE,
+        transform_feedback_preserves_triangle_fan_provoking_vertex: vk::TRUE,
+        ..Default::default()
+    });
+    link.offer(|| vk::PhysicalDeviceRobustness2PropertiesEXT {
+        robust_storage_buffer_access_size_alignment: 1,
+        robust_uniform_buffer_access_size_alignment: 1,
+        ..Default::default()
+    });
+    link.offer(|| vk::PhysicalDeviceTransformFeedbackPropertiesEXT {
+        max_transform_feedback_streams: MAX_STREAMS as u32,
+        max_transform_feedback_buffers: MAX_CAPTURE_BUFFERS as u32,
+        max_transform_feedback_buffer_size: MAX_RESOURCE_BYTES,
+        max_transform_feedback_stream_data_size: 512,
+        max_transform_feedback_buffer_data_size: 512,
+        max_transform_feedback_buffer_data_stride: 2048,
+        transform_feedback_queries: vk::TRUE,
+        transform_feedback_streams_lines_triangles: vk::TRUE,
+        transform_feedback_rasterization_stream_select: vk::TRUE,
+        transform_feedback_draw: vk::TRUE,
+        ..Default::default()
+    });
+}
