@@ -4,13 +4,12 @@ use crate::device::Device;
 use crate::ffi::{Group, Handle, VkResult, create, entry_points, find, find_mut, object};
 use crate::physical::{MEMORY_TYPE_BITS, Reservation};
 use ash::vk;
+use scoria_runtime::image::ALIGNMENT;
 use scoria_runtime::memory::{Memory, PADDING};
 use scoria_runtime::span::Span;
 
 /// The one kind of external memory that we have.
 pub const HOST_HANDLE: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
-/// Of every buffer and image: a cache line, and the widest vector.
-pub const RESOURCE_ALIGNMENT: u64 = 64;
 
 pub enum DeviceMemory {
     Allocated { memory: Memory, _reservation: Reservation },
@@ -87,7 +86,7 @@ pub fn external_properties(handle_type: vk::ExternalMemoryHandleTypeFlags) -> vk
 /// Imported memory lacks the padding of ours, so a resource that may lie in it brings its own.
 pub fn requirements(bytes: u64, handle_types: vk::ExternalMemoryHandleTypeFlags) -> vk::MemoryRequirements {
     let size = bytes.saturating_add(if handle_types.is_empty() { 0 } else { PADDING });
-    vk::MemoryRequirements { size, alignment: RESOURCE_ALIGNMENT, memory_type_bits: MEMORY_TYPE_BITS }
+    vk::MemoryRequirements { size, alignment: ALIGNMENT, memory_type_bits: MEMORY_TYPE_BITS }
 }
 
 pub unsafe fn write_requirements(requirements: vk::MemoryRequirements, out: &mut vk::MemoryRequirements2) {

@@ -1,6 +1,7 @@
 //! What the queues and objects of one device share.
 
 use crate::sync::Monitor;
+use crate::transfer::Blitter;
 use crate::workers::Workers;
 use scoria_compiler::Compiler;
 
@@ -8,11 +9,12 @@ pub struct Device {
     pub compiler: Compiler,
     pub workers: Workers,
     pub monitor: Monitor,
+    pub(crate) blitter: Blitter,
 }
 
 impl Device {
     pub fn new(compiler: Compiler, workers: Workers) -> Device {
-        Device { compiler, workers, monitor: Monitor::default() }
+        Device { compiler, workers, monitor: Monitor::default(), blitter: Blitter::default() }
     }
 
     /// Stops the running shaders, fails every wait, and drops all later work.

@@ -11,9 +11,10 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkCreateCommandPool(_device, _info, allocator, out) => create(Pool::new(allocator), allocator, out);
         PFN_vkDestroyCommandPool(_device, pool, _allocator) => pool.destroy();
         PFN_vkResetCommandPool(_device, pool, _flags) => pool.get().handles().for_each(|buffer| buffer.get_mut().reset());
-        PFN_vkAllocateCommandBuffers(_device, info, out) => {
+        PFN_vkAllocateCommandBuffers(device, info, out) => {
             let out = slice_mut(out, (*info).command_buffer_count);
-            (*info).command_pool.get_mut().allocate((0..out.len()).map(|_| Ok(CommandBuffer::default())), out)
+            let buffers = (0..out.len()).map(|_| Ok(CommandBuffer::new(device.get().runtime.clone())));
+            (*info).command_pool.get_mut().allocate(buffers, out)
         };
         PFN_vkFreeCommandBuffers(_device, pool, count, buffers) =>
             slice(buffers, count).iter().for_each(|&buffer| drop(pool.get_mut().remove(buffer)));

@@ -35,7 +35,7 @@ unsafe fn bindings(info: &vk::DescriptorSetLayoutCreateInfo) -> Vec<BindingInfo>
             descriptor_type: binding.descriptor_type,
             count: binding.descriptor_count,
             variable: flags.get(index).is_some_and(|it| it.contains(vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT)),
-            immutable_samplers: samplers.iter().map(|sampler| *sampler.get()).collect(),
+            immutable_samplers: samplers.iter().map(|sampler| sampler.get().descriptor).collect(),
         }
     };
     slice(info.p_bindings, info.binding_count).iter().enumerate().map(describe).collect()

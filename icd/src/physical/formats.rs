@@ -1,6 +1,6 @@
 //! What can be done with a format, and which images can be made of it.
 
-use super::limits::{MAX_IMAGE_SIZE, MAX_LAYERS, MAX_RESOURCE_BYTES, MAX_VOLUME_SIZE};
+use scoria_runtime::image::{MAX_BYTES, MAX_EXTENT, MAX_EXTENT_3D, MAX_LAYERS};
 use crate::ffi::{VkResult, find, find_mut};
 use crate::memory::{self, HOST_HANDLE};
 use ash::vk::{self, FormatFeatureFlags2 as Features, ImageCreateFlags as Create, ImageUsageFlags as Usage};
@@ -66,9 +66,9 @@ unsafe fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<
         return None;
     }
     let ([width, height, depth], max_array_layers) = match info.ty {
-        vk::ImageType::TYPE_1D if !format.is_compressed() => ([MAX_IMAGE_SIZE, 1, 1], MAX_LAYERS),
-        vk::ImageType::TYPE_2D => ([MAX_IMAGE_SIZE, MAX_IMAGE_SIZE, 1], MAX_LAYERS),
-        vk::ImageType::TYPE_3D if format.is_color() => ([MAX_VOLUME_SIZE; 3], 1),
+        vk::ImageType::TYPE_1D if !format.is_compressed() => ([MAX_EXTENT, 1, 1], MAX_LAYERS),
+        vk::ImageType::TYPE_2D => ([MAX_EXTENT, MAX_EXTENT, 1], MAX_LAYERS),
+        vk::ImageType::TYPE_3D if format.is_color() => ([MAX_EXTENT_3D; 3], 1),
         _ => return None,
     };
     let multisamples = info.ty == vk::ImageType::TYPE_2D
@@ -79,7 +79,7 @@ unsafe fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<
         max_mip_levels: width.ilog2() + 1,
         max_array_layers,
         sample_counts: if multisamples { format.sample_counts() } else { vk::SampleCountFlags::TYPE_1 },
-        max_resource_size: MAX_RESOURCE_BYTES,
+        max_resource_size: MAX_BYTES,
     })
 }
 

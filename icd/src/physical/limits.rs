@@ -3,15 +3,14 @@
 use ash::vk;
 use scoria_compiler::abi::{MAX_DYNAMIC_BUFFERS, MAX_PUSH_BYTES, MAX_SETS};
 use scoria_compiler::shader::slot::LOCATIONS;
+use scoria_compiler::descriptor::{FILTER_PRECISION_BITS, MAX_ANISOTROPY, MAX_LOD_BIAS, MAX_OFFSET};
+use scoria_runtime::image::{MAX_EXTENT, MAX_EXTENT_3D, MAX_LAYERS, MAX_TEXEL_BUFFER_ELEMENTS};
 use scoria_format::SAMPLE_COUNTS;
 use scoria_runtime::graphics::state::{MAX_COLOR_ATTACHMENTS, MAX_VERTEX_BINDINGS, MAX_VIEWPORTS};
 
 pub const MAX_ALLOCATION_BYTES: u64 = 4 << 30;
-/// Compiled code reaches into a buffer or an image with a signed 32-bit offset.
-pub const MAX_RESOURCE_BYTES: u64 = 1 << 31;
-pub const MAX_IMAGE_SIZE: u32 = 16384;
-pub const MAX_VOLUME_SIZE: u32 = 2048;
-pub const MAX_LAYERS: u32 = 2048;
+/// Compiled code reaches into a buffer with a signed 32-bit offset.
+pub const MAX_BUFFER_RANGE: u64 = 1 << 31;
 /// Of any one type, or of all together. Descriptors are plain memory, so this only has to be generous.
 pub const MAX_DESCRIPTORS: u32 = 1 << 20;
 pub const MAX_DYNAMIC_OF_A_TYPE: u32 = MAX_DYNAMIC_BUFFERS as u32 / 2;
@@ -20,14 +19,14 @@ pub const BUFFER_ALIGNMENT: u64 = 16;
 const INTERFACE_COMPONENTS: u32 = LOCATIONS as u32 * 4;
 
 pub const LIMITS: vk::PhysicalDeviceLimits = vk::PhysicalDeviceLimits {
-    max_image_dimension1_d: MAX_IMAGE_SIZE,
-    max_image_dimension2_d: MAX_IMAGE_SIZE,
-    max_image_dimension3_d: MAX_VOLUME_SIZE,
-    max_image_dimension_cube: MAX_IMAGE_SIZE,
+    max_image_dimension1_d: MAX_EXTENT,
+    max_image_dimension2_d: MAX_EXTENT,
+    max_image_dimension3_d: MAX_EXTENT_3D,
+    max_image_dimension_cube: MAX_EXTENT,
     max_image_array_layers: MAX_LAYERS,
-    max_texel_buffer_elements: (MAX_RESOURCE_BYTES / 16) as u32,
+    max_texel_buffer_elements: MAX_TEXEL_BUFFER_ELEMENTS,
     max_uniform_buffer_range: 1 << 16,
-    max_storage_buffer_range: (MAX_RESOURCE_BYTES - BUFFER_ALIGNMENT) as u32,
+    max_storage_buffer_range: (MAX_BUFFER_RANGE - BUFFER_ALIGNMENT) as u32,
     max_push_constants_size: MAX_PUSH_BYTES as u32,
     max_memory_allocation_count: 1 << 20,
     max_sampler_allocation_count: 1 << 20,
@@ -80,30 +79,30 @@ pub const LIMITS: vk::PhysicalDeviceLimits = vk::PhysicalDeviceLimits {
     max_compute_work_group_size: [MAX_WORKGROUP_INVOCATIONS; 3],
 
     sub_pixel_precision_bits: 8,
-    sub_texel_precision_bits: 8,
-    mipmap_precision_bits: 8,
+    sub_texel_precision_bits: FILTER_PRECISION_BITS,
+    mipmap_precision_bits: FILTER_PRECISION_BITS,
     max_draw_indexed_index_value: u32::MAX,
     max_draw_indirect_count: u32::MAX,
-    max_sampler_lod_bias: 16.0,
-    max_sampler_anisotropy: 16.0,
+    max_sampler_lod_bias: MAX_LOD_BIAS,
+    max_sampler_anisotropy: MAX_ANISOTROPY,
     max_viewports: MAX_VIEWPORTS as u32,
-    max_viewport_dimensions: [MAX_IMAGE_SIZE; 2],
-    viewport_bounds_range: [-2.0 * MAX_IMAGE_SIZE as f32, 2.0 * MAX_IMAGE_SIZE as f32 - 1.0],
+    max_viewport_dimensions: [MAX_EXTENT; 2],
+    viewport_bounds_range: [-2.0 * MAX_EXTENT as f32, 2.0 * MAX_EXTENT as f32 - 1.0],
     viewport_sub_pixel_bits: 8,
     min_memory_map_alignment: 64,
     min_texel_buffer_offset_alignment: BUFFER_ALIGNMENT,
     min_uniform_buffer_offset_alignment: BUFFER_ALIGNMENT,
     min_storage_buffer_offset_alignment: BUFFER_ALIGNMENT,
-    min_texel_offset: -32,
-    max_texel_offset: 31,
-    min_texel_gather_offset: -32,
-    max_texel_gather_offset: 31,
+    min_texel_offset: -MAX_OFFSET,
+    max_texel_offset: MAX_OFFSET as u32 - 1,
+    min_texel_gather_offset: -MAX_OFFSET,
+    max_texel_gather_offset: MAX_OFFSET as u32 - 1,
     min_interpolation_offset: -0.5,
     max_interpolation_offset: 0.5,
     sub_pixel_interpolation_offset_bits: 8,
 
-    max_framebuffer_width: MAX_IMAGE_SIZE,
-    max_framebuffer_height: MAX_IMAGE_SIZE,
+    max_framebuffer_width: MAX_EXTENT,
+    max_framebuffer_height: MAX_EXTENT,
     max_framebuffer_layers: MAX_LAYERS,
     framebuffer_color_sample_counts: SAMPLE_COUNTS,
     framebuffer_depth_sample_counts: SAMPLE_COUNTS,

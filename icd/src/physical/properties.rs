@@ -279,7 +279,7 @@ unsafe fn offer_extensions(link: &Link) {
     link.offer(|| vk::PhysicalDeviceTransformFeedbackPropertiesEXT {
         max_transform_feedback_streams: MAX_STREAMS as u32,
         max_transform_feedback_buffers: MAX_CAPTURE_BUFFERS as u32,
-        max_transform_feedback_buffer_size: MAX_RESOURCE_BYTES,
+        max_transform_feedback_buffer_size: MAX_BUFFER_RANGE,
         max_transform_feedback_stream_data_size: 512,
         max_transform_feedback_buffer_data_size: 512,
         max_transform_feedback_buffer_data_stride: 2048,

@@ -7,17 +7,21 @@ mod executor;
 
 use crate::span::Span;
 use crate::sync::Flag;
-use crate::{compute, graphics, transfer};
+use crate::device::Device;
+use crate::image::Image;
+use crate::transfer::Transfer;
+use crate::{compute, graphics};
 use ash::vk;
 pub use bindings::Bindings;
 pub(crate) use executor::Executor;
 use scoria_compiler::abi::Resources;
+use scoria_compiler::Error;
 use std::sync::Arc;
 
 pub enum Command {
     Dispatch { pipeline: Arc<compute::Pipeline>, resources: Arc<Resources>, grid: Grid },
     Graphics(graphics::Command),
-    Transfer(Box<transfer::Command>),
+    Transfer(Transfer),
     Barrier(vk::DependencyFlags),
     SetEvent(Flag),
     ResetEvent(Flag),
@@ -44,17 +48,32 @@ pub struct Recording {
 }
 
 /// Records commands, and tracks the state that they capture.
-#[derive(Default)]
 pub struct CommandBuffer {
+    device: Arc<Device>,
     pub graphics: graphics::Recorder,
     pub graphics_bindings: Bindings,
     pub compute_bindings: Bindings,
     pub compute_pipeline: Option<Arc<compute::Pipeline>>,
     open: Recording,
+    /// Why a command could not be recorded.
+    error: Option<Error>,
     ended: Option<Arc<Recording>>,
 }
 
 impl CommandBuffer {
+    pub fn new(device: Arc<Device>) -> CommandBuffer {
+        CommandBuffer {
+            device,
+            graphics: graphics::Recorder::default(),
+            graphics_bindings: Bindings::default(),
+            compute_bindings: Bindings::default(),
+            compute_pipeline: None,
+            open: Recording::default(),
+            error: None,
+            ended: None,
+        }
+    }
+
     pub fn push(&mut self, command: Command) {
         self.open.commands.push(command);
     }
@@ -74,16 +93,29 @@ impl CommandBuffer {
         self.push(Command::Dispatch { pipeline, resources, grid });
     }
 
-    /// Forgets all commands and state.
-    pub fn reset(&mut self) {
-        *self = CommandBuffer::default();
+    pub fn transfer(&mut self, transfers: impl IntoIterator<Item = Transfer>) {
+        self.open.commands.extend(transfers.into_iter().map(Command::Transfer));
     }
 
-    pub fn end(&mut self) {
+    pub fn blit(&mut self, from: &Image, to: &Image, region: &vk::ImageBlit2, filter: vk::Filter) {
+        match self.device.blitter.blit(&self.device.compiler, from, to, region, filter) {
+            Ok(transfers) => self.transfer(transfers),
+            Err(error) => self.error = Some(error),
+        }
+    }
+
+    /// Forgets all commands and state.
+    pub fn reset(&mut self) {
+        *self = CommandBuffer::new(self.device.clone());
+    }
+
+    pub fn end(&mut self) -> Result<(), Error> {
+        self.error.take().map_or(Ok(()), Err)?;
         let mut recording = std::mem::take(&mut self.open);
         recording.pushed_sets.extend(self.graphics_bindings.take_pushed_sets());
         recording.pushed_sets.extend(self.compute_bindings.take_pushed_sets());
-        *self = CommandBuffer { ended: Some(Arc::new(recording)), ..CommandBuffer::default() };
+        *self = CommandBuffer { ended: Some(Arc::new(recording)), ..CommandBuffer::new(self.device.clone()) };
+        Ok(())
     }
 
     /// Present from `end` until `reset`.

@@ -1,0 +1,86 @@
+//! Images.
+
+use crate::ffi::{Allocator, Group, Handle, VkResult, create, entry_points, enumerate, find, object, slice};
+use crate::memory::{self, write_requirements};
+use crate::wsi;
+use ash::vk;
+use scoria_format::Format;
+use scoria_runtime::image::{Image, ImageInfo};
+
+object!(vk::Image => Image);
+
+pub const ENTRY_POINTS: &[Group] = entry_points! {
+    VK_VERSION_1_0 {
+        PFN_vkCreateImage(_device, info, allocator, out) => create_image(&*info, allocator, out);
+        PFN_vkDestroyImage(_device, image, _allocator) => image.destroy();
+        PFN_vkGetImageMemoryRequirements(_device, image, out) => out.write(requirements(image.get()));
+        PFN_vkGetImageSparseMemoryRequirements(_device, _image, count, out) => enumerate([], count, out);
+        PFN_vkBindImageMemory(_device, image, memory, offset) =>
+            bind(&vk::BindImageMemoryInfo { image, memory, memory_offset: offset, ..Default::default() });
+        PFN_vkGetImageSubresourceLayout(_device, image, subresource, out) =>
+            out.write(image.get().subresource_layout(*subresource));
+    }
+    VK_VERSION_1_1 | VK_KHR_get_memory_requirements2 {
+        PFN_vkGetImageMemoryRequirements2(_device, info, out) =>
+            write_requirements(requirements((*info).image.get()), &mut *out);
+        PFN_vkGetImageSparseMemoryRequirements2(_device, _info, count, out) => enumerate([], count, out);
+    }
+    VK_VERSION_1_1 | VK_KHR_bind_memory2 {
+        PFN_vkBindImageMemory2(_device, count, infos) => slice(infos, count).iter().for_each(|info| bind(info));
+    }
+    VK_VERSION_1_3 | VK_KHR_maintenance4 {
+        PFN_vkGetDeviceImageMemoryRequirements(_device, info, out) =>
+            write_requirements(new_image(&*(*info).p_create_info).as_ref().map_or(TOO_MUCH, requirements), &mut *out);
+        PFN_vkGetDeviceImageSparseMemoryRequirements(_device, _info, count, out) => enumerate([], count, out);
+    }
+    VK_KHR_maintenance5 {
+        PFN_vkGetImageSubresourceLayout2KHR(_device, image, subresource, out) =>
+            write_layout(image.get(), &*subresource, &mut *out);
+        PFN_vkGetDeviceImageSubresourceLayoutKHR(_device, info, out) => {
+            if let Ok(image) = new_image(&*(*info).p_create_info) {
+                write_layout(&image, &*(*info).p_subresource, &mut *out);
+            }
+        };
+    }
+};
+
+/// What an image that cannot be made would need.
+const TOO_MUCH: vk::MemoryRequirements = vk::MemoryRequirements { size: u64::MAX, alignment: 1, memory_type_bits: 0 };
+
+pub fn format(format: vk::Format) -> VkResult<&'static Format> {
+    Format::of(format).ok_or_else(|| {
+        log::error!("the format {format:?} is not supported");
+        vk::Result::ERROR_FORMAT_NOT_SUPPORTED
+    })
+}
+
+pub fn new_image(info: &vk::ImageCreateInfo) -> VkResult<Image> {
+    let vk::ImageCreateInfo { image_type: ty, extent, mip_levels: levels, array_layers: layers, tiling, flags, usage, .. } = *info;
+    let (format, samples) = (format(info.format)?, info.samples.as_raw());
+    Image::new(&ImageInfo { ty, format, extent, levels, layers, samples, tiling, flags, usage }).ok_or_else(|| {
+        log::error!("an image of {extent:?} with {layers} layers and {levels} levels is past the device's limits");
+        vk::Result::ERROR_OUT_OF_DEVICE_MEMORY
+    })
+}
+
+unsafe fn create_image(info: &vk::ImageCreateInfo, allocator: Allocator, out: *mut vk::Image) -> VkResult<()> {
+    create(new_image(info)?, allocator, out)
+}
+
+/// An image does not know whether its memory will be imported, so it always brings its own padding.
+fn requirements(image: &Image) -> vk::MemoryRequirements {
+    memory::requirements(image.bytes(), memory::HOST_HANDLE)
+}
+
+unsafe fn bind(info: &vk::BindImageMemoryInfo) {
+    let swapchain = find::<vk::BindImageMemorySwapchainInfoKHR>(info.p_next);
+    let memory = match swapchain.filter(|it| it.swapchain != vk::SwapchainKHR::null()) {
+        Some(swapchain) => wsi::swapchain_memory(swapchain),
+        None => info.memory.get().starting_at(info.memory_offset),
+    };
+    info.image.get_mut().bind(memory.address);
+}
+
+fn write_layout(image: &Image, subresource: &vk::ImageSubresource2KHR, out: &mut vk::SubresourceLayout2KHR) {
+    out.subresource_layout = image.subresource_layout(subresource.image_subresource);
+}

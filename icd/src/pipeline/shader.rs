@@ -1,0 +1,68 @@
+//! Shader modules, and the stages that name them.
+
+use crate::ffi::{Group, Handle, create, entry_points, find, object, slice};
+use ash::vk::{self, ShaderStageFlags as Flags};
+use scoria_compiler::abi::Bindings;
+use scoria_compiler::shader::{Source, Stage};
+use scoria_compiler::{Error, Result};
+use std::ffi::CStr;
+
+// A module is only its words. They are checked when a pipeline uses them.
+object!(vk::ShaderModule => Vec<u32>);
+
+pub const ENTRY_POINTS: &[Group] = entry_points! {
+    VK_VERSION_1_0 {
+        PFN_vkCreateShaderModule(_device, info, allocator, out) => create(words(&*info).to_vec(), allocator, out);
+        PFN_vkDestroyShaderModule(_device, module, _allocator) => module.destroy();
+    }
+};
+
+unsafe fn words<'a>(info: &vk::ShaderModuleCreateInfo) -> &'a [u32] {
+    slice(info.p_code, u32::try_from(info.code_size / size_of::<u32>()).unwrap_or(u32::MAX))
+}
+
+pub struct StageSource<'a> {
+    pub stage: Stage,
+    words: &'a [u32],
+    entry_point: &'a str,
+    specialization: Vec<(u32, u64)>,
+}
+
+impl<'a> StageSource<'a> {
+    pub(super) unsafe fn new(info: &vk::PipelineShaderStageCreateInfo) -> Result<StageSource<'a>> {
+        let stage = match info.stage {
+            Flags::VERTEX => Stage::Vertex,
+            Flags::TESSELLATION_CONTROL => Stage::TessControl,
+            Flags::TESSELLATION_EVALUATION => Stage::TessEvaluation,
+            Flags::GEOMETRY => Stage::Geometry,
+            Flags::FRAGMENT => Stage::Fragment,
+            Flags::COMPUTE => Stage::Compute,
+            other => return Err(Error::Unsupported(format!("the stage {other:?}"))),
+        };
+        let inline = || find::<vk::ShaderModuleCreateInfo>(info.p_next).map(|module| words(module));
+        let words = info.module.try_get().map(Vec::as_slice).or_else(inline);
+        let name = CStr::from_ptr(info.p_name).to_str();
+        Ok(StageSource {
+            stage,
+            words: words.ok_or_else(|| Error::Invalid("a stage has no module".into()))?,
+            entry_point: name.map_err(|_| Error::Invalid("the entry point's name is not UTF-8".into()))?,
+            specialization: info.p_specialization_info.as_ref().map_or(Ok(Vec::new()), |info| constants(info))?,
+        })
+    }
+
+    pub(super) fn source<'b>(&'b self, bindings: &'b Bindings) -> Source<'b> {
+        let StageSource { stage, words, entry_point, ref specialization } = *self;
+        Source { words, stage, entry_point, specialization, bindings }
+    }
+}
+
+unsafe fn constants(info: &vk::SpecializationInfo) -> Result<Vec<(u32, u64)>> {
+    let data = slice(info.p_data.cast::<u8>(), info.data_size as u32);
+    let constant = |entry: &vk::SpecializationMapEntry| {
+        let id = entry.constant_id;
+        let bytes = data.get(entry.offset as usize..).and_then(|rest| rest.get(..entry.size));
+        let bytes = bytes.ok_or_else(|| Error::Invalid(format!("specialisation constant {id} lies outside its data")))?;
+        Ok((id, bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))))
+    };
+    slice(info.p_map_entries, info.map_entry_count).iter().map(constant).collect()
+}
