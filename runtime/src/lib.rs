@@ -8,10 +8,16 @@
 //! buffer or an indirect command holds makes this crate reach outside a resource.
 
 pub mod command;
+pub mod compute;
+pub mod descriptor;
+pub mod device;
 pub mod geometry;
 pub mod graphics;
 pub mod image;
+pub mod memory;
+pub mod queue;
 pub mod raster;
 pub mod span;
+pub mod sync;
 pub mod transfer;
 pub mod workers;

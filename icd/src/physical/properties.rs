@@ -37,7 +37,7 @@ pub fn core(api_version: u32) -> vk::PhysicalDeviceProperties {
     }
 }
 
-fn vulkan_1_1() -> vk::PhysicalDeviceVulkan11Properties<'static> {
+pub fn vulkan_1_1() -> vk::PhysicalDeviceVulkan11Properties<'static> {
     let rotation = vk::SubgroupFeatureFlags::ROTATE_KHR | vk::SubgroupFeatureFlags::ROTATE_CLUSTERED_KHR;
     vk::PhysicalDeviceVulkan11Properties {
         device_uuid: *b"Scoria on a CPU\0",
@@ -55,7 +55,7 @@ fn vulkan_1_1() -> vk::PhysicalDeviceVulkan11Properties<'static> {
     }
 }
 
-fn vulkan_1_2() -> vk::PhysicalDeviceVulkan12Properties<'static> {
+pub fn vulkan_1_2() -> vk::PhysicalDeviceVulkan12Properties<'static> {
     let stencil_resolves = vk::ResolveModeFlags::SAMPLE_ZERO | vk::ResolveModeFlags::MIN | vk::ResolveModeFlags::MAX;
     let mut properties = vk::PhysicalDeviceVulkan12Properties {
         driver_id: DRIVER_ID,
@@ -101,7 +101,7 @@ fn vulkan_1_2() -> vk::PhysicalDeviceVulkan12Properties<'static> {
     properties
 }
 
-fn vulkan_1_3() -> vk::PhysicalDeviceVulkan13Properties<'static> {
+pub fn vulkan_1_3() -> vk::PhysicalDeviceVulkan13Properties<'static> {
     vk::PhysicalDeviceVulkan13Properties {
         min_subgroup_size: SUBGROUP_SIZE,
         max_subgroup_size: SUBGROUP_SIZE,

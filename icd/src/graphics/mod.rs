@@ -1,0 +1,3 @@
+//! Graphics pipelines, render passes, draws and queries.
+
+pub const TABLES: &[&[crate::ffi::Group]] = &[];

@@ -1,0 +1,77 @@
+//! Keeps `docs/features.md` equal to what the tables say. Run the test with `BLESS=1` to rewrite the page.
+
+use super::{extensions, feature_table, properties};
+use ash::vk;
+use std::fmt::Debug;
+
+const INTRODUCTION: &str = "\
+# Features, extensions and limits
+
+This page is generated from the driver's tables in `icd/src/physical`: `BLESS=1 cargo test --lib manual` rewrites it.
+
+Scoria is one Vulkan 1.3 device of type CPU. It has one family of four queues that can do everything, and one type of
+memory, which is device-local, host-visible, coherent and cached. The heap is the machine's memory, or the container's
+limit if that is lower. Khronos has not certified the driver, so `conformanceVersion` is 0.0.0.0, and its vendor and
+driver IDs are not registered.
+";
+
+/// Names in code style, wrapped into lines.
+fn paragraph<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for name in names {
+        match lines.last_mut() {
+            Some(line) if line.len() + name.len() < 115 => line.push_str(&format!(", `{name}`")),
+            _ => lines.push(format!("`{name}`")),
+        }
+    }
+    lines.join(",\n")
+}
+
+fn extension_section(title: &str, extensions: impl Iterator<Item = extensions::Extension>) -> String {
+    let mut names: Vec<_> = extensions.map(|extension| extension.name()).collect();
+    names.sort_unstable();
+    format!("\n## {title}\n\n{}\n", paragraph(names.into_iter()))
+}
+
+fn feature_sections() -> String {
+    let section = |(title, features)| {
+        let (present, absent): (Vec<&feature_table::Feature>, _) = Iterator::partition(features, |it| it.is_supported());
+        let [present, absent] = [present, absent].map(|features| paragraph(features.iter().map(|it| it.name)));
+        format!("\n### {title}\n\n{present}\n\nNot supported:\n{absent}\n")
+    };
+    format!("\n## Features\n{}", feature_table::tables().map(section).collect::<String>())
+}
+
+/// A row for each member that is not zero, from the text that `ash` prints.
+fn limit_section(title: &str, structure: impl Debug) -> String {
+    let printed = format!("{structure:#?}").replace("[\n        ", "").replace(",\n        ", ", ").replace(",\n    ]", "");
+    let members = printed.lines().filter_map(|line| line.strip_prefix("    ")?.strip_suffix(',')?.split_once(": "));
+    let is_limit = |name: &str| !["s_type", "p_next", "_marker", "device_", "driver_"].iter().any(|it| name.starts_with(it));
+    let rows = members.filter(|&(name, value)| is_limit(name) && value != "0");
+    let rows: String = rows.map(|(name, value)| format!("| `{name}` | {} |\n", value.replace(" | ", ", "))).collect();
+    format!("\n### {title}\n\n| Name | Value |\n|---|---|\n{rows}")
+}
+
+fn page() -> String {
+    [
+        INTRODUCTION.to_owned(),
+        extension_section("Instance extensions", extensions::of_instance()),
+        extension_section("Device extensions", extensions::of_device(vk::API_VERSION_1_3)),
+        feature_sections(),
+        "\n## Limits and properties\n\nThose that are zero or false are left out.\n".to_owned(),
+        limit_section("Vulkan 1.0", super::limits::LIMITS),
+        limit_section("Vulkan 1.1", properties::vulkan_1_1()),
+        limit_section("Vulkan 1.2", properties::vulkan_1_2()),
+        limit_section("Vulkan 1.3", properties::vulkan_1_3()),
+    ]
+    .concat()
+}
+
+#[test]
+fn the_page_of_features_is_current() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/features.md");
+    if std::env::var_os("BLESS").is_some() {
+        std::fs::write(path, page()).unwrap();
+    }
+    assert!(std::fs::read_to_string(path).unwrap() == page(), "docs/features.md is stale: run this test with BLESS=1");
+}
