@@ -56,7 +56,8 @@ impl Device {
         let threads = settings.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
         let runtime = Arc::new(Runtime::new(compiler, Workers::new(threads).map_err(cannot_start)?));
         let queue_count = slice(info.p_queue_create_infos, info.queue_create_info_count).iter().map(|q| q.queue_count);
-        let new_queue = |_| Owned::new(Queue::new(runtime.clone(), settings.time_limit).map_err(cannot_start)?, allocator);
+        let new_queue =
+            |_| Owned::new(Queue::new(runtime.clone(), settings.time_limit).map_err(cannot_start)?, allocator);
         let queues = (0..queue_count.sum::<u32>()).map(new_queue).collect::<VkResult<_>>()?;
         log::info!("created a device with {threads} threads");
         Ok(Device { queues, runtime, heap: physical.heap.clone(), api_version, extensions })

@@ -55,7 +55,16 @@ pub fn format(format: vk::Format) -> VkResult<&'static Format> {
 }
 
 pub fn new_image(info: &vk::ImageCreateInfo) -> VkResult<Image> {
-    let vk::ImageCreateInfo { image_type: ty, extent, mip_levels: levels, array_layers: layers, tiling, flags, usage, .. } = *info;
+    let vk::ImageCreateInfo {
+        image_type: ty,
+        extent,
+        mip_levels: levels,
+        array_layers: layers,
+        tiling,
+        flags,
+        usage,
+        ..
+    } = *info;
     let (format, samples) = (format(info.format)?, info.samples.as_raw());
     Image::new(&ImageInfo { ty, format, extent, levels, layers, samples, tiling, flags, usage }).ok_or_else(|| {
         log::error!("an image of {extent:?} with {layers} layers and {levels} levels is past the device's limits");

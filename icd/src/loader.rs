@@ -74,7 +74,10 @@ unsafe extern "system" fn vk_icdNegotiateLoaderICDInterfaceVersion(version: *mut
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "system" fn vk_icdGetInstanceProcAddr(instance: vk::Instance, name: *const c_char) -> vk::PFN_vkVoidFunction {
+unsafe extern "system" fn vk_icdGetInstanceProcAddr(
+    instance: vk::Instance,
+    name: *const c_char,
+) -> vk::PFN_vkVoidFunction {
     let untyped = |function: *const ()| std::mem::transmute::<*const (), vk::PFN_vkVoidFunction>(function);
     guard(|| {
         let name = CStr::from_ptr(name.as_ref()?);

@@ -17,13 +17,21 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
     }
 };
 
-unsafe fn create_image_view(info: &vk::ImageViewCreateInfo, allocator: Allocator, out: *mut vk::ImageView) -> VkResult<()> {
+unsafe fn create_image_view(
+    info: &vk::ImageViewCreateInfo,
+    allocator: Allocator,
+    out: *mut vk::ImageView,
+) -> VkResult<()> {
     let vk::ImageViewCreateInfo { view_type: ty, components, subresource_range: range, .. } = *info;
     let view = ViewInfo { ty, format: image::format(info.format)?, components, range };
     create(ImageView::new(info.image.get(), &view), allocator, out)
 }
 
-unsafe fn create_buffer_view(info: &vk::BufferViewCreateInfo, allocator: Allocator, out: *mut vk::BufferView) -> VkResult<()> {
+unsafe fn create_buffer_view(
+    info: &vk::BufferViewCreateInfo,
+    allocator: Allocator,
+    out: *mut vk::BufferView,
+) -> VkResult<()> {
     let view = BufferView::new(buffer::span(info.buffer, info.offset, info.range), image::format(info.format)?);
     create(view, allocator, out)
 }

@@ -55,7 +55,8 @@ impl Queue {
         let mut queue = Queue { shared: Arc::new(shared), threads: Vec::new() };
         queue.spawn(thread::Builder::new().name("scoria-queue".into()).stack_size(STACK_BYTES), Shared::serve)?;
         if let Some(limit) = time_limit {
-            queue.spawn(thread::Builder::new().name("scoria-watchdog".into()), move |shared| _ = shared.watch(limit))?;
+            queue
+                .spawn(thread::Builder::new().name("scoria-watchdog".into()), move |shared| _ = shared.watch(limit))?;
         }
         Ok(queue)
     }

@@ -34,12 +34,16 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
 };
 
 unsafe fn image_barriers(commands: vk::CommandBuffer, barriers: &[vk::ImageMemoryBarrier]) {
-    barriers.iter().for_each(|it| commands.get_mut().transfer(Transfer::image_barrier(it.image.get(), &it.subresource_range)));
+    barriers
+        .iter()
+        .for_each(|it| commands.get_mut().transfer(Transfer::image_barrier(it.image.get(), &it.subresource_range)));
 }
 
 unsafe fn image_barriers2(commands: vk::CommandBuffer, info: &vk::DependencyInfo) {
     let barriers = slice(info.p_image_memory_barriers, info.image_memory_barrier_count);
-    barriers.iter().for_each(|it| commands.get_mut().transfer(Transfer::image_barrier(it.image.get(), &it.subresource_range)));
+    barriers
+        .iter()
+        .for_each(|it| commands.get_mut().transfer(Transfer::image_barrier(it.image.get(), &it.subresource_range)));
 }
 
 unsafe fn wait_for_events(commands: vk::CommandBuffer, events: &[vk::Event]) {

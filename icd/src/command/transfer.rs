@@ -85,31 +85,62 @@ unsafe fn upgraded<Old: Upgrade>(regions: *const Old, count: u32) -> impl Iterat
     slice(regions, count).iter().map(|region| region.upgrade())
 }
 
-unsafe fn copy_buffer<'a>(commands: vk::CommandBuffer, from: vk::Buffer, to: vk::Buffer, regions: impl Iterator<Item = vk::BufferCopy2<'a>>) {
+unsafe fn copy_buffer<'a>(
+    commands: vk::CommandBuffer,
+    from: vk::Buffer,
+    to: vk::Buffer,
+    regions: impl Iterator<Item = vk::BufferCopy2<'a>>,
+) {
     commands.get_mut().transfer(regions.map(|region| Transfer::CopyBuffer {
         from: span(from, region.src_offset, region.size),
         to: span(to, region.dst_offset, region.size),
     }));
 }
 
-unsafe fn copy_image<'a>(commands: vk::CommandBuffer, from: vk::Image, to: vk::Image, regions: impl Iterator<Item = vk::ImageCopy2<'a>>) {
+unsafe fn copy_image<'a>(
+    commands: vk::CommandBuffer,
+    from: vk::Image,
+    to: vk::Image,
+    regions: impl Iterator<Item = vk::ImageCopy2<'a>>,
+) {
     commands.get_mut().transfer(regions.flat_map(|region| Transfer::copy_image(from.get(), to.get(), &region)));
 }
 
-unsafe fn buffer_to_image<'a>(commands: vk::CommandBuffer, from: vk::Buffer, to: vk::Image, regions: impl Iterator<Item = vk::BufferImageCopy2<'a>>) {
+unsafe fn buffer_to_image<'a>(
+    commands: vk::CommandBuffer,
+    from: vk::Buffer,
+    to: vk::Image,
+    regions: impl Iterator<Item = vk::BufferImageCopy2<'a>>,
+) {
     let from = span(from, 0, vk::WHOLE_SIZE);
     commands.get_mut().transfer(regions.flat_map(|region| Transfer::buffer_to_image(from, to.get(), &region)));
 }
 
-unsafe fn image_to_buffer<'a>(commands: vk::CommandBuffer, from: vk::Image, to: vk::Buffer, regions: impl Iterator<Item = vk::BufferImageCopy2<'a>>) {
+unsafe fn image_to_buffer<'a>(
+    commands: vk::CommandBuffer,
+    from: vk::Image,
+    to: vk::Buffer,
+    regions: impl Iterator<Item = vk::BufferImageCopy2<'a>>,
+) {
     let to = span(to, 0, vk::WHOLE_SIZE);
     commands.get_mut().transfer(regions.flat_map(|region| Transfer::image_to_buffer(from.get(), to, &region)));
 }
 
-unsafe fn resolve<'a>(commands: vk::CommandBuffer, from: vk::Image, to: vk::Image, regions: impl Iterator<Item = vk::ImageResolve2<'a>>) {
+unsafe fn resolve<'a>(
+    commands: vk::CommandBuffer,
+    from: vk::Image,
+    to: vk::Image,
+    regions: impl Iterator<Item = vk::ImageResolve2<'a>>,
+) {
     commands.get_mut().transfer(regions.flat_map(|region| Transfer::resolve_image(from.get(), to.get(), &region)));
 }
 
-unsafe fn blit<'a>(commands: vk::CommandBuffer, from: vk::Image, to: vk::Image, regions: impl Iterator<Item = vk::ImageBlit2<'a>>, filter: vk::Filter) {
+unsafe fn blit<'a>(
+    commands: vk::CommandBuffer,
+    from: vk::Image,
+    to: vk::Image,
+    regions: impl Iterator<Item = vk::ImageBlit2<'a>>,
+    filter: vk::Filter,
+) {
     regions.for_each(|region| commands.get_mut().blit(from.get(), to.get(), &region, filter));
 }

@@ -34,7 +34,9 @@ unsafe fn bindings(info: &vk::DescriptorSetLayoutCreateInfo) -> Vec<BindingInfo>
             number: binding.binding,
             descriptor_type: binding.descriptor_type,
             count: binding.descriptor_count,
-            variable: flags.get(index).is_some_and(|it| it.contains(vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT)),
+            variable: flags
+                .get(index)
+                .is_some_and(|it| it.contains(vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT)),
             immutable_samplers: samplers.iter().map(|sampler| sampler.get().descriptor).collect(),
         }
     };

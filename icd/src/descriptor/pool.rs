@@ -51,7 +51,8 @@ impl DescriptorPool {
     }
 
     fn free(&mut self, sets: &[vk::DescriptorSet]) {
-        self.used -= sets.iter().filter_map(|&set| self.sets.remove(set)).map(|set| set.descriptor_count()).sum::<u64>();
+        self.used -=
+            sets.iter().filter_map(|&set| self.sets.remove(set)).map(|set| set.descriptor_count()).sum::<u64>();
     }
 
     fn reset(&mut self) {

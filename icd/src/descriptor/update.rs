@@ -75,8 +75,14 @@ pub unsafe fn write(set: &Set, info: &vk::WriteDescriptorSet) {
         },
     };
     let vk::WriteDescriptorSet { dst_binding, dst_array_element, descriptor_count, descriptor_type, .. } = *info;
-    let entry =
-        vk::DescriptorUpdateTemplateEntry { dst_binding, dst_array_element, descriptor_count, descriptor_type, offset: 0, stride };
+    let entry = vk::DescriptorUpdateTemplateEntry {
+        dst_binding,
+        dst_array_element,
+        descriptor_count,
+        descriptor_type,
+        offset: 0,
+        stride,
+    };
     apply_entry(set, &entry, data);
 }
 
@@ -93,7 +99,10 @@ unsafe fn apply_entry(set: &Set, entry: &vk::DescriptorUpdateTemplateEntry, data
             }
             Payload::BufferView => {
                 let view = item.cast::<vk::BufferView>().read_unaligned();
-                Descriptor::Image(Some(view.try_get().map_or_else(ImageDescriptor::zeroed, |view| view.descriptor)), None)
+                Descriptor::Image(
+                    Some(view.try_get().map_or_else(ImageDescriptor::zeroed, |view| view.descriptor)),
+                    None,
+                )
             }
             Payload::Image => image_descriptor(entry.descriptor_type, item.cast(), takes_sampler),
             Payload::Byte => Descriptor::Byte(*item.cast()),
@@ -102,8 +111,13 @@ unsafe fn apply_entry(set: &Set, entry: &vk::DescriptorUpdateTemplateEntry, data
 }
 
 /// Reads only the handles that the type uses, since the others may hold anything.
-unsafe fn image_descriptor(ty: DescriptorType, info: *const vk::DescriptorImageInfo, takes_sampler: bool) -> Descriptor {
-    let image = || info.read_unaligned().image_view.try_get().map_or_else(ImageDescriptor::zeroed, |view| view.descriptor);
+unsafe fn image_descriptor(
+    ty: DescriptorType,
+    info: *const vk::DescriptorImageInfo,
+    takes_sampler: bool,
+) -> Descriptor {
+    let image =
+        || info.read_unaligned().image_view.try_get().map_or_else(ImageDescriptor::zeroed, |view| view.descriptor);
     let sampler = || info.read_unaligned().sampler.try_get().map_or_else(SamplerDescriptor::zeroed, |it| it.descriptor);
     let has_sampler = matches!(ty, DescriptorType::SAMPLER | DescriptorType::COMBINED_IMAGE_SAMPLER);
     Descriptor::Image((ty != DescriptorType::SAMPLER).then(image), (has_sampler && takes_sampler).then(sampler))

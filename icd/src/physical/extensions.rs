@@ -74,8 +74,11 @@ const NOT_PROMOTED: &[Extension] = extensions! {
     google::{decorate_string, hlsl_functionality1, user_type},
 };
 
-const PROMOTED: [(u32, &[Extension]); 3] =
-    [(vk::API_VERSION_1_1, PROMOTED_TO_1_1), (vk::API_VERSION_1_2, PROMOTED_TO_1_2), (vk::API_VERSION_1_3, PROMOTED_TO_1_3)];
+const PROMOTED: [(u32, &[Extension]); 3] = [
+    (vk::API_VERSION_1_1, PROMOTED_TO_1_1),
+    (vk::API_VERSION_1_2, PROMOTED_TO_1_2),
+    (vk::API_VERSION_1_3, PROMOTED_TO_1_3),
+];
 
 impl Extension {
     pub fn name(&self) -> &'static str {

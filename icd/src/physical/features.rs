@@ -27,7 +27,9 @@ unsafe fn fields(
     feature_table::members(structure).enumerate().map(move |(index, feature)| (feature, first.add(index)))
 }
 
-unsafe fn core_fields(core: *mut vk::PhysicalDeviceFeatures) -> impl Iterator<Item = (&'static Feature, *mut vk::Bool32)> {
+unsafe fn core_fields(
+    core: *mut vk::PhysicalDeviceFeatures,
+) -> impl Iterator<Item = (&'static Feature, *mut vk::Bool32)> {
     (!core.is_null()).then(|| fields(vk::PhysicalDeviceFeatures2::STRUCTURE_TYPE, core.cast())).into_iter().flatten()
 }
 
@@ -64,7 +66,8 @@ mod tests {
     #[test]
     fn the_device_has_all_that_the_translator_accepts() {
         for name in capabilities::provided().into_iter().chain(capabilities::expected()) {
-            let is_feature = feature_table::tables().flat_map(|(_, all)| all).any(|it| it.name == name && it.is_supported());
+            let is_feature =
+                feature_table::tables().flat_map(|(_, all)| all).any(|it| it.name == name && it.is_supported());
             assert!(is_feature || is_device_extension(name), "{name}");
         }
     }

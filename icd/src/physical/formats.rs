@@ -1,10 +1,10 @@
 //! What can be done with a format, and which images can be made of it.
 
-use scoria_runtime::image::{MAX_BYTES, MAX_EXTENT, MAX_EXTENT_3D, MAX_LAYERS};
 use crate::ffi::{VkResult, find, find_mut};
 use crate::memory::{self, HOST_HANDLE};
 use ash::vk::{self, FormatFeatureFlags2 as Features, ImageCreateFlags as Create, ImageUsageFlags as Usage};
 use scoria_format::Format;
+use scoria_runtime::image::{MAX_BYTES, MAX_EXTENT, MAX_EXTENT_3D, MAX_LAYERS};
 
 /// An image may have a usage if its format has any of the features.
 const USAGES: [(Usage, &[Features]); 7] = [
@@ -57,7 +57,8 @@ unsafe fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<
     let features = usable_features(format, info);
     let stencil = find::<vk::ImageStencilUsageCreateInfo>(info.p_next);
     let usage = info.usage | stencil.map(|stencil| stencil.stencil_usage).unwrap_or_default();
-    let lacks = |(bit, needs): &(Usage, &[Features])| usage.contains(*bit) && !needs.iter().any(|&it| features.contains(it));
+    let lacks =
+        |(bit, needs): &(Usage, &[Features])| usage.contains(*bit) && !needs.iter().any(|&it| features.contains(it));
     let external = find::<vk::PhysicalDeviceExternalImageFormatInfo>(info.p_next);
     if USAGES.iter().any(lacks)
         || UNSUPPORTED_FLAGS.iter().any(|&flag| info.flags.contains(flag))
@@ -83,13 +84,19 @@ unsafe fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<
     })
 }
 
-pub unsafe fn report_image(info: &vk::PhysicalDeviceImageFormatInfo2, out: &mut vk::ImageFormatProperties) -> VkResult<()> {
+pub unsafe fn report_image(
+    info: &vk::PhysicalDeviceImageFormatInfo2,
+    out: &mut vk::ImageFormatProperties,
+) -> VkResult<()> {
     let properties = image_properties(info);
     *out = properties.unwrap_or_default();
     properties.map(drop).ok_or(vk::Result::ERROR_FORMAT_NOT_SUPPORTED)
 }
 
-pub unsafe fn report_image2(info: &vk::PhysicalDeviceImageFormatInfo2, out: &mut vk::ImageFormatProperties2) -> VkResult<()> {
+pub unsafe fn report_image2(
+    info: &vk::PhysicalDeviceImageFormatInfo2,
+    out: &mut vk::ImageFormatProperties2,
+) -> VkResult<()> {
     let asked = find::<vk::PhysicalDeviceExternalImageFormatInfo>(info.p_next);
     if let Some(external) = find_mut::<vk::ExternalImageFormatProperties>(out.p_next) {
         let handle_type = asked.map(|asked| asked.handle_type).unwrap_or_default();

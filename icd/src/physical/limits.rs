@@ -2,11 +2,11 @@
 
 use ash::vk;
 use scoria_compiler::abi::{MAX_DYNAMIC_BUFFERS, MAX_PUSH_BYTES, MAX_SETS};
-use scoria_compiler::shader::slot::LOCATIONS;
 use scoria_compiler::descriptor::{FILTER_PRECISION_BITS, MAX_ANISOTROPY, MAX_LOD_BIAS, MAX_OFFSET};
-use scoria_runtime::image::{MAX_EXTENT, MAX_EXTENT_3D, MAX_LAYERS, MAX_TEXEL_BUFFER_ELEMENTS};
+use scoria_compiler::shader::slot::LOCATIONS;
 use scoria_format::SAMPLE_COUNTS;
 use scoria_runtime::graphics::state::{MAX_COLOR_ATTACHMENTS, MAX_VERTEX_BINDINGS, MAX_VIEWPORTS};
+use scoria_runtime::image::{MAX_EXTENT, MAX_EXTENT_3D, MAX_LAYERS, MAX_TEXEL_BUFFER_ELEMENTS};
 
 pub const MAX_ALLOCATION_BYTES: u64 = 4 << 30;
 /// Compiled code reaches into a buffer with a signed 32-bit offset.

@@ -35,7 +35,8 @@ fn extension_section(title: &str, extensions: impl Iterator<Item = extensions::E
 
 fn feature_sections() -> String {
     let section = |(title, features)| {
-        let (present, absent): (Vec<&feature_table::Feature>, _) = Iterator::partition(features, |it| it.is_supported());
+        let (present, absent): (Vec<&feature_table::Feature>, _) =
+            Iterator::partition(features, |it| it.is_supported());
         let [present, absent] = [present, absent].map(|features| paragraph(features.iter().map(|it| it.name)));
         format!("\n### {title}\n\n{present}\n\nNot supported:\n{absent}\n")
     };
@@ -44,9 +45,11 @@ fn feature_sections() -> String {
 
 /// A row for each member that is not zero, from the text that `ash` prints.
 fn limit_section(title: &str, structure: impl Debug) -> String {
-    let printed = format!("{structure:#?}").replace("[\n        ", "").replace(",\n        ", ", ").replace(",\n    ]", "");
+    let printed =
+        format!("{structure:#?}").replace("[\n        ", "").replace(",\n        ", ", ").replace(",\n    ]", "");
     let members = printed.lines().filter_map(|line| line.strip_prefix("    ")?.strip_suffix(',')?.split_once(": "));
-    let is_limit = |name: &str| !["s_type", "p_next", "_marker", "device_", "driver_"].iter().any(|it| name.starts_with(it));
+    let is_limit =
+        |name: &str| !["s_type", "p_next", "_marker", "device_", "driver_"].iter().any(|it| name.starts_with(it));
     let rows = members.filter(|&(name, value)| is_limit(name) && value != "0");
     let rows: String = rows.map(|(name, value)| format!("| `{name}` | {} |\n", value.replace(" | ", ", "))).collect();
     format!("\n### {title}\n\n| Name | Value |\n|---|---|\n{rows}")

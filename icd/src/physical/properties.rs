@@ -211,7 +211,9 @@ unsafe fn offer_parts_of_1_2(link: &Link) {
         part!(PhysicalDeviceSamplerFilterMinmaxProperties of vulkan_1_2: filter_minmax_single_component_formats
             filter_minmax_image_component_mapping)
     });
-    link.offer(|| part!(PhysicalDeviceTimelineSemaphoreProperties of vulkan_1_2: max_timeline_semaphore_value_difference));
+    link.offer(
+        || part!(PhysicalDeviceTimelineSemaphoreProperties of vulkan_1_2: max_timeline_semaphore_value_difference),
+    );
 }
 
 unsafe fn offer_parts_of_1_3(link: &Link) {

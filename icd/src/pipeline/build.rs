@@ -65,7 +65,8 @@ pub unsafe fn create_all<Info: CreateInfo>(
         let (next, old_flags, layout) = info.common();
         let new_flags = find::<vk::PipelineCreateFlags2CreateInfoKHR>(next);
         let flags = new_flags.map_or(Flags::from_raw(old_flags.as_raw().into()), |info| info.flags);
-        let compilation = device.compiler.begin(cache.try_get(), flags.contains(Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED));
+        let compilation =
+            device.compiler.begin(cache.try_get(), flags.contains(Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED));
         let build = Build { device, compilation, flags, bindings: layout.get().bindings() };
 
         let made = on_own_thread(|| make(&build, info)).and_then(|pipeline| Handle::new(pipeline, allocator));

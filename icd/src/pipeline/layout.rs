@@ -19,7 +19,9 @@ unsafe fn new_layout(info: &vk::PipelineLayoutCreateInfo) -> VkResult<PipelineLa
     let sets = slice(info.p_set_layouts, info.set_layout_count);
     let layout = PipelineLayout::new(sets.iter().map(|set| set.try_get().cloned().unwrap_or_default()));
     if sets.len() > MAX_SETS || layout.dynamic_buffers() > MAX_DYNAMIC_BUFFERS {
-        log::error!("a pipeline layout is past the limits of {MAX_SETS} sets and {MAX_DYNAMIC_BUFFERS} dynamic buffers");
+        log::error!(
+            "a pipeline layout is past the limits of {MAX_SETS} sets and {MAX_DYNAMIC_BUFFERS} dynamic buffers"
+        );
         return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
     }
     Ok(layout)

@@ -61,7 +61,8 @@ unsafe fn constants(info: &vk::SpecializationInfo) -> Result<Vec<(u32, u64)>> {
     let constant = |entry: &vk::SpecializationMapEntry| {
         let id = entry.constant_id;
         let bytes = data.get(entry.offset as usize..).and_then(|rest| rest.get(..entry.size));
-        let bytes = bytes.ok_or_else(|| Error::Invalid(format!("specialisation constant {id} lies outside its data")))?;
+        let bytes =
+            bytes.ok_or_else(|| Error::Invalid(format!("specialisation constant {id} lies outside its data")))?;
         Ok((id, bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))))
     };
     slice(info.p_map_entries, info.map_entry_count).iter().map(constant).collect()

@@ -5,21 +5,25 @@
 mod bindings;
 mod executor;
 
-use crate::span::Span;
-use crate::sync::Flag;
 use crate::device::Device;
 use crate::image::Image;
+use crate::span::Span;
+use crate::sync::Flag;
 use crate::transfer::Transfer;
 use crate::{compute, graphics};
 use ash::vk;
 pub use bindings::Bindings;
 pub(crate) use executor::Executor;
-use scoria_compiler::abi::Resources;
 use scoria_compiler::Error;
+use scoria_compiler::abi::Resources;
 use std::sync::Arc;
 
 pub enum Command {
-    Dispatch { pipeline: Arc<compute::Pipeline>, resources: Arc<Resources>, grid: Grid },
+    Dispatch {
+        pipeline: Arc<compute::Pipeline>,
+        resources: Arc<Resources>,
+        grid: Grid,
+    },
     Graphics(graphics::Command),
     Transfer(Transfer),
     Barrier(vk::DependencyFlags),
@@ -27,7 +31,10 @@ pub enum Command {
     ResetEvent(Flag),
     WaitEvent(Flag),
     /// Starts conditional rendering: work is done if the word is not zero, or the opposite.
-    BeginCondition { word: Span, inverted: bool },
+    BeginCondition {
+        word: Span,
+        inverted: bool,
+    },
     EndCondition,
     Execute(Arc<Recording>),
 }

@@ -48,7 +48,8 @@ impl Binding {
     }
 
     fn in_pipeline(&self, first_dynamic: u32) -> BindingLayout {
-        let layout = BindingLayout { kind: self.kind, offset: self.offset, stride: self.stride(), count: self.info.count };
+        let layout =
+            BindingLayout { kind: self.kind, offset: self.offset, stride: self.stride(), count: self.info.count };
         match self.kind {
             DescriptorKind::InlineBlock => BindingLayout { stride: self.info.count, count: 1, ..layout },
             DescriptorKind::DynamicBuffer(index) => {
