@@ -76,7 +76,7 @@ macro_rules! outcomes {
 }
 
 outcomes! {
-    () => (), (), drop;
+    () => (), (), std::convert::identity;
     vk::Result => (), (), |_| ();
     u32 => u32, 0, std::convert::identity;
     u64 => u64, 0, std::convert::identity;
