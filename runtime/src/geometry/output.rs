@@ -1,6 +1,8 @@
 //! What leaves the stages before rasterisation.
 
+use super::capture::{Capture, CaptureLayout};
 use crate::graphics::state::MAX_STREAMS;
+use scoria_compiler::stage::geometry::MAX_LANES;
 
 /// Receives the output of a piece, in primitive order. The two calls alternate, any number of times.
 pub trait Sink {
@@ -22,6 +24,57 @@ pub struct Primitives<'a> {
     pub ids: &'a [u32],
     /// For stippled strips, whether each line continues the one before it. Otherwise empty.
     pub continues: &'a [bool],
+}
+
+impl Primitives<'_> {
+    pub(super) fn count(&self) -> usize {
+        self.indices.len() / self.size
+    }
+}
+
+/// Where the last stage's primitives go.
+pub(super) struct Outlet<'a> {
+    /// The stream that is rasterised, if any is, and its sink.
+    pub sink: Option<(usize, &'a mut dyn Sink)>,
+    pub capture: Option<(&'a CaptureLayout, &'a mut Capture)>,
+    pub counters: &'a mut Counters,
+    pub record_words: usize,
+    /// Holds the records that are not rasterised.
+    pub spare: &'a mut Vec<u32>,
+}
+
+impl Outlet<'_> {
+    /// Has `fill` write the records of `vertices` vertices, with padding, and sends on their primitives.
+    pub fn deliver(&mut self, stream: usize, vertices: usize, primitives: &Primitives, fill: impl FnOnce(&mut [u32])) {
+        let words = padded(vertices) * self.record_words;
+        let mut sink = self.sink.as_mut().filter(|(rasterized, _)| *rasterized == stream).map(|(_, sink)| sink);
+        let records = match &mut sink {
+            Some(sink) => &mut sink.records(words)[..words],
+            None => room(self.spare, words),
+        };
+        fill(records);
+        self.counters.generated[stream] += primitives.count() as u64;
+        if let Some((layout, capture)) = &mut self.capture {
+            self.counters.capture_needed[stream] += primitives.count() as u64;
+            self.counters.capture_written[stream] += capture.write(layout, stream, records, primitives);
+        }
+        if let Some(sink) = sink {
+            sink.primitives(primitives);
+        }
+    }
+}
+
+/// The elements that a kernel may touch when it runs so many invocations, from any start.
+pub(super) fn padded(invocations: usize) -> usize {
+    invocations + MAX_LANES as usize - 1
+}
+
+/// The start of a buffer, which grows if it must.
+pub(super) fn room(buffer: &mut Vec<u32>, words: usize) -> &mut [u32] {
+    if buffer.len() < words {
+        buffer.resize(words, 0);
+    }
+    &mut buffer[..words]
 }
 
 /// What queries count before rasterisation.

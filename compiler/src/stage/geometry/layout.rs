@@ -1,5 +1,7 @@
-//! Where the slots of an interface lie in a record.
+//! The records that stages write for each vertex.
 
+use super::{Derive, DrawValues, Record, job};
+use crate::ir::{Builder, Memory, Pointer, Value};
 use crate::shader::{Input, ShaderInfo, slot};
 
 /// Records are whole vectors, so that they are stored and loaded four words at a time.
@@ -11,7 +13,7 @@ const POSITION_WORDS: u32 = 4;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct VertexLayout {
     derived_words: u32,
-    slots: Vec<u16>,
+    outputs: Record,
     wants_primitive_ids: bool,
 }
 
@@ -22,25 +24,25 @@ impl VertexLayout {
     /// `last` is the last stage before rasterisation.
     pub fn new(last: &ShaderInfo, fragment_inputs: &[Input], derived_words: u32) -> VertexLayout {
         let is_read = |slot| fragment_inputs.iter().any(|input| input.slot == slot);
-        let slots = last.outputs.iter().filter(|output| match output.slot {
+        let outputs = last.outputs.iter().filter(|output| match output.slot {
             slot::POSITION..slot::POINT_SIZE | slot::PATCH.. => false,
             slot::POINT_SIZE..slot::PRIMITIVE_ID => true,
             slot => output.capture.is_some() || is_read(slot),
         });
-        let slots = slots.map(|output| output.slot).collect();
-        VertexLayout { derived_words, slots, wants_primitive_ids: is_read(slot::PRIMITIVE_ID) }
+        let outputs = outputs.map(|output| output.slot).collect();
+        VertexLayout { derived_words, outputs, wants_primitive_ids: is_read(slot::PRIMITIVE_ID) }
     }
 
     /// The length of a record: a multiple of four.
     pub fn words(&self) -> u32 {
-        (Self::DERIVED + self.derived_words + self.slots.len() as u32).next_multiple_of(RECORD_ALIGNMENT)
+        (Self::DERIVED + self.derived_words + self.outputs.words()).next_multiple_of(RECORD_ALIGNMENT)
     }
 
     /// The word that holds a slot. The position is always there; any other slot, if it is written and needed.
     pub fn word(&self, slot: u16) -> Option<u32> {
         match slot {
             slot::POSITION..slot::POINT_SIZE => Some(u32::from(slot - slot::POSITION)),
-            _ => self.slots.binary_search(&slot).ok().map(|index| Self::DERIVED + self.derived_words + index as u32),
+            _ => self.outputs.word(slot).map(|word| Self::DERIVED + self.derived_words + word),
         }
     }
 
@@ -48,4 +50,59 @@ impl VertexLayout {
     pub fn wants_primitive_ids(&self) -> bool {
         self.wants_primitive_ids
     }
+
+    /// The words of a record, with zeroes for the derived ones.
+    pub(super) fn pack(&self, b: &Builder, output: impl Fn(u16) -> Value) -> Vec<Value> {
+        let position = (slot::POSITION..slot::POINT_SIZE).map(&output);
+        let derived = (0..self.derived_words).map(|_| b.int(0));
+        let outputs = self.outputs.slots().iter().map(|&slot| output(slot));
+        position.chain(derived).chain(outputs).chain(std::iter::repeat(b.int(0))).take(self.words() as usize).collect()
+    }
+
+    /// The derived words of a record, given a way to read the others.
+    pub(super) fn derive(&self, b: &Builder, derive: Derive, word: impl Fn(u32) -> Value) -> Vec<Value> {
+        let words = derive(b, job!(b, I64, DrawValues, parameters), &|slot| self.word(slot).map(&word));
+        assert_eq!(words.len(), self.derived_words as usize, "the layout has room for the derived words");
+        words.into_iter().map(|word| b.bits(word)).collect()
+    }
+}
+
+/// Who reads the vertices of a stage.
+#[derive(Clone, Copy)]
+pub enum Target<'a> {
+    Shader(&'a Record),
+    Rasterizer(&'a VertexLayout, Derive<'a>),
+}
+
+impl Target<'_> {
+    /// The length of a record.
+    pub fn words(self) -> u32 {
+        match self {
+            Target::Shader(record) => record.words(),
+            Target::Rasterizer(layout, _) => layout.words(),
+        }
+    }
+
+    /// Stores the record of a vertex in an array, in idle lanes too.
+    pub(super) fn store(self, b: &Builder, array: Value, vertex: Value, output: impl Fn(u16) -> Value) {
+        let words = match self {
+            Target::Shader(record) => record.slots().iter().map(|&slot| output(slot)).collect(),
+            Target::Rasterizer(layout, derive) => {
+                let mut words = layout.pack(b, output);
+                let derived = layout.derive(b, derive, |word| words[word as usize]);
+                words[VertexLayout::DERIVED as usize..][..derived.len()].copy_from_slice(&derived);
+                words
+            }
+        };
+        store_words(b, word_at(b, b.trusted(array, Memory::Owned), b.mul(vertex, self.words())), &words);
+    }
+}
+
+/// The place so many words after another.
+pub(super) fn word_at(b: &Builder, start: Pointer, words: Value) -> Pointer {
+    b.offset(start, b.shl(words, 2))
+}
+
+pub(super) fn store_words(b: &Builder, to: Pointer, words: &[Value]) {
+    words.iter().enumerate().for_each(|(index, &word)| b.store(b.offset(to, index * 4), word));
 }

@@ -1,0 +1,31 @@
+//! Chooses the vertices to shade, so that one that primitives share is shaded about once.
+
+const TABLE_BITS: u32 = 14;
+
+/// The least and the greatest of some numbers.
+pub fn bounds(numbers: &[u32]) -> (u32, u32) {
+    numbers.iter().fold((u32::MAX, 0), |(least, greatest), &number| (least.min(number), greatest.max(number)))
+}
+
+/// Remembers where recent vertices were listed. An entry is checked against the list, so it is never cleared, and what
+/// earlier pieces left in it makes no difference.
+#[derive(Default)]
+pub struct Deduplicator {
+    places: Vec<u32>,
+}
+
+impl Deduplicator {
+    /// Lists the distinct numbers, and replaces each number with its place in the list.
+    pub fn list(&mut self, numbers: &mut [u32], distinct: &mut Vec<u32>) {
+        self.places.resize(1 << TABLE_BITS, 0);
+        distinct.clear();
+        for number in numbers {
+            let place = &mut self.places[(*number ^ *number >> TABLE_BITS) as usize % (1 << TABLE_BITS)];
+            if distinct.get(*place as usize) != Some(number) {
+                *place = distinct.len() as u32;
+                distinct.push(*number);
+            }
+            *number = *place;
+        }
+    }
+}
