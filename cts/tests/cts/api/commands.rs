@@ -1,0 +1,67 @@
+//! Command buffers, and what they capture.
+
+use super::{add, adder};
+use scoria_cts::*;
+
+#[test]
+fn each_dispatch_sees_the_push_constants_of_its_time() {
+    let gpu = Gpu::new();
+    let total = gpu.buffer(&[0u32]);
+    let adder = adder(&gpu, &total);
+    gpu.run(|commands| (1..=1000).for_each(|amount| add(commands, &adder, amount)));
+    assert_eq!(total.read::<u32>(), [500_500]);
+}
+
+#[test]
+fn a_secondary_runs_each_time_that_it_is_executed() {
+    let gpu = Gpu::new();
+    let total = gpu.buffer(&[0u32]);
+    let adder = adder(&gpu, &total);
+    let inheritance = vk::CommandBufferInheritanceInfo::default();
+    let flags = vk::CommandBufferUsageFlags::SIMULTANEOUS_USE;
+    let info = vk::CommandBufferBeginInfo::default().flags(flags).inheritance_info(&inheritance);
+    let secondary = gpu.record_with(vk::CommandBufferLevel::SECONDARY, &info, |commands| add(commands, &adder, 100));
+    for _ in 0..2 {
+        gpu.run(|commands| {
+            unsafe { gpu.cmd_execute_commands(commands.handle, &[secondary; 3]) };
+            add(commands, &adder, 1);
+        });
+    }
+    assert_eq!(total.read::<u32>(), [602]);
+}
+
+#[test]
+fn an_indirect_dispatch_reads_its_size_when_it_runs() {
+    let gpu = Gpu::new();
+    let (total, arguments) = (gpu.buffer(&[0u32]), gpu.zeroed::<u32>(4));
+    let adder = adder(&gpu, &total);
+    gpu.run(|commands| unsafe {
+        gpu.cmd_update_buffer(commands.handle, arguments.handle, 4, bytemuck::bytes_of(&[2u32, 3, 5]));
+        commands.barrier();
+        commands.bind(&adder);
+        commands.push(&adder, &[1u32]);
+        gpu.cmd_dispatch_indirect(commands.handle, arguments.handle, 4);
+    });
+    assert_eq!(total.read::<u32>(), [30]);
+}
+
+#[test]
+fn conditional_rendering_discards_dispatches_but_not_transfers() {
+    let gpu = Gpu::new();
+    let conditional = ash::ext::conditional_rendering::Device::new(&gpu.instance, &gpu);
+    let (total, filled, conditions) = (gpu.buffer(&[0u32]), gpu.zeroed::<u32>(4), gpu.buffer(&[0u32, 0x100]));
+    let adder = adder(&gpu, &total);
+    let (plain, inverted) = (vk::ConditionalRenderingFlagsEXT::empty(), vk::ConditionalRenderingFlagsEXT::INVERTED);
+    gpu.run(|commands| unsafe {
+        for (case, (offset, flags)) in (0..).zip([(0, plain), (4, plain), (0, inverted), (4, inverted)]) {
+            let info =
+                vk::ConditionalRenderingBeginInfoEXT::default().buffer(conditions.handle).offset(offset).flags(flags);
+            (conditional.fp().cmd_begin_conditional_rendering_ext)(commands.handle, &info);
+            add(commands, &adder, 1 << case);
+            gpu.cmd_fill_buffer(commands.handle, filled.handle, 4 * case, 4, 7);
+            (conditional.fp().cmd_end_conditional_rendering_ext)(commands.handle);
+        }
+        add(commands, &adder, 16);
+    });
+    assert_eq!((total.read::<u32>(), filled.read::<u32>()), (vec![0b10110], vec![7; 4]));
+}

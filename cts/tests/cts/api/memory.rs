@@ -1,0 +1,70 @@
+//! The heap, and memory that is ours or imported.
+
+use super::process_status;
+use scoria_cts::*;
+
+/// The size, the budget and the usage.
+fn heap(gpu: &Gpu) -> [u64; 3] {
+    let mut budget = vk::PhysicalDeviceMemoryBudgetPropertiesEXT::default();
+    let mut properties = vk::PhysicalDeviceMemoryProperties2::default().push_next(&mut budget);
+    unsafe { gpu.instance.get_physical_device_memory_properties2(gpu.instance.physical, &mut properties) };
+    [properties.memory_properties.memory_heaps[0].size, budget.heap_budget[0], budget.heap_usage[0]]
+}
+
+#[test]
+fn the_budget_follows_allocations() {
+    let gpu = Gpu::unvalidated();
+    let allocate =
+        |bytes| unsafe { gpu.allocate_memory(&vk::MemoryAllocateInfo::default().allocation_size(bytes), None) };
+    let memory = gpu.keep(allocate(3 << 20));
+    let [size, budget, usage] = heap(&gpu);
+    assert!(usage == 3 << 20 && (usage..=size).contains(&budget));
+    for too_much in [size, u64::MAX] {
+        assert_eq!(allocate(too_much), Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY));
+    }
+    unsafe { gpu.destroy(memory) };
+    assert_eq!(heap(&gpu)[2], 0);
+}
+
+#[test]
+fn a_huge_storage_buffer_costs_only_what_is_touched() {
+    in_child(&[], || {
+        const BYTES: u64 = 5 << 28;
+        let gpu = Gpu::new();
+        let (huge, last) = (gpu.uninitialised_buffer(BYTES as usize), gpu.buffer(&[0u32]));
+        let shader = Shader::compute(
+            "layout(binding = 0) buffer Words { uint words[]; };
+             void main() { words[words.length() - 1] = words.length(); }",
+        );
+        gpu.compute(&shader, &[huge.storage()], [1, 1, 1]);
+        let region = vk::BufferCopy { src_offset: BYTES - 4, dst_offset: 0, size: 4 };
+        gpu.run(|commands| unsafe { gpu.cmd_copy_buffer(commands.handle, huge.handle, last.handle, &[region]) });
+        assert_eq!(last.read::<u32>(), [(BYTES / 4) as u32]);
+        assert!(process_status("VmHWM") << 10 < BYTES / 4);
+        Vec::new()
+    });
+}
+
+#[test]
+fn commands_write_to_imported_host_memory() {
+    #[repr(align(4096))]
+    struct Page([u32; 1024]);
+    let mut page = Box::new(Page([1; 1024]));
+    let gpu = Gpu::new();
+    let host = vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
+    let mut import =
+        vk::ImportMemoryHostPointerInfoEXT::default().handle_type(host).host_pointer(page.0.as_mut_ptr().cast());
+    let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(host);
+    let info =
+        vk::BufferCreateInfo::default().size(8).usage(vk::BufferUsageFlags::TRANSFER_DST).push_next(&mut external);
+    unsafe {
+        let memory = gpu.keep(
+            gpu.allocate_memory(&vk::MemoryAllocateInfo::default().allocation_size(4096).push_next(&mut import), None),
+        );
+        let buffer = gpu.keep(gpu.create_buffer(&info, None));
+        gpu.bind_buffer_memory(buffer, memory, 256).unwrap();
+        gpu.run(|commands| gpu.cmd_fill_buffer(commands.handle, buffer, 0, vk::WHOLE_SIZE, 7));
+    }
+    drop(gpu);
+    assert_eq!(page.0[63..67], [1, 7, 7, 1]);
+}

@@ -1,0 +1,114 @@
+//! Fences, semaphores, events and queues.
+
+use super::{add, adder, plain_device};
+use scoria_cts::*;
+use std::time::{Duration, Instant};
+
+/// Long enough for a queue to do what it should not.
+const A_MOMENT: u64 = 20_000_000;
+
+fn timeline(gpu: &Gpu, value: u64) -> vk::Semaphore {
+    let mut kind =
+        vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE).initial_value(value);
+    gpu.keep(unsafe { gpu.create_semaphore(&vk::SemaphoreCreateInfo::default().push_next(&mut kind), None) })
+}
+
+fn at(semaphore: vk::Semaphore, value: u64) -> [vk::SemaphoreSubmitInfo<'static>; 1] {
+    [vk::SemaphoreSubmitInfo::default()
+        .semaphore(semaphore)
+        .value(value)
+        .stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS)]
+}
+
+#[test]
+fn a_wait_may_be_submitted_before_its_signal() {
+    let gpu = Gpu::new();
+    let total = gpu.buffer(&[0u32]);
+    let adder = adder(&gpu, &total);
+    let buffers =
+        [vk::CommandBufferSubmitInfo::default().command_buffer(gpu.record(|commands| add(commands, &adder, 5)))];
+    let (semaphore, fence) = (timeline(&gpu, 3), gpu.fence());
+    let (waits, signals) = (at(semaphore, 10), at(semaphore, u64::MAX));
+    let batch = vk::SubmitInfo2::default()
+        .wait_semaphore_infos(&waits)
+        .command_buffer_infos(&buffers)
+        .signal_semaphore_infos(&signals);
+    let signal =
+        |value| unsafe { gpu.signal_semaphore(&vk::SemaphoreSignalInfo::default().semaphore(semaphore).value(value)) };
+    unsafe {
+        gpu.queue_submit2(*gpu.queue(), &[batch], fence).unwrap();
+        signal(9).unwrap();
+        assert_eq!(gpu.wait_for_fences(&[fence], true, A_MOMENT), Err(vk::Result::TIMEOUT));
+        assert_eq!((total.read::<u32>()[0], gpu.get_semaphore_counter_value(semaphore)), (0, Ok(9)));
+        signal(10).unwrap();
+        gpu.wait_for_fences(&[fence], true, u64::MAX).unwrap();
+        assert_eq!((total.read::<u32>()[0], gpu.get_semaphore_counter_value(semaphore)), (5, Ok(u64::MAX)));
+    }
+}
+
+#[test]
+fn the_host_waits_for_any_or_for_all() {
+    let gpu = Gpu::new();
+    let semaphores = [timeline(&gpu, 1), timeline(&gpu, 7)];
+    let all = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&[2, 7]);
+    let fences = [gpu.fence(), gpu.fence()];
+    unsafe {
+        assert_eq!(gpu.wait_semaphores(&all, 0), Err(vk::Result::TIMEOUT));
+        assert_eq!(gpu.wait_semaphores(&all.flags(vk::SemaphoreWaitFlags::ANY), 0), Ok(()));
+
+        gpu.queue_submit(*gpu.queue(), &[], fences[1]).unwrap();
+        assert_eq!(gpu.wait_for_fences(&fences, false, u64::MAX), Ok(()));
+        let start = Instant::now();
+        assert_eq!(gpu.wait_for_fences(&fences, true, A_MOMENT), Err(vk::Result::TIMEOUT));
+        assert!(start.elapsed() >= Duration::from_nanos(A_MOMENT));
+        gpu.reset_fences(&fences).unwrap();
+        assert_eq!(gpu.get_fence_status(fences[1]), Ok(false));
+    }
+}
+
+#[test]
+fn events_pass_between_the_host_and_the_queue() {
+    let gpu = Gpu::new();
+    let [from_host, to_host] = [(); 2].map(|()| gpu.keep(unsafe { gpu.create_event(&Default::default(), None) }));
+    let (host, all) = (vk::PipelineStageFlags::HOST, vk::PipelineStageFlags::ALL_COMMANDS);
+    unsafe {
+        gpu.set_event(from_host).unwrap();
+        assert_eq!(gpu.get_event_status(to_host), Ok(false));
+        gpu.run(|commands| {
+            gpu.cmd_wait_events(commands.handle, &[from_host], host, all, &[], &[], &[]);
+            commands.barrier();
+            gpu.cmd_reset_event(commands.handle, from_host, all);
+            gpu.cmd_set_event(commands.handle, to_host, all);
+        });
+        assert_eq!([from_host, to_host].map(|event| gpu.get_event_status(event)), [Ok(false), Ok(true)]);
+    }
+}
+
+#[test]
+fn one_binary_semaphore_at_a_time_orders_two_queues() {
+    let instance = Instance::new();
+    let device = plain_device(&instance, instance.physical, 2).unwrap();
+    unsafe {
+        let queues = [0, 1].map(|index| device.get_device_queue(0, index));
+        let semaphores = [(); 2].map(|()| device.create_semaphore(&Default::default(), None).unwrap());
+        let fences = [(); 2].map(|()| device.create_fence(&Default::default(), None).unwrap());
+        for turn in 0..200 {
+            let (own, other) = (turn % 2, 1 - turn % 2);
+            let mut batch = vk::SubmitInfo::default().signal_semaphores(&semaphores[own..=own]);
+            if turn > 0 {
+                batch = batch
+                    .wait_semaphores(&semaphores[other..=other])
+                    .wait_dst_stage_mask(&[vk::PipelineStageFlags::ALL_COMMANDS]);
+            }
+            device
+                .queue_submit(queues[own], &[batch], if turn < 198 { vk::Fence::null() } else { fences[own] })
+                .unwrap();
+        }
+        device.wait_for_fences(&fences[1..], true, u64::MAX).unwrap();
+        assert_eq!(device.wait_for_fences(&fences[..1], true, 1_000_000_000), Ok(()));
+        device.device_wait_idle().unwrap();
+        semaphores.into_iter().for_each(|semaphore| device.destroy_semaphore(semaphore, None));
+        fences.into_iter().for_each(|fence| device.destroy_fence(fence, None));
+        device.destroy_device(None);
+    }
+}
