@@ -1,6 +1,7 @@
 //! Keeps `docs/features.md` equal to what the tables say. Run the test with `BLESS=1` to rewrite the page.
 
-use super::{extensions, feature_table, properties};
+use super::feature_table::{self, Feature};
+use super::{extensions, properties};
 use ash::vk;
 use std::fmt::Debug;
 
@@ -33,14 +34,10 @@ fn extension_section(title: &str, extensions: impl Iterator<Item = extensions::E
     format!("\n## {title}\n\n{}\n", paragraph(names.into_iter()))
 }
 
-fn feature_sections() -> String {
-    let section = |(title, features)| {
-        let (present, absent): (Vec<&feature_table::Feature>, _) =
-            Iterator::partition(features, |it| it.is_supported());
-        let [present, absent] = [present, absent].map(|features| paragraph(features.iter().map(|it| it.name)));
-        format!("\n### {title}\n\n{present}\n\nNot supported:\n{absent}\n")
-    };
-    format!("\n## Features\n{}", feature_table::tables().map(section).collect::<String>())
+fn feature_section((title, features): (&str, impl Iterator<Item = &'static Feature>)) -> String {
+    let (present, absent): (Vec<_>, _) = features.partition(|it| it.is_supported());
+    let [present, absent] = [present, absent].map(|features| paragraph(features.iter().map(|it| it.name)));
+    format!("\n### {title}\n\n{present}\n\nNot supported:\n{absent}\n")
 }
 
 /// A row for each member that is not zero, from the text that `ash` prints.
@@ -49,7 +46,7 @@ fn limit_section(title: &str, structure: impl Debug) -> String {
         format!("{structure:#?}").replace("[\n        ", "").replace(",\n        ", ", ").replace(",\n    ]", "");
     let members = printed.lines().filter_map(|line| line.strip_prefix("    ")?.strip_suffix(',')?.split_once(": "));
     let is_limit =
-        |name: &str| !["s_type", "p_next", "_marker", "device_", "driver_"].iter().any(|it| name.starts_with(it));
+        |name: &str| !["s_type", "p_next", "_marker", "device_", "driver_", " "].iter().any(|it| name.starts_with(it));
     let rows = members.filter(|&(name, value)| is_limit(name) && value != "0");
     let rows: String = rows.map(|(name, value)| format!("| `{name}` | {} |\n", value.replace(" | ", ", "))).collect();
     format!("\n### {title}\n\n| Name | Value |\n|---|---|\n{rows}")
@@ -60,7 +57,8 @@ fn page() -> String {
         INTRODUCTION.to_owned(),
         extension_section("Instance extensions", extensions::of_instance()),
         extension_section("Device extensions", extensions::of_device(vk::API_VERSION_1_3)),
-        feature_sections(),
+        "\n## Features\n".to_owned(),
+        feature_table::tables().map(feature_section).collect(),
         "\n## Limits and properties\n\nThose that are zero or false are left out.\n".to_owned(),
         limit_section("Vulkan 1.0", super::limits::LIMITS),
         limit_section("Vulkan 1.1", properties::vulkan_1_1()),
