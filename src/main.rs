@@ -1,1 +1,62 @@
-fn main() {}
+//! The `scoria` command: selects, registers and checks the driver.
+
+mod doctor;
+mod driver;
+mod register;
+
+use std::ffi::OsString;
+use std::io::ErrorKind;
+use std::os::unix::process::CommandExt;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use driver::Driver;
+
+/// A Vulkan driver that runs on the CPU
+#[derive(Parser)]
+#[command(version)]
+enum Action {
+    /// Run a program with Scoria as its only Vulkan driver
+    Run {
+        /// The program and its arguments
+        #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
+        command: Vec<OsString>,
+    },
+    /// Register Scoria with the Vulkan loader, as a fallback beside any other drivers
+    Install(register::Scope),
+    /// Remove the registration that `install` made
+    Uninstall(register::Scope),
+    /// Check that Scoria works here, and say what to do if it does not
+    Doctor,
+    /// A part of `doctor` that loads drivers, and so gets a process of its own
+    #[command(hide = true)]
+    Probe { probe: doctor::Probe },
+}
+
+fn main() -> ExitCode {
+    perform(Action::parse()).unwrap_or_else(|error| {
+        eprintln!("scoria: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn perform(action: Action) -> Result<ExitCode> {
+    match action {
+        Action::Run { command } => return run(&command[0], &command[1..]),
+        Action::Doctor => return Ok(doctor::examine()),
+        Action::Install(scope) => register::install(&scope)?,
+        Action::Uninstall(scope) => register::uninstall(&scope)?,
+        Action::Probe { probe } => probe.perform()?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The program replaces this process, so its exit status and its signals need no passing on.
+fn run(program: &OsString, arguments: &[OsString]) -> Result<ExitCode> {
+    let error = Driver::locate()?.command(program)?.args(arguments).exec();
+    eprintln!("scoria: cannot run {}: {error}", program.display());
+    // The statuses that a shell gives.
+    Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }))
+}

@@ -36,16 +36,16 @@ pub struct Instance {
 
 impl Instance {
     pub fn new() -> Self {
-        Self::open(env::var_os("CTS_VALIDATE").is_some())
+        Self::open(load_entry(), env::var_os("CTS_VALIDATE").is_some())
     }
 
     /// For tests that break Vulkan's rules on purpose.
     pub fn unvalidated() -> Self {
-        Self::open(false)
+        Self::open(load_entry(), false)
     }
 
-    fn open(validate: bool) -> Self {
-        let entry = load_entry();
+    /// An instance on the first device that this loader sees.
+    pub fn open(entry: ash::Entry, validate: bool) -> Self {
         let validation_errors = Box::<Errors>::default();
         let layers: &[_] = if validate { &[c"VK_LAYER_KHRONOS_validation".as_ptr()] } else { &[] };
         let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
