@@ -1,0 +1,153 @@
+//! Surfaces, and what they support.
+
+use super::shared_memory::SharedMemory;
+use super::{Frame, Presenter, wayland, x11};
+use crate::ffi::{Group, Handle, VkResult, create, entry_points, enumerate, enumerate_into, object};
+use ash::vk::{self, CompositeAlphaFlagsKHR as Alpha, PresentModeKHR as Mode};
+use scoria_runtime::image::MAX_EXTENT;
+
+#[derive(Clone)]
+pub enum Surface {
+    X11(x11::Window),
+    Wayland(wayland::Window),
+    Headless,
+    /// Its server could not be reached. Creating a surface has no way to say so; every later call does.
+    Lost,
+}
+
+object!(vk::SurfaceKHR => Surface);
+
+pub const ENTRY_POINTS: &[Group] = entry_points! {
+    VK_KHR_surface {
+        PFN_vkDestroySurfaceKHR(_instance, surface, _allocator) => surface.destroy();
+        PFN_vkGetPhysicalDeviceSurfaceSupportKHR(_physical, _family, surface, out) =>
+            surface.get().is_supported().map(|supported| out.write(supported.into()));
+        PFN_vkGetPhysicalDeviceSurfaceCapabilitiesKHR(_physical, surface, out) =>
+            surface.get().capabilities().map(|capabilities| out.write(capabilities));
+        PFN_vkGetPhysicalDeviceSurfaceFormatsKHR(_physical, _surface, count, out) => enumerate(FORMATS, count, out);
+        PFN_vkGetPhysicalDeviceSurfacePresentModesKHR(_physical, surface, count, out) =>
+            enumerate(surface.try_get().unwrap_or(&Surface::Headless).present_modes().iter().copied(), count, out);
+    }
+    VK_KHR_get_surface_capabilities2 {
+        PFN_vkGetPhysicalDeviceSurfaceCapabilities2KHR(_physical, info, out) =>
+            (*info).surface.get().capabilities().map(|capabilities| (*out).surface_capabilities = capabilities);
+        PFN_vkGetPhysicalDeviceSurfaceFormats2KHR(_physical, _info, count, out) =>
+            enumerate_into(FORMATS, count, out, |place, format| place.surface_format = format);
+    }
+    VK_KHR_swapchain | VK_KHR_device_group {
+        PFN_vkGetPhysicalDevicePresentRectanglesKHR(_physical, surface, count, out) =>
+            enumerate([surface.get().extent().ok().flatten().unwrap_or(LARGEST).into()], count, out);
+    }
+    VK_KHR_xcb_surface {
+        PFN_vkCreateXcbSurfaceKHR(_instance, info, allocator, out) =>
+            create(Surface::on_x11(x11::Server::from_xcb((*info).connection), (*info).window), allocator, out);
+        PFN_vkGetPhysicalDeviceXcbPresentationSupportKHR(_physical, _family, connection, visual) =>
+            u32::from(x11::Server::from_xcb(connection).is_ok_and(|server| server.supports(visual)));
+    }
+    VK_KHR_xlib_surface {
+        PFN_vkCreateXlibSurfaceKHR(_instance, info, allocator, out) =>
+            create(Surface::on_x11(x11::Server::from_xlib((*info).dpy.cast()), (*info).window as u32), allocator, out);
+        PFN_vkGetPhysicalDeviceXlibPresentationSupportKHR(_physical, _family, display, visual) =>
+            u32::from(x11::Server::from_xlib(display.cast()).is_ok_and(|server| server.supports(visual)));
+    }
+    VK_KHR_wayland_surface {
+        PFN_vkCreateWaylandSurfaceKHR(_instance, info, allocator, out) =>
+            create(Surface::Wayland(wayland::Window::new((*info).display, (*info).surface)), allocator, out);
+        PFN_vkGetPhysicalDeviceWaylandPresentationSupportKHR(_physical, _family, _display) => vk::TRUE;
+    }
+    VK_EXT_headless_surface {
+        PFN_vkCreateHeadlessSurfaceEXT(_instance, _info, allocator, out) => create(Surface::Headless, allocator, out);
+    }
+};
+
+pub const FORMATS: [vk::SurfaceFormatKHR; 2] = [
+    vk::SurfaceFormatKHR { format: vk::Format::B8G8R8A8_SRGB, color_space: vk::ColorSpaceKHR::SRGB_NONLINEAR },
+    vk::SurfaceFormatKHR { format: vk::Format::B8G8R8A8_UNORM, color_space: vk::ColorSpaceKHR::SRGB_NONLINEAR },
+];
+
+const SMALLEST: vk::Extent2D = vk::Extent2D { width: 1, height: 1 };
+const LARGEST: vk::Extent2D = vk::Extent2D { width: MAX_EXTENT, height: MAX_EXTENT };
+/// The current extent of a surface that takes its size from its swapchain.
+const FOLLOWS_SWAPCHAIN: vk::Extent2D = vk::Extent2D { width: u32::MAX, height: u32::MAX };
+
+impl Surface {
+    fn on_x11(server: VkResult<x11::Server>, window: u32) -> Surface {
+        server.map_or(Surface::Lost, |server| Surface::X11(x11::Window::new(server, window)))
+    }
+
+    fn is_supported(&self) -> VkResult<bool> {
+        match self {
+            Surface::X11(window) => window.is_supported(),
+            _ => self.extent().map(|_| true),
+        }
+    }
+
+    /// The window's size, unless the swapchain decides it.
+    pub fn extent(&self) -> VkResult<Option<vk::Extent2D>> {
+        match self {
+            Surface::X11(window) => Ok(Some(window.geometry()?.extent)),
+            Surface::Wayland(_) | Surface::Headless => Ok(None),
+            Surface::Lost => Err(vk::Result::ERROR_SURFACE_LOST_KHR),
+        }
+    }
+
+    fn capabilities(&self) -> VkResult<vk::SurfaceCapabilitiesKHR> {
+        let (extent, supported_composite_alpha) = match self {
+            Surface::X11(window) => window.geometry().map(|geometry| (Some(geometry.extent), geometry.alpha()))?,
+            _ => (self.extent()?, Alpha::OPAQUE | Alpha::PRE_MULTIPLIED),
+        };
+        Ok(vk::SurfaceCapabilitiesKHR {
+            min_image_count: 2,
+            max_image_count: 0,
+            current_extent: extent.unwrap_or(FOLLOWS_SWAPCHAIN),
+            min_image_extent: extent.unwrap_or(SMALLEST),
+            max_image_extent: extent.unwrap_or(LARGEST),
+            max_image_array_layers: 1,
+            supported_transforms: vk::SurfaceTransformFlagsKHR::IDENTITY,
+            current_transform: vk::SurfaceTransformFlagsKHR::IDENTITY,
+            supported_composite_alpha,
+            supported_usage_flags: vk::ImageUsageFlags::TRANSFER_SRC
+                | vk::ImageUsageFlags::TRANSFER_DST
+                | vk::ImageUsageFlags::SAMPLED
+                | vk::ImageUsageFlags::STORAGE
+                | vk::ImageUsageFlags::COLOR_ATTACHMENT
+                | vk::ImageUsageFlags::INPUT_ATTACHMENT,
+        })
+    }
+
+    fn present_modes(&self) -> &'static [Mode] {
+        match self {
+            Surface::Wayland(_) => &[Mode::MAILBOX, Mode::FIFO],
+            // There is no vertical blank to wait for, so every mode shows each frame as soon as it is drawn.
+            _ => &[Mode::IMMEDIATE, Mode::MAILBOX, Mode::FIFO, Mode::FIFO_RELAXED],
+        }
+    }
+
+    /// Wayland programs order their own requests around the commit, so it must be sent during `vkQueuePresentKHR`.
+    pub(super) fn presents_during_call(&self) -> bool {
+        matches!(self, Surface::Wayland(_))
+    }
+
+    /// Connects a swapchain, whose images lie in `memory`, to the window.
+    pub(super) fn presenter(
+        &self,
+        info: &vk::SwapchainCreateInfoKHR,
+        memory: &SharedMemory,
+    ) -> VkResult<Box<dyn Presenter>> {
+        Ok(match self {
+            Surface::X11(window) => Box::new(x11::Painter::new(window.clone(), memory)?),
+            Surface::Wayland(window) => Box::new(wayland::Committer::new(*window, info)?),
+            Surface::Headless => Box::new(Discard),
+            Surface::Lost => return Err(vk::Result::ERROR_SURFACE_LOST_KHR),
+        })
+    }
+}
+
+/// The presenter of a headless surface.
+struct Discard;
+
+impl Presenter for Discard {
+    fn show(&mut self, _: &Frame) -> VkResult<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,204 @@
+//! X11 windows, through the program's own xcb or Xlib connection.
+//!
+//! The error of every request is either awaited or discarded. None may reach the program's event queue, where Xlib's
+//! default handler would end the process.
+
+use super::shared_memory::SharedMemory;
+use super::{Frame, PIXEL_BYTES, Presenter, lost, rows};
+use crate::ffi::VkResult;
+use ash::vk;
+use std::error::Error;
+use std::ffi::c_void;
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::sync::Arc;
+use x11rb::connection::{Connection, RequestConnection};
+use x11rb::cookie::VoidCookie;
+use x11rb::errors::{ReplyError, ReplyOrIdError};
+use x11rb::protocol::shm::{self, ConnectionExt as _};
+use x11rb::protocol::xproto::{self, ConnectionExt as _, ImageFormat};
+use x11rb::xcb_ffi::{XCBConnection, load_libxcb};
+
+/// The first version of MIT-SHM that takes a file descriptor.
+const SHM_WITH_DESCRIPTORS: (u16, u16) = (1, 2);
+/// More than what precedes the pixels in a PutImage request.
+const REQUEST_HEADER_BYTES: usize = 64;
+
+#[derive(Clone)]
+pub struct Server(Arc<XCBConnection>);
+
+impl Server {
+    pub unsafe fn from_xcb(connection: *mut c_void) -> VkResult<Server> {
+        load_libxcb().map_err(missing_library)?;
+        Ok(Server(Arc::new(XCBConnection::from_raw_xcb_connection(connection, false).map_err(lost)?)))
+    }
+
+    pub unsafe fn from_xlib(display: *mut c_void) -> VkResult<Server> {
+        let library = libloading::Library::new("libX11-xcb.so.1").map_err(missing_library)?;
+        let connection_of = library.get::<unsafe extern "C" fn(*mut c_void) -> *mut c_void>(b"XGetXCBConnection\0");
+        Server::from_xcb(connection_of.map_err(missing_library)?(display))
+    }
+
+    /// Whether the visual's pixels are laid out like those of our surface formats.
+    pub fn supports(&self, visual: xproto::Visualid) -> bool {
+        let setup = self.0.setup();
+        let fills_a_pixel = |depth| {
+            setup.pixmap_formats.iter().any(|it| it.depth == depth && u32::from(it.bits_per_pixel) == 8 * PIXEL_BYTES)
+        };
+        let depths = setup.roots.iter().flat_map(|screen| &screen.allowed_depths);
+        let mut visuals = depths.filter(|allowed| fills_a_pixel(allowed.depth)).flat_map(|allowed| &allowed.visuals);
+        setup.image_byte_order == xproto::ImageOrder::LSB_FIRST
+            && visuals.any(|it| {
+                it.visual_id == visual && [it.red_mask, it.green_mask, it.blue_mask] == [0xff_0000, 0xff00, 0xff]
+            })
+    }
+
+    /// Lets the server read `memory`. That fails if it is on another machine or lacks the extension.
+    fn attach(&self, memory: &SharedMemory) -> Result<shm::Seg, Box<dyn Error>> {
+        // Sending a descriptor through any other kind of socket would break the connection.
+        UnixStream::from(self.0.as_fd().try_clone_to_owned()?).local_addr()?;
+        let version = self.0.shm_query_version()?.reply()?;
+        if (version.major_version, version.minor_version) < SHM_WITH_DESCRIPTORS {
+            return Err("MIT-SHM is too old".into());
+        }
+        let segment = self.0.generate_id()?;
+        self.0.shm_attach_fd(segment, memory.as_fd().try_clone_to_owned()?, true)?.check()?;
+        Ok(segment)
+    }
+}
+
+fn missing_library(error: impl Error) -> vk::Result {
+    log::error!("cannot present to X11: {error}");
+    vk::Result::ERROR_SURFACE_LOST_KHR
+}
+
+#[derive(Clone)]
+pub struct Window {
+    server: Server,
+    id: xproto::Window,
+}
+
+pub struct Geometry {
+    pub extent: vk::Extent2D,
+    depth: u8,
+}
+
+impl Geometry {
+    /// The window's depth decides whether it has alpha.
+    pub fn alpha(&self) -> vk::CompositeAlphaFlagsKHR {
+        use vk::CompositeAlphaFlagsKHR as Alpha;
+        Alpha::INHERIT | if self.depth == 32 { Alpha::PRE_MULTIPLIED } else { Alpha::OPAQUE }
+    }
+}
+
+impl Window {
+    pub fn new(server: Server, id: xproto::Window) -> Window {
+        Window { server, id }
+    }
+
+    pub fn geometry(&self) -> VkResult<Geometry> {
+        let reply = self.server.0.get_geometry(self.id).map_err(lost)?.reply().map_err(lost)?;
+        Ok(Geometry {
+            extent: vk::Extent2D { width: reply.width.into(), height: reply.height.into() },
+            depth: reply.depth,
+        })
+    }
+
+    pub fn is_supported(&self) -> VkResult<bool> {
+        let attributes = self.server.0.get_window_attributes(self.id).map_err(lost)?.reply().map_err(lost)?;
+        Ok(self.server.supports(attributes.visual))
+    }
+
+    fn create_context(&self) -> Result<xproto::Gcontext, ReplyOrIdError> {
+        let context = self.server.0.generate_id()?;
+        self.server.0.create_gc(context, self.id, &xproto::CreateGCAux::new().graphics_exposures(0))?.check()?;
+        Ok(context)
+    }
+}
+
+/// Paints frames into a window.
+pub struct Painter {
+    window: Window,
+    depth: u8,
+    context: xproto::Gcontext,
+    /// The swapchain's memory as the server knows it, and its address here.
+    segment: Option<(shm::Seg, u64)>,
+}
+
+impl Painter {
+    pub fn new(window: Window, memory: &SharedMemory) -> VkResult<Painter> {
+        if !window.is_supported()? {
+            log::error!("cannot present to an X11 window whose visual is not 8-bit RGB");
+            return Err(vk::Result::ERROR_INITIALIZATION_FAILED);
+        }
+        let depth = window.geometry()?.depth;
+        let context = window.create_context().map_err(lost)?;
+        let segment = window.server.attach(memory);
+        let segment = segment.inspect_err(|reason| log::info!("presenting without shared memory: {reason}")).ok();
+        Ok(Painter { window, depth, context, segment: segment.map(|segment| (segment, memory.span().address)) })
+    }
+
+    /// The server copies straight from the swapchain's image.
+    fn put_shared(&self, frame: &Frame, segment: shm::Seg, offset: u32) -> Result<(), ReplyError> {
+        let [width, height, _] = frame.extent.map(|size| size as u16);
+        let request = shm::PutImageRequest {
+            drawable: self.window.id,
+            gc: self.context,
+            total_width: (frame.row_pitch / u64::from(PIXEL_BYTES)) as u16,
+            total_height: height,
+            src_width: width,
+            src_height: height,
+            depth: self.depth,
+            format: ImageFormat::Z_PIXMAP.into(),
+            shmseg: segment,
+            offset,
+            ..Default::default()
+        };
+        self.window.server.0.send_trait_request_without_reply(request)?.check()
+    }
+
+    /// Sends the pixels through the socket, in bands that each fit a request.
+    fn put_in_bands(&self, frame: &Frame) -> Result<(), ReplyError> {
+        let connection = &self.window.server.0;
+        let band_height = (connection.maximum_request_bytes() - REQUEST_HEADER_BYTES) / frame.row_bytes();
+        let rows: Vec<_> = rows(frame).collect();
+        for (top, band) in (0..).step_by(band_height).zip(rows.chunks(band_height)) {
+            let request = xproto::PutImageRequest {
+                format: ImageFormat::Z_PIXMAP,
+                drawable: self.window.id,
+                gc: self.context,
+                width: frame.extent[0] as u16,
+                height: band.len() as u16,
+                dst_y: top as i16,
+                depth: self.depth,
+                data: band.concat().into(),
+                ..Default::default()
+            };
+            connection.send_trait_request_without_reply(request)?.check()?;
+        }
+        Ok(())
+    }
+}
+
+impl Presenter for Painter {
+    fn show(&mut self, frame: &Frame) -> VkResult<()> {
+        let shared =
+            self.segment.and_then(|(segment, start)| Some((segment, (frame.address - start).try_into().ok()?)));
+        match shared {
+            Some((segment, offset)) => self.put_shared(frame, segment, offset),
+            None => self.put_in_bands(frame),
+        }
+        .map_err(lost)
+    }
+}
+
+impl Drop for Painter {
+    fn drop(&mut self) {
+        let connection = &self.window.server.0;
+        if let Some((segment, _)) = self.segment {
+            _ = connection.shm_detach(segment).map(VoidCookie::ignore_error);
+        }
+        _ = connection.free_gc(self.context).map(VoidCookie::ignore_error);
+        _ = connection.flush();
+    }
+}
