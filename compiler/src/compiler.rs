@@ -1,11 +1,17 @@
 //! The compiler of one device, and one pipeline's use of it.
 
-use crate::abi::Resources;
+use crate::cache::{Cache, Key};
+use crate::emit::{Cpu, Target};
+use crate::float_mode::FloatMode;
 use crate::ir::Function;
+use crate::kernel::{Kernel, Machine};
+use crate::passes::{self, lower_resources::Known};
 use crate::shader::{Shader, Source};
-use crate::{Error, Result};
+use crate::{Error, Program, Result, spirv};
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -17,6 +23,8 @@ pub struct Options {
     pub cancellable: bool,
     /// Leave out the optional CPU extensions, apart from FMA.
     pub baseline_cpu: bool,
+    /// Treat every program as hot, so that variants run from the start.
+    pub always_hot: bool,
     /// Print the IR after each pass.
     pub dump_ir: bool,
     /// Print the assembly of each kernel.
@@ -27,105 +35,100 @@ pub struct Options {
     pub perf_map: bool,
 }
 
+impl Options {
+    pub(crate) fn timed<R>(&self, name: &str, step: &str, work: impl FnOnce() -> R) -> R {
+        let (start, result) = (Instant::now(), work());
+        if self.dump_times {
+            eprintln!("scoria: {name}: {step} took {:.3?}", start.elapsed());
+        }
+        result
+    }
+
+    /// The options that change the code that is made.
+    fn code_choices(&self) -> [bool; 3] {
+        [self.check_bounds, self.cancellable, self.baseline_cpu]
+    }
+}
+
 #[derive(Clone)]
-pub struct Compiler;
+pub struct Compiler {
+    options: Arc<Options>,
+    /// Made with the first program, so that opening a device is quick and needs no executable memory.
+    machine: Arc<OnceLock<Arc<Machine>>>,
+}
 
 impl Compiler {
-    pub fn new(_options: Options) -> Result<Compiler> {
-        Ok(Compiler)
+    pub fn new(options: Options) -> Result<Compiler> {
+        Ok(Compiler { options: Arc::new(options), machine: Arc::default() })
     }
 
     /// With `cached_only`, what is not in the cache fails with [`Error::NotCached`].
-    pub fn begin(&self, _cache: Option<&Cache>, _cached_only: bool) -> Compilation {
-        Compilation
+    pub fn begin(&self, cache: Option<&Cache>, cached_only: bool) -> Compilation {
+        Compilation { compiler: self.clone(), cache: cache.cloned(), cached_only, missed: AtomicBool::new(false) }
     }
 
     /// Makes running kernels return soon, for good.
-    pub fn cancel(&self) {}
+    pub fn cancel(&self) {
+        self.machine.get().iter().for_each(|machine| machine.cancelled.store(true, Ordering::Relaxed));
+    }
+
+    fn machine(&self) -> Result<&Arc<Machine>> {
+        if let Some(machine) = self.machine.get() {
+            return Ok(machine);
+        }
+        let target = Target::new(if self.options.baseline_cpu { Cpu::Baseline } else { Cpu::Native })?;
+        let machine = Machine::new(Options::clone(&self.options), target)?;
+        Ok(self.machine.get_or_init(|| Arc::new(machine)))
+    }
 }
 
 /// The work for one pipeline. It may be used from several threads.
-pub struct Compilation;
+pub struct Compilation {
+    compiler: Compiler,
+    cache: Option<Cache>,
+    cached_only: bool,
+    missed: AtomicBool,
+}
 
 impl Compilation {
-    pub fn translate(&self, _source: &Source) -> Result<Shader> {
-        Err(Error::Unsupported("shaders".into()))
+    pub fn translate(&self, source: &Source) -> Result<Shader> {
+        let (_mode, options) = (FloatMode::standard(), &*self.compiler.options);
+        let translate = || {
+            self.miss()?;
+            let name = format!("{:?} shader", source.stage);
+            let Shader { function, info } = options.timed(&name, "reading", || spirv::translate(source, options))?;
+            let function = options.timed(&name, "optimising", || passes::optimise_shader(&function, options))?;
+            Ok(Shader { function, info })
+        };
+        Cache::get_or_make(self.cache.as_ref(), || Key::of(&(source, options.code_choices())), translate)
     }
 
     /// Compiles code that works for any descriptors and settings.
-    pub fn program(&self, _name: &str, _function: Function) -> Result<Program> {
-        Err(Error::Unsupported("programs".into()))
+    pub fn program(&self, name: &str, function: Function) -> Result<Program> {
+        let (_mode, options) = (FloatMode::standard(), &*self.compiler.options);
+        let machine = self.compiler.machine()?;
+        let key = Key::of(&(self.cache.as_ref().map(|_| &function), options.code_choices()));
+        let compile = || {
+            self.miss()?;
+            machine.compile(name, || passes::lower(&function, &Known::default(), options))
+        };
+        let general = Kernel::new(machine, name, &Cache::get_or_make(self.cache.as_ref(), || key, compile)?)?;
+        Ok(Program::new(name, function, key, self.cache.clone(), general))
     }
 
     /// Whether everything so far came from the cache.
     pub fn was_cached(&self) -> bool {
-        false
+        !self.missed.load(Ordering::Relaxed)
+    }
+
+    fn miss(&self) -> Result<()> {
+        self.missed.store(true, Ordering::Relaxed);
+        if self.cached_only { Err(Error::NotCached) } else { Ok(()) }
     }
 }
 
-/// Compiled code that outlives a process.
-#[derive(Default)]
-pub struct Cache;
-
-impl Cache {
-    /// Ignores data that is damaged, or from another version or CPU.
-    pub fn from_bytes(_bytes: &[u8]) -> Cache {
-        Cache
-    }
-
-    /// As many whole entries as fit in `limit` bytes, and whether that was all of them.
-    pub fn to_bytes(&self, _limit: usize) -> (Vec<u8>, bool) {
-        (Vec::new(), true)
-    }
-
-    pub fn merge(&self, _other: &Cache) {}
-
-    /// Tells this build and CPU from others.
-    pub fn uuid() -> [u8; 16] {
-        [0; 16]
-    }
-}
-
-/// One function, with variants for the descriptors and settings that it runs with most.
-pub struct Program;
-
-impl Program {
-    pub fn is_cancelled(&self) -> bool {
-        false
-    }
-
-    /// The best code for about this many invocations. It compiles a variant once that is worth its time.
-    ///
-    /// # Safety
-    /// The sets of `resources` are alive.
-    pub unsafe fn select(&self, _resources: &Resources, _settings: &[u32], _invocations: u64) -> Arc<Kernel> {
-        Arc::new(Kernel)
-    }
-}
-
-/// Machine code.
-pub struct Kernel;
-
-impl Kernel {
-    /// # Safety
-    /// `resources` and `settings` are those that the kernel was selected for, and `job` is what its stage expects.
-    pub unsafe fn run<Job>(&self, _resources: &Resources, _settings: &[u32], _job: &Job, _scratch: &mut Scratch) {}
-}
-
-/// The memory that kernels use on one thread.
-#[derive(Default)]
-pub struct Scratch;
-
-/// Undoes any floating-point mode that a new thread has inherited.
-pub fn reset_float_mode() {}
-
-impl Shader {
-    pub fn estimated_instructions(&self) -> u64 {
-        1
-    }
-
-    /// The number of lanes that suits this shader's code. A stage may choose otherwise, unless `sees_subgroups`.
-    pub fn preferred_lanes(&self) -> u32 {
-        crate::abi::SUBGROUP_SIZE
-    }
+/// Machine code for 64-bit Arm, which shows on any host that the back end can make it.
+pub fn compile_for_aarch64(function: &Function) -> Result<Vec<u8>> {
+    let lowered = passes::lower(function, &Known::default(), &Options::default())?;
+    Ok(Target::new(Cpu::Aarch64)?.compile(&lowered, false)?.bytes)
 }

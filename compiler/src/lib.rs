@@ -4,17 +4,31 @@
 //! makes a [`Program`] of the result. This crate knows no Vulkan object.
 
 pub mod abi;
+mod cache;
 mod compiler;
 pub mod descriptor;
+mod emit;
 mod error;
+mod estimate;
+mod float_mode;
+mod host;
 pub mod image_op;
 pub mod ir;
+mod kernel;
+mod lanes;
 pub mod math;
+mod passes;
+mod program;
+mod routine;
 pub mod sample;
 pub mod shader;
 pub mod spirv;
 pub mod stage;
 pub mod texel;
 
-pub use compiler::*;
+pub use cache::Cache;
+pub use compiler::{Compilation, Compiler, Options, compile_for_aarch64};
 pub use error::{Error, Result};
+pub use float_mode::reset_float_mode;
+pub use kernel::{Kernel, Scratch};
+pub use program::Program;

@@ -24,6 +24,10 @@ impl Pipeline {
         Ok(Pipeline { program, invocations, instructions: invocations * shader.estimated_instructions() })
     }
 
+    pub fn workgroup_invocations(&self) -> u64 {
+        self.invocations
+    }
+
     /// # Safety
     /// The sets of `resources`, and what their descriptors refer to, are alive.
     pub unsafe fn dispatch(&self, workers: &Workers, resources: &Resources, base: [u32; 3], count: [u32; 3]) {
@@ -47,7 +51,9 @@ impl Pipeline {
                     let offset = [x, row % rows, row / rows];
                     let first = std::array::from_fn(|axis| base[axis].wrapping_add(offset[axis] as u32));
                     // SAFETY: the kernel was selected for these resources, and built for this job.
-                    unsafe { kernel.run(resources, &[], &Job { first, length: length as u32, count }, &mut worker.scratch) };
+                    unsafe {
+                        kernel.run(resources, &[], &Job { first, length: length as u32, count }, &mut worker.scratch)
+                    };
                     start += length;
                 }
                 if self.program.is_cancelled() {

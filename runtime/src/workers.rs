@@ -43,7 +43,10 @@ impl Workers {
         if count > 1 {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(count - 1).spawn_handler(|worker| {
                 let builder = thread::Builder::new().name("scoria-worker".into()).stack_size(STACK_BYTES);
-                workers.threads.push(builder.spawn(|| worker.run())?);
+                workers.threads.push(builder.spawn(|| {
+                    scoria_compiler::reset_float_mode();
+                    worker.run();
+                })?);
                 Ok(())
             });
             workers.pool = Some(pool.build().map_err(io::Error::other)?);

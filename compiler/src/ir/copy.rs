@@ -40,7 +40,7 @@ pub struct Copier<'a> {
 }
 
 impl<'a> Copier<'a> {
-    fn new(source: &'a Function, b: &'a Builder, exit: Label) -> Self {
+    pub fn new(source: &'a Function, b: &'a Builder, exit: Label) -> Self {
         let mut labels = SecondaryMap::new();
         labels[Function::EXIT] = Some(exit);
         let values = SecondaryMap::with_capacity(source.values.len());
@@ -84,10 +84,9 @@ impl<'a> Copier<'a> {
 
     pub fn region(&mut self, region: &Region, rewrite: &mut impl Rewrite) {
         self.nodes(&region.nodes, rewrite);
-        if let Some(jump) = &region.exit
-            && self.b.is_reachable()
-        {
-            rewrite.jump(self, jump);
+        match &region.exit {
+            Some(jump) if self.b.is_reachable() => rewrite.jump(self, jump),
+            _ => self.b.unreachable(),
         }
     }
 
@@ -117,7 +116,7 @@ impl<'a> Copier<'a> {
                 return self.b.zero(Type::Void);
             }
             Op::Part(index) if self.parts.contains_key(&def.args[0]) => {
-                return self.parts[&def.args[0]][usize::from(index)];
+                return self.b.bitcast(def.ty, self.parts[&def.args[0]][usize::from(index)]);
             }
             Op::Get(old) => Op::Get(local(old)),
             Op::Set(old) => Op::Set(local(old)),

@@ -30,6 +30,7 @@ pub fn simplify(b: &Builder, op: Op, ty: Type, args: &[Value]) -> Option<Value> 
         Op::Select => select(b, ty, args[0], args[1], args[2]),
         Op::Widen | Op::Permute(_) | Op::Shuffle | Op::QuadFirst | Op::Any if is_constant(args[0]) => Some(args[0]),
         Op::Widen if b.op_of(args[0]) == Op::Widen => Some(args[0]),
+        Op::Any if b.op_of(args[0]) == Op::Widen => Some(b.any(b.arg_of(args[0], 0))),
         Op::QuadIndex if b.lanes() == 4 => Some(b.int(0)),
         Op::LaneInQuad if b.lanes() == 4 => Some(b.lane_index()),
         Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => drop_check(b, op, access, ty, args),
@@ -230,8 +231,8 @@ fn select(b: &Builder, ty: Type, condition: Value, x: Value, y: Value) -> Option
 
 /// An access that is known to be inside its limit in every lane needs no check.
 fn drop_check(b: &Builder, op: Op, access: Access, ty: Type, args: &[Value]) -> Option<Value> {
-    let limit = b.as_constant(args[2]).filter(|_| access.bounds == Bounds::Checked && access.lane_stride == 0)?;
-    let end = b.max_of(args[1]) + u64::from(access.displacement) + u64::from(access.span());
+    let limit = b.as_constant(args[2]).filter(|_| access.bounds == Bounds::Checked)?;
+    let end = b.max_of(args[1]) + u64::from(access.span());
     (end <= limit.min(i32::MAX as u64)).then(|| {
         let mut args = Values::from(args);
         args[2] = b.int(0);

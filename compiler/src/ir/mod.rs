@@ -12,9 +12,11 @@ mod op;
 mod range;
 mod text;
 mod verify;
+mod walk;
 
 pub use builder::{Builder, Operand, Pointer, Var};
 pub use copy::{Copier, Rewrite};
+pub use eval::evaluate;
 pub use op::*;
 pub use verify::verify;
 
@@ -95,6 +97,7 @@ pub struct Def {
 #[derive(Clone, Debug, Default, Hash, Serialize, Deserialize)]
 pub struct LabelDef {
     pub params: Values,
+    pub is_head: bool,
     /// Set on the head of a [`Builder::team`] loop: how many groups of lanes meet at its barriers.
     pub team: Option<u32>,
 }
@@ -155,74 +158,4 @@ pub struct Function {
 impl Function {
     /// A jump here ends the invocation.
     pub const EXIT: Label = Label(0);
-
-    pub fn constant(&self, value: Value) -> Option<u64> {
-        match self.values[value].op {
-            Op::Const(bits) => Some(bits),
-            _ => None,
-        }
-    }
-
-    pub fn params(&self, label: Label) -> &[Value] {
-        &self.labels[label].params
-    }
-
-    /// Whether any instruction's operation satisfies `test`.
-    pub fn uses(&self, test: impl Fn(Op) -> bool) -> bool {
-        let mut found = false;
-        self.body.for_each_inst(&mut |value| found |= test(self.values[value].op));
-        found
-    }
-}
-
-impl Region {
-    /// Visits this region and those nested in it, outermost first.
-    pub fn for_each_region<'a>(&'a self, visit: &mut impl FnMut(&'a Region)) {
-        visit(self);
-        for construct in self.constructs() {
-            construct.regions.iter().for_each(|region| region.for_each_region(visit));
-        }
-    }
-
-    /// Visits instructions in program order, nested ones too.
-    pub fn for_each_inst(&self, visit: &mut impl FnMut(Value)) {
-        for node in &self.nodes {
-            match node {
-                Node::Inst(value) => visit(*value),
-                Node::Construct(construct) => construct.regions.iter().for_each(|region| region.for_each_inst(visit)),
-            }
-        }
-    }
-
-    /// Visits every jump, those that start loops too.
-    pub fn for_each_jump<'a>(&'a self, visit: &mut impl FnMut(&'a Jump)) {
-        self.for_each_region(&mut |region| {
-            region.constructs().filter_map(Construct::entry).chain(&region.exit).for_each(&mut *visit);
-        });
-    }
-
-    /// The constructs directly in this region.
-    pub fn constructs(&self) -> impl Iterator<Item = &Construct> {
-        self.nodes.iter().filter_map(|node| match node {
-            Node::Construct(construct) => Some(&**construct),
-            Node::Inst(_) => None,
-        })
-    }
-
-    /// The number of instructions, nested ones too.
-    pub fn size(&self) -> usize {
-        let mut size = 0;
-        self.for_each_inst(&mut |_| size += 1);
-        size
-    }
-}
-
-impl Construct {
-    /// The jump that starts a loop.
-    pub fn entry(&self) -> Option<&Jump> {
-        match &self.kind {
-            Kind::Loop(entry) => Some(entry),
-            _ => None,
-        }
-    }
 }

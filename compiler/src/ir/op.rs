@@ -86,6 +86,34 @@ plain! {
         Resume,
         /// Jumps to the label. `Resume` comes back to just after this instruction.
         Suspend(u32, Label),
+        /// \[address, value\] Stores the value's registers at this offset.
+        Save(u32),
+        /// \[address\] Loads what `Save` stored.
+        Restore(u32, Spread),
+        /// Has the host do something, once for all lanes. At most four arguments, which are uniform integers.
+        Call(Service),
+    }
+
+    /// How a value is held.
+    #[derive(Default, PartialOrd, Ord)]
+    pub enum Spread {
+        #[default]
+        Scalar,
+        /// A scalar for each quad.
+        Quad,
+        /// In vectors.
+        Wide,
+    }
+
+    pub enum Service {
+        /// \[frame, active lanes\] An image operation, with a bit for each operand that is not zero.
+        Image { op: ImageOp, present: u32 },
+        /// \[address\] Writes the time there.
+        Clock,
+        /// \[base, limit, lanes, staging\] The slow path of a load: copies the elements that are inside the limit, for
+        /// the offsets at the start of `staging`, to records after them that lie `stride` bytes apart.
+        Gather { bytes: u8, count: u8, stride: u8, checked: bool },
+        Report(u32),
     }
 
     pub enum Unary {
@@ -233,8 +261,8 @@ plain! {
         pub bytes: u8,
         /// The number of adjacent elements. With several, a load gives parts and a store takes that many values.
         pub count: u8,
-        /// Added to the offset.
-        pub displacement: u32,
+        /// Added to the address. This and what follows are set by the lane layout.
+        pub displacement: i32,
         /// Added to the offset once for each lane before this one, in the quad if `by_quad`.
         pub lane_stride: i32,
         pub by_quad: bool,
@@ -363,7 +391,7 @@ impl Op {
             Load(Access { memory: Memory::Constant, .. }) => Effect::Pure,
             Load(Access { memory: Memory::ReadOnly, .. }) | Stage(StageOp::Input(_)) => Effect::Stable,
             Image(op) if op.writes() => Effect::Writes,
-            Load(_) | Get(_) | Image(_) | Clock | WhenActive | Ballot | Any => Effect::Reads,
+            Load(_) | Restore(..) | Get(_) | Image(_) | Clock | WhenActive | Ballot | Any => Effect::Reads,
             Stage(
                 StageOp::Output(_)
                 | StageOp::IsHelper
@@ -372,7 +400,7 @@ impl Op {
                 | StageOp::InterpolateAtOffset(_),
             ) => Effect::Reads,
             Declare(_) | Set(_) | Store(_) | Atomic(..) | Fence | Barrier | Report(_) | Stage(_) | Resume
-            | Suspend(..) => Effect::Writes,
+            | Suspend(..) | Save(_) | Call(_) => Effect::Writes,
         }
     }
 

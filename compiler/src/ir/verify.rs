@@ -153,10 +153,7 @@ fn well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
                 _ => values == [ty; 2] && access.bytes >= 4 && fits(ty),
             })
         }
-        (Op::Image(_), [I64, I64, rest @ ..]) => {
-            let operands = ImageArgs::COUNT - 2;
-            rest.starts_with(&[I32; ImageArgs::COUNT][..operands]) && matches!(rest[operands..], [] | [Bool])
-        }
+        (Op::Image(_), [I64, I64, rest @ ..]) => rest == [I32; ImageArgs::COUNT - 2],
         (Op::Stage(StageOp::InterpolateAtOffset(_)), [I32, F32, F32]) => ty == I32,
         (Op::Stage(op), _) => {
             let count = match op {
@@ -169,6 +166,8 @@ fn well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
         }
         (Op::Descriptor(_), [I32]) | (Op::Argument(_) | Op::Clock, []) => ty == I64,
         (Op::Ballot, [Bool]) | (Op::Setting(_) | Op::LaneIndex | Op::QuadIndex | Op::LaneInQuad, []) => ty == I32,
+        (Op::Save(_), [I64, _]) | (Op::Restore(..), [I64]) => true,
+        (Op::Call(_), _) => args.len() <= 4 && args.iter().all(|&arg| is_integer(arg)),
         (Op::Any, [Bool]) => ty == Bool,
         (Op::Declare(_) | Op::Fence | Op::Barrier | Op::Report(_) | Op::Suspend(..), []) | (Op::Resume, [I32]) => true,
         _ => false,

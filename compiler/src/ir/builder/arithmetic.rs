@@ -164,6 +164,17 @@ impl Builder {
         self.or(self.zero_extend(low), self.shl(self.zero_extend(high), 32))
     }
 
+    /// An `I32` as the sum of a value and a constant.
+    pub fn split_constant(&self, a: Value) -> (Value, i32) {
+        match self.op_of(a) {
+            Op::Const(bits) => (self.int(0), bits as i32),
+            Op::Binary(Binary::Add) if let Some(bits) = self.as_constant(self.arg_of(a, 1)) => {
+                (self.arg_of(a, 0), bits as i32)
+            }
+            _ => (a, 0),
+        }
+    }
+
     pub fn part(&self, tuple: Value, index: usize, ty: Type) -> Value {
         self.emit(Op::Part(index as u8), ty, &[tuple])
     }

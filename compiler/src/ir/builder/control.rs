@@ -33,6 +33,7 @@ impl Builder {
         let types: SmallVec<[Type; 8]> = initial.iter().map(|&value| self.type_of(value)).collect();
         let mut state = self.state.borrow_mut();
         let head = state.label(&types);
+        state.function.labels[head].is_head = true;
         let merge = state.begin(Kind::Loop(Jump { target: head, args: initial.into() }), results);
         state.define_params(head);
         (head, merge)
@@ -67,6 +68,11 @@ impl Builder {
             current.region.exit = Some(Jump { target, args: args.into() });
             state.reached[target] = true;
         }
+    }
+
+    /// Ends the current region at a place that is never reached.
+    pub fn unreachable(&self) {
+        self.state.borrow_mut().current().reachable = false;
     }
 
     pub fn jump_if(&self, condition: Value, target: Label, args: &[Value]) {

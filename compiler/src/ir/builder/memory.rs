@@ -72,11 +72,13 @@ impl Builder {
 
     /// The address of `bytes` of the worker's memory, shared by all lanes and not initialised.
     pub fn scratch(&self, bytes: u64) -> Value {
-        let offset = {
-            let taken = &mut self.state.borrow_mut().function.scratch_bytes;
-            std::mem::replace(taken, taken.saturating_add(bytes.next_multiple_of(CACHE_LINE)))
-        };
-        self.add(self.argument(Argument::Scratch), offset)
+        self.add(self.argument(Argument::Scratch), self.reserve_scratch(bytes))
+    }
+
+    /// Like `scratch`, but gives the offset.
+    pub fn reserve_scratch(&self, bytes: u64) -> u64 {
+        let taken = &mut self.state.borrow_mut().function.scratch_bytes;
+        std::mem::replace(taken, taken.saturating_add(bytes.next_multiple_of(CACHE_LINE)))
     }
 
     /// A pointer that is valid wherever it is used, in idle lanes too.

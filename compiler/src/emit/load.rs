@@ -1,0 +1,161 @@
+//! Addresses, and loads: scalar, contiguous, transposed or gathered.
+
+use super::registers::register_type;
+use super::*;
+use crate::ir::{Access, Def};
+
+#[derive(Clone, Copy)]
+pub struct Address {
+    pub pointer: Reg,
+    pub displacement: i32,
+}
+
+impl Address {
+    pub fn plus(self, bytes: i32) -> Address {
+        Address { displacement: self.displacement.wrapping_add(bytes), ..self }
+    }
+}
+
+impl Emitter<'_> {
+    /// The addresses of the four lanes of each quad in turn. They are computed late, to keep few registers busy.
+    pub(super) fn quad_addresses(
+        &mut self,
+        def: &Def,
+        access: Access,
+        quad: usize,
+        shared: &mut Option<Reg>,
+    ) -> [Address; 4] {
+        let (base, offset) = (def.args[0], def.args[1]);
+        let pointers = match self.spreads[base].max(self.spreads[offset]) {
+            Spread::Scalar => [*shared.get_or_insert_with(|| self.pointer(def, 0)); 4],
+            Spread::Quad => [self.pointer(def, 4 * quad); 4],
+            Spread::Wide if self.spreads[offset] == Spread::Wide => {
+                let offsets = self.offsets_of_quad(self.registers[offset][quad]);
+                std::array::from_fn(|lane| {
+                    let base = self.lane_of(base, 4 * quad + lane);
+                    self.cursor.ins().iadd(base, offsets[lane])
+                })
+            }
+            Spread::Wide => std::array::from_fn(|lane| self.pointer(def, 4 * quad + lane)),
+        };
+        let first = if access.by_quad { 0 } else { 4 * quad as i32 };
+        let start = |lane: usize| Address { pointer: pointers[lane], displacement: access.displacement };
+        std::array::from_fn(|lane| start(lane).plus(access.lane_stride.wrapping_mul(first + lane as i32)))
+    }
+
+    /// Two moves from a vector are cheaper than four.
+    fn offsets_of_quad(&mut self, offsets: Reg) -> [Reg; 4] {
+        let pairs = self.cast(offsets, types::I64X2);
+        let [[a, b], [c, d]] = [0, 1].map(|half| {
+            let (pair, count) = (self.cursor.ins().extractlane(pairs, half), self.constant(types::I64, 32));
+            let low = self.cursor.ins().ireduce(types::I32, pair);
+            [self.cursor.ins().sextend(types::I64, low), self.cursor.ins().sshr(pair, count)]
+        });
+        [a, b, c, d]
+    }
+
+    pub(super) fn pointer(&mut self, def: &Def, lane: usize) -> Reg {
+        let base = self.lane_of(def.args[0], lane);
+        if self.function.constant(def.args[1]) == Some(0) {
+            return base;
+        }
+        let offset = self.lane_of(def.args[1], lane);
+        let offset = self.cursor.ins().sextend(types::I64, offset);
+        self.cursor.ins().iadd(base, offset)
+    }
+
+    pub(super) fn load_at(&mut self, ty: clif::Type, at: Address) -> Reg {
+        self.cursor.ins().load(ty, FLAGS, at.pointer, at.displacement)
+    }
+
+    fn load_element(&mut self, ty: clif::Type, bytes: u8, at: Address) -> Reg {
+        match bytes {
+            1 => self.cursor.ins().uload8(ty, FLAGS, at.pointer, at.displacement),
+            2 => self.cursor.ins().uload16(ty, FLAGS, at.pointer, at.displacement),
+            _ => self.load_at(ty, at),
+        }
+    }
+
+    pub(super) fn load(&mut self, value: Value, access: Access) -> Regs {
+        let (def, spread) = (&self.function.values[value], self.spreads[value]);
+        let element_type = match def.ty {
+            ir::Type::Void if access.bytes == 8 => ir::Type::I64,
+            ir::Type::Void => ir::Type::I32,
+            ty => ty,
+        };
+        let (ty, mut shared) = (register_type(element_type, spread), None);
+        let mut elements = vec![Regs::new(); access.count.into()];
+        for quad in 0..if spread == Spread::Scalar { 1 } else { self.quads() } {
+            let mut lanes = self.quad_addresses(def, access, quad, &mut shared);
+            let mut rest = &mut elements[..];
+            while !rest.is_empty() {
+                let (count, regs) = match spread {
+                    Spread::Wide => self.load_columns(ty, access.bytes, lanes, rest.len()),
+                    _ => (1, smallvec![self.load_element(ty, access.bytes, lanes[0])]),
+                };
+                let done;
+                (done, rest) = rest.split_at_mut(count);
+                done.iter_mut()
+                    .zip(regs.chunks(regs.len() / count))
+                    .for_each(|(element, regs)| element.extend_from_slice(regs));
+                lanes = lanes.map(|at| at.plus(count as i32 * i32::from(access.bytes)));
+            }
+        }
+        if access.count == 1 {
+            return elements.swap_remove(0);
+        }
+        self.parts.insert(value, elements);
+        Regs::new()
+    }
+
+    /// Loads the next of a quad's `wanted` elements, or several of them. Gives how many, and their registers.
+    fn load_columns(&mut self, ty: clif::Type, bytes: u8, lanes: [Address; 4], wanted: usize) -> (usize, Regs) {
+        let stride = lanes[1].displacement.wrapping_sub(lanes[0].displacement);
+        let is_contiguous = stride == i32::from(bytes);
+        match (bytes, wanted) {
+            (1 | 2, _) if is_contiguous => (1, smallvec![self.load_narrow_row(bytes, lanes[0])]),
+            (4, _) if is_contiguous => (1, smallvec![self.load_at(ty, lanes[0])]),
+            (8, _) if is_contiguous => (1, smallvec![self.load_at(ty, lanes[0]), self.load_at(ty, lanes[2])]),
+            (4, 4..) => {
+                let rows = lanes.map(|at| self.load_at(ty, at));
+                (4, self.transpose(rows).into())
+            }
+            (4, 2..) => {
+                let [low, high] = [0, 2].map(|lane| match stride {
+                    8 => self.load_at(ty, lanes[lane]),
+                    _ => {
+                        let pairs = self.gather(types::I64X2, 8, &lanes[lane..lane + 2]);
+                        self.cast(pairs, ty)
+                    }
+                });
+                (2, smallvec![self.pick_words(low, high, [0, 2, 4, 6]), self.pick_words(low, high, [1, 3, 5, 7])])
+            }
+            _ => (1, lanes.chunks(ty.lane_count() as usize).map(|lanes| self.gather(ty, bytes, lanes)).collect()),
+        }
+    }
+
+    fn load_narrow_row(&mut self, bytes: u8, at: Address) -> Reg {
+        if bytes == 2 {
+            return self.cursor.ins().uload16x4(FLAGS, at.pointer, at.displacement);
+        }
+        let word = self.load_at(types::I32, at);
+        let vector = self.cursor.ins().scalar_to_vector(types::I32X4, word);
+        let bytes = self.cast(vector, types::I8X16);
+        let halves = self.cursor.ins().uwiden_low(bytes);
+        self.cursor.ins().uwiden_low(halves)
+    }
+
+    /// Each load stands right before its insertion, so that the two become one instruction.
+    fn gather(&mut self, ty: clif::Type, bytes: u8, lanes: &[Address]) -> Reg {
+        let integers = ty.as_int();
+        let first = self.load_element(integers.lane_type(), bytes, lanes[0]);
+        let mut vector = self.cursor.ins().scalar_to_vector(integers, first);
+        let element = clif::Type::int_with_byte_size(bytes.into()).expect("elements have the size of an integer");
+        vector = self.cast(vector, element.by(16 / u32::from(bytes)).expect("a vector type exists for each element"));
+        for (lane, &at) in (1..).zip(&lanes[1..]) {
+            let loaded = self.load_at(element, at);
+            vector = self.cursor.ins().insertlane(vector, loaded, lane * (4 / bytes).max(1));
+        }
+        self.cast(vector, ty)
+    }
+}

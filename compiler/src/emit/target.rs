@@ -1,0 +1,134 @@
+//! The CPU that code is made for, and the calls into Cranelift.
+
+use super::*;
+use crate::{Error, Result};
+use cranelift_codegen::isa::{self, CallConv, OwnedTargetIsa};
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_codegen::{CodegenError, Context};
+
+/// The host, the index of the service, and four operands.
+pub const HOST_CALL_ARGUMENTS: usize = 6;
+const KERNEL_ARGUMENTS: usize = ir::Argument::Host as usize + 1;
+
+/// Extensions of x86-64 that change no result. AVX stays, since FMA needs it.
+const OPTIONAL_EXTENSIONS: &[&str] = &[
+    "has_avx2",
+    "has_bmi1",
+    "has_bmi2",
+    "has_lzcnt",
+    "has_avx512f",
+    "has_avx512vl",
+    "has_avx512dq",
+    "has_avx512vbmi",
+    "has_avx512bitalg",
+];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Cpu {
+    #[default]
+    Native,
+    /// This CPU, without the optional extensions.
+    Baseline,
+    /// Code is made for 64-bit Arm, to check that it can be. It must not be run elsewhere.
+    Aarch64,
+}
+
+pub struct Target {
+    pub(super) isa: OwnedTargetIsa,
+    pub(super) is_x86: bool,
+    /// Plain loads acquire, and plain stores release.
+    pub(super) orders_memory: bool,
+}
+
+fn internal(error: impl std::fmt::Debug) -> Error {
+    Error::Internal(format!("{error:?}"))
+}
+
+impl Target {
+    pub fn new(cpu: Cpu) -> Result<Target> {
+        let mut flags = settings::builder();
+        // Our own passes have optimised already, and private arrays are not on the stack.
+        let verify = if cfg!(debug_assertions) { "true" } else { "false" };
+        for (name, value) in [
+            ("opt_level", "none"),
+            ("enable_verifier", verify),
+            ("enable_probestack", "true"),
+            ("probestack_strategy", "inline"),
+            ("unwind_info", "false"),
+        ] {
+            flags.set(name, value).map_err(internal)?;
+        }
+        let mut builder = match cpu {
+            Cpu::Aarch64 => isa::lookup_by_name("aarch64-unknown-linux-gnu").map_err(internal)?,
+            _ => cranelift_native::builder().map_err(|why| Error::Unsupported(format!("this CPU: {why}")))?,
+        };
+        if cpu == Cpu::Baseline && cfg!(target_arch = "x86_64") {
+            OPTIONAL_EXTENSIONS.iter().try_for_each(|name| builder.set(name, "false")).map_err(internal)?;
+        }
+        let isa = builder.finish(settings::Flags::new(flags)).map_err(internal)?;
+        if !isa.has_round() {
+            return Err(Error::Unsupported("a CPU without SSE4.1".into()));
+        }
+        let is_x86 = isa.name() == "x64";
+        Ok(Target { isa, is_x86, orders_memory: is_x86 })
+    }
+
+    /// Equal for targets whose code is interchangeable.
+    pub fn description(&self) -> String {
+        let flags: Vec<_> = self.isa.isa_flags().iter().map(ToString::to_string).collect();
+        format!("{} {} {}", cranelift_codegen::VERSION, self.isa.name(), flags.join(" "))
+    }
+
+    pub(super) fn has_fma(&self) -> bool {
+        self.isa.has_native_fma()
+    }
+
+    fn signature(convention: CallConv, arguments: usize) -> clif::Signature {
+        clif::Signature { params: vec![clif::AbiParam::new(types::I64); arguments], ..clif::Signature::new(convention) }
+    }
+
+    pub(super) fn kernel_signature(&self) -> clif::Signature {
+        Self::signature(self.isa.default_call_conv(), KERNEL_ARGUMENTS)
+    }
+
+    pub(super) fn trampoline_signature() -> clif::Signature {
+        Self::signature(CallConv::PreserveAll, HOST_CALL_ARGUMENTS)
+    }
+
+    pub fn compile(&self, function: &Function, dump: bool) -> Result<Code> {
+        let mut context = Context::new();
+        let services = translate(function, self, &mut context.func);
+        let Function { lanes, scratch_bytes, preserves_denormals, .. } = *function;
+        let (bytes, messages) = (self.assemble(context, dump)?, function.messages.clone());
+        Ok(Code { bytes, services, messages, lanes, scratch_bytes, preserves_denormals })
+    }
+
+    /// Code that calls the host and keeps every register, so that a slow path costs the fast one nothing.
+    pub fn trampoline(&self) -> Result<Vec<u8>> {
+        let mut context = Context::new();
+        context.func.signature = Self::trampoline_signature();
+        let callee = context.func.import_signature(Self::signature(self.isa.default_call_conv(), HOST_CALL_ARGUMENTS));
+        let entry = context.func.dfg.make_block();
+        let args = [(); HOST_CALL_ARGUMENTS].map(|()| context.func.dfg.append_block_param(entry, types::I64));
+        let mut cursor = FuncCursor::new(&mut context.func);
+        cursor.insert_block(entry);
+        let serve =
+            cursor.ins().load(types::I64, FLAGS, args[0], std::mem::offset_of!(crate::host::Host, serve) as i32);
+        cursor.ins().call_indirect(callee, serve, &args);
+        cursor.ins().return_(&[]);
+        self.assemble(context, false)
+    }
+
+    fn assemble(&self, mut context: Context, dump: bool) -> Result<Vec<u8>> {
+        context.set_disasm(dump);
+        let compiled = context.compile(&*self.isa, &mut Default::default()).map_err(|error| match error.inner {
+            CodegenError::CodeTooLarge | CodegenError::ImplLimitExceeded => Error::TooLarge("the machine code".into()),
+            other => internal(other),
+        })?;
+        compiled.vcode.iter().for_each(|assembly| eprintln!("{assembly}"));
+        if !compiled.buffer.relocs().is_empty() {
+            return Err(Error::Internal("the code calls a library".into()));
+        }
+        Ok(compiled.code_buffer().to_vec())
+    }
+}

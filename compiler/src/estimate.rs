@@ -1,0 +1,41 @@
+//! Guesses about a shader's cost, which choose how it is run but never what it gives.
+
+use crate::abi::SUBGROUP_SIZE;
+use crate::ir::{Function, Op, Region};
+use crate::shader::Shader;
+
+/// What a loop is taken to repeat.
+const ITERATIONS: u64 = 32;
+/// Up to this many instructions, the loop around a shader is much of its time.
+const SHORT: usize = 150;
+
+impl Shader {
+    /// The number of lanes that suits this shader's code. A stage may choose otherwise, unless `sees_subgroups`.
+    pub fn preferred_lanes(&self) -> u32 {
+        let function = &self.function;
+        match function.cost(&function.body) {
+            _ if self.info.sees_subgroups => SUBGROUP_SIZE,
+            ..=SHORT if !has_loop(&function.body) || function.uses(|op| op == Op::Barrier) => 16,
+            _ => 8,
+        }
+    }
+
+    /// About how many instructions one invocation runs.
+    pub fn estimated_instructions(&self) -> u64 {
+        instructions(&self.function, &self.function.body)
+    }
+}
+
+fn has_loop(region: &Region) -> bool {
+    region.constructs().any(|construct| construct.entry().is_some() || construct.regions.iter().any(has_loop))
+}
+
+fn instructions(function: &Function, region: &Region) -> u64 {
+    let repeated = |region: &Region| function.cost(region) as u64;
+    let mut total = repeated(region);
+    region.for_each_region(&mut |region| {
+        let loops = region.constructs().filter(|construct| construct.entry().is_some());
+        total += loops.map(|construct| ITERATIONS * repeated(&construct.regions[0])).sum::<u64>();
+    });
+    total
+}

@@ -1,0 +1,173 @@
+//! Control flow. A jump that all waiting lanes take together stays a jump. Any other records its lanes at the label
+//! and skips to the next code that other lanes need.
+
+use super::*;
+
+/// The most instructions that run without first asking whether any lane wants them.
+const UNGUARDED_LIMIT: usize = 16;
+
+/// The lanes that have reached a masked label, and what they brought.
+pub struct Gathering {
+    label: Label,
+    entered: Value,
+    arrived: Var,
+    params: Vec<Var>,
+    /// No lane can have arrived yet, so the first arguments need no merging.
+    is_empty: bool,
+}
+
+impl Layout<'_> {
+    pub(super) fn block(&mut self, body: &Region, merge: Label) {
+        self.labelled(merge, |layout| layout.region(body));
+    }
+
+    fn region(&mut self, region: &Region) {
+        self.nodes(&region.nodes);
+        match &region.exit {
+            Some(jump) if self.b.is_reachable() && self.shapes.is_masked(jump.target) => {
+                self.park(jump);
+                self.rest();
+            }
+            Some(jump) if self.b.is_reachable() => {
+                let args = self.args(jump);
+                self.b.jump(self.copier.label(jump.target), &args);
+            }
+            _ => self.b.unreachable(),
+        }
+    }
+
+    fn nodes(&mut self, nodes: &[Node]) {
+        for node in nodes {
+            match node {
+                _ if !self.b.is_reachable() => return,
+                Node::Inst(value) => {
+                    let new = self.inst(*value);
+                    self.copier.bind(&[*value], &[new]);
+                }
+                Node::Construct(construct) => match &construct.kind {
+                    Kind::Block => self.block(&construct.regions[0], construct.merge),
+                    Kind::If(condition) => self.branch(*condition, construct),
+                    Kind::Loop(entry) => {
+                        self.labelled(construct.merge, |layout| layout.repeat(entry, &construct.regions[0]))
+                    }
+                },
+            }
+        }
+    }
+
+    fn args(&mut self, jump: &Jump) -> Values {
+        let params = self.source.params(jump.target);
+        params.iter().zip(&jump.args).map(|(&param, &arg)| self.shaped(arg, self.shapes[param])).collect()
+    }
+
+    /// Builds `body`, then goes on with the lanes that reach `label`.
+    fn labelled(&mut self, label: Label, body: impl FnOnce(&mut Self)) {
+        let results = if self.shapes.is_masked(label) {
+            self.gather(label, |layout| layout.until_rest(layout.b.begin_block(&[]), body))
+        } else {
+            self.copier.bind_label(label, self.b.begin_block(&self.copier.param_types(label)));
+            body(self);
+            self.b.end()
+        };
+        self.copier.bind(self.source.params(label), &results);
+    }
+
+    /// Fills and ends the construct that was just begun with the label `rest`.
+    fn until_rest(&mut self, rest: Label, body: impl FnOnce(&mut Self)) {
+        self.rests.push(rest);
+        body(self);
+        self.rests.pop();
+        self.b.end();
+    }
+
+    fn rest(&self) {
+        match self.rests.last() {
+            Some(&rest) => self.b.jump(rest, &[]),
+            None => self.b.unreachable(),
+        }
+    }
+
+    fn gather(&mut self, label: Label, body: impl FnOnce(&mut Self)) -> Values {
+        let b = self.b;
+        let params = self.copier.param_types(label).iter().map(|&ty| b.var(b.zero(ty))).collect();
+        self.gatherings.push(Gathering {
+            label,
+            entered: self.active(),
+            arrived: b.var(b.bool(false)),
+            params,
+            is_empty: true,
+        });
+        body(self);
+        let gathering = self.gatherings.pop().expect("gatherings nest");
+        if self.shapes.is_crossed(label) {
+            b.set(self.mask, b.get(gathering.arrived));
+            b.when(b.not(b.any(self.active())), || self.rest());
+        } else {
+            b.set(self.mask, gathering.entered);
+        }
+        gathering.params.iter().map(|&param| b.get(param)).collect()
+    }
+
+    fn park(&mut self, jump: &Jump) {
+        let (b, active, args) = (self.b, self.active(), self.args(jump));
+        let gathering = self.gatherings.iter_mut().rfind(|gathering| gathering.label == jump.target);
+        let gathering = gathering.expect("a masked label gathers");
+        b.set(gathering.arrived, b.or(b.get(gathering.arrived), active));
+        let is_first = std::mem::take(&mut gathering.is_empty);
+        for (&param, arg) in gathering.params.iter().zip(args) {
+            b.set(param, if is_first { arg } else { b.select(active, arg, b.get(param)) });
+        }
+    }
+
+    fn branch(&mut self, condition: Value, branch: &Construct) {
+        let (b, merge) = (self.b, branch.merge);
+        if self.shapes[condition].is_uniform() {
+            return self.labelled(merge, |layout| {
+                b.begin_if(layout.copier.value(condition), &[]);
+                layout.region(&branch.regions[0]);
+                b.begin_else();
+                layout.region(&branch.regions[1]);
+                b.end();
+            });
+        }
+        let (entered, condition) = (self.active(), self.wide(condition));
+        let mut arms = [(&branch.regions[0], condition), (&branch.regions[1], b.not(condition))];
+        // An empty arm goes first, where passing values on is free.
+        arms.sort_by_key(|(arm, _)| !arm.nodes.is_empty());
+        let results = self.gather(merge, |layout| {
+            for (arm, condition) in arms {
+                b.set(layout.mask, b.and(entered, condition));
+                if arm.nodes.len() <= UNGUARDED_LIMIT && layout.source.is_speculable(arm) && !layout.has_loads(arm) {
+                    layout.nodes(&arm.nodes);
+                    arm.exit.iter().for_each(|jump| layout.park(jump));
+                } else {
+                    layout.until_rest(b.begin_if(b.any(layout.active()), &[]), |layout| layout.region(arm));
+                }
+            }
+        });
+        self.copier.bind(self.source.params(merge), &results);
+    }
+
+    fn has_loads(&self, region: &Region) -> bool {
+        self.source.uses_in(region, |op| matches!(op, Op::Load(_)))
+    }
+
+    fn repeat(&mut self, entry: &Jump, body: &Region) {
+        let (b, head) = (self.b, entry.target);
+        self.gatherings.iter_mut().for_each(|gathering| gathering.is_empty = false);
+        let (new_head, _) = b.begin_loop(&self.args(entry), &[]);
+        if let Some(groups) = self.source.labels[head].team {
+            b.mark_team(new_head, groups);
+        }
+        self.copier.bind(self.source.params(head), &b.params(new_head));
+        self.copier.bind_label(head, new_head);
+        if self.shapes.is_masked(head) {
+            let carried =
+                self.gather(head, |layout| layout.until_rest(b.begin_block(&[]), |layout| layout.region(body)));
+            b.jump(new_head, &carried);
+        } else {
+            self.region(body);
+        }
+        b.end();
+    }
+}

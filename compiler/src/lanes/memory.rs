@@ -1,0 +1,206 @@
+//! Chooses how each access is done, and writes out its bounds check.
+
+use super::*;
+use crate::host::{self, GATHER_RECORDS};
+
+/// Records further apart than this are gathered like any others.
+const LONGEST_STRIDE: i32 = 128;
+
+/// The lanes' addresses, when one range check covers them.
+#[derive(Clone, Copy)]
+struct Row {
+    first: Value,
+    stride: i32,
+    by_quad: bool,
+}
+
+pub fn load_element(b: &Builder, ty: Type, bytes: u32, from: Pointer) -> Value {
+    if bytes < 4 { b.load_narrow(bytes, from) } else { b.load(ty, from) }
+}
+
+/// The number of offsets at which `span` bytes fit in `limit`.
+fn room(b: &Builder, limit: Value, span: u32) -> Value {
+    b.smax(b.sub(b.umin(limit, i32::MAX), span - 1), 0)
+}
+
+/// A check for each lane with one signed comparison, which is all that vectors have.
+fn below(b: &Builder, offsets: Value, room: Value) -> Value {
+    b.slt(b.xor(offsets, i32::MIN), b.emit(Op::Widen, Type::I32, &[b.xor(room, i32::MIN)]))
+}
+
+impl Layout<'_> {
+    fn row(&mut self, def: &Def, access: Access) -> Option<Row> {
+        let (base, offset, limit) = (self.shapes[def.args[0]], self.shapes[def.args[1]], self.shapes[def.args[2]]);
+        let Shape::Linear { stride, by_quad, .. } = offset else { return None };
+        let fits = match access.bounds {
+            Bounds::Trusted => base.is_scalar(),
+            _ => base.is_uniform() && limit.is_uniform() && !by_quad && (0..=LONGEST_STRIDE).contains(&stride),
+        };
+        fits.then(|| Row { first: self.copier.value(def.args[1]), stride, by_quad })
+    }
+
+    /// Whether the whole row may be touched.
+    fn row_is_safe(&mut self, def: &Def, access: Access, row: Row) -> Value {
+        let b = self.b;
+        match access.bounds {
+            Bounds::Checked => {
+                let span = row.stride.cast_unsigned() * (b.lanes() - 1) + access.span();
+                b.ult(row.first, room(b, self.copier.value(def.args[2]), span))
+            }
+            Bounds::Active if row.stride != 0 => b.all(self.active()),
+            _ => b.bool(true),
+        }
+    }
+
+    /// An access without a check. `row` has the offset of the first lane, or of each.
+    fn unchecked(&self, op: Op, ty: Type, access: Access, base: Value, row: Row, rest: &[Value]) -> Value {
+        let b = self.b;
+        let (offset, displacement) = b.split_constant(row.first);
+        let Row { stride: lane_stride, by_quad, .. } = row;
+        // The check that made this safe must stay in front of it.
+        let stays = access.memory == Memory::Constant && access.bounds != Bounds::Trusted;
+        let memory = if stays { Memory::ReadOnly } else { access.memory };
+        let access = Access { memory, bounds: Bounds::Trusted, displacement, lane_stride, by_quad, ..access };
+        b.emit(op.with_access(access), ty, &[&[base, offset, b.int(0)], rest].concat())
+    }
+
+    pub(super) fn load(&mut self, value: Value, access: Access) -> Value {
+        let (b, def) = (self.b, &self.source.values[value]);
+        if !self.shapes[def.args[0]].is_uniform() && access.bounds != Bounds::Trusted
+            || !self.shapes[def.args[2]].is_uniform()
+        {
+            return self.load_from_many_bases(value, access);
+        }
+        let (base, limit) = (self.whole(def.args[0]), self.copier.value(def.args[2]));
+        let Some(row) = self.row(def, access) else { return self.gather_load(def, access, base, limit) };
+        let safe = self.row_is_safe(def, access, row);
+        if b.as_constant(safe) == Some(1) && (access.count == 1 || !self.shapes[value].is_scalar()) {
+            return self.unchecked(def.op, def.ty, access, base, row, &[]);
+        }
+        let offset = if access.bounds == Bounds::Checked {
+            b.zero_extend(row.first)
+        } else {
+            b.convert(Convert::SignExtend, Type::I64, row.first)
+        };
+        let direct = b.add(base, offset);
+        let address = match (row.stride, access.count) {
+            (0, 1) => b.select(safe, direct, host::zeros(b)),
+            _ => b.choose(safe, || [direct], || [self.stage(def, access, row.stride.cast_unsigned())])[0],
+        };
+        let memory = if access.memory == Memory::Constant { Memory::ReadOnly } else { access.memory };
+        if row.stride == 0 && access.count > 1 {
+            let record = b.trusted(address, memory);
+            if memory == Memory::ReadOnly {
+                self.records.insert(value, (record, access.bytes.into()));
+                return b.zero(Type::Void);
+            }
+        }
+        self.unchecked(def.op, def.ty, access, address, Row { first: b.int(0), ..row }, &[])
+    }
+
+    /// The slow path: has the host copy what may be read, and gives the address of the copy.
+    fn stage(&mut self, def: &Def, access: Access, stride: u32) -> Value {
+        let b = self.b;
+        let staging = b.scratch((GATHER_RECORDS + stride * (b.lanes() - 1) + access.span()).into());
+        let (offsets, lanes) = match stride {
+            0 => (self.copier.value(def.args[1]), b.int(1)),
+            _ => (self.wide(def.args[1]), b.ballot(self.lanes_that_load(access))),
+        };
+        b.emit(Op::Save(0), Type::Void, &[staging, offsets]);
+        let (bytes, count, checked) = (access.bytes, access.count, access.bounds == Bounds::Checked);
+        let args = [self.copier.value(def.args[0]), self.copier.value(def.args[2]), lanes, staging];
+        b.emit(Op::Call(Service::Gather { bytes, count, stride: stride as u8, checked }), Type::Void, &args);
+        b.add(staging, GATHER_RECORDS)
+    }
+
+    /// A checked load is done for idle lanes too, since derivatives and shuffles may look at them.
+    fn lanes_that_load(&self, access: Access) -> Value {
+        if access.bounds == Bounds::Active { self.active() } else { self.b.bool(true) }
+    }
+
+    fn gather_load(&mut self, def: &Def, access: Access, base: Value, limit: Value) -> Value {
+        let (b, offsets) = (self.b, self.wide(def.args[1]));
+        let load = |layout: &Self, base, first| {
+            layout.unchecked(def.op, def.ty, access, base, Row { first, stride: 0, by_quad: false }, &[])
+        };
+        if access.bounds == Bounds::Trusted {
+            return load(self, base, offsets);
+        }
+        if access.bounds == Bounds::Active {
+            let some_active = b.shuffle(offsets, b.unary(Unary::TrailingZeros, b.ballot(self.active())));
+            return load(self, base, b.select(self.active(), offsets, some_active));
+        }
+        let room = room(b, limit, access.span());
+        let inside = below(b, offsets, room);
+        let direct = [b.select(b.eq(room, 0), host::zeros(b), base), b.select(inside, offsets, 0)];
+        if access.count == 1 {
+            return b.select(inside, load(self, direct[0], direct[1]), b.zero(def.ty));
+        }
+        // A record may be partly inside.
+        let outside = b.any(b.and(self.active(), b.not(inside)));
+        let staged = || [self.stage(def, access, access.span()), b.mul(b.lane_index(), access.span())];
+        let source = b.choose(outside, staged, || direct);
+        load(self, source[0], source[1])
+    }
+
+    fn load_from_many_bases(&mut self, value: Value, access: Access) -> Value {
+        let (b, def) = (self.b, &self.source.values[value]);
+        let [base, offset, limit] = [0, 1, 2].map(|index| self.wide(def.args[index]));
+        let ty = if access.bytes == 8 { Type::I64 } else { Type::I32 };
+        let elements: Values = (0..u32::from(access.count))
+            .map(|index| {
+                let offset = b.add(offset, index * u32::from(access.bytes));
+                let safe = match access.bounds {
+                    Bounds::Checked => b.and(self.active(), b.ult(offset, room(b, limit, access.bytes.into()))),
+                    _ => self.active(),
+                };
+                let address =
+                    b.select(safe, b.add(base, b.convert(Convert::SignExtend, Type::I64, offset)), host::zeros(b));
+                let row = Row { first: b.int(0), stride: 0, by_quad: false };
+                self.unchecked(def.op, ty, Access { count: 1, ..access }, address, row, &[])
+            })
+            .collect();
+        if access.count == 1 { b.bitcast(def.ty, elements[0]) } else { self.copier.bind_parts(value, &elements) }
+    }
+
+    pub(super) fn store(&mut self, def: &Def, access: Access) -> Value {
+        let (b, active) = (self.b, self.active());
+        let is_uniform = def.args.iter().all(|&arg| self.shapes[arg].is_uniform());
+        let row = self.row(def, access).filter(|row| row.stride != 0 || is_uniform);
+        let base = self.whole(def.args[0]);
+        let mut values: Values =
+            def.args[3..].iter().map(|&arg| if is_uniform { self.whole(arg) } else { self.wide(arg) }).collect();
+        let blends = access.memory == Memory::Owned
+            && access.bytes >= 4
+            && row.is_some_and(|row| row.stride == access.bytes.into());
+        let ignores_mask = is_uniform || access.memory == Memory::Staging;
+        let all_active = if ignores_mask || blends { b.bool(true) } else { b.all(active) };
+        let (row, safe) = match row {
+            Some(row) => (row, self.row_is_safe(def, access, row)),
+            None => (
+                Row { first: self.wide(def.args[1]), stride: 0, by_quad: false },
+                b.bool(access.bounds == Bounds::Trusted),
+            ),
+        };
+        values.extend(blends.then_some(active));
+        let fast = b.and(safe, all_active);
+        b.begin_if(fast, &[]);
+        self.unchecked(def.op, Type::Void, Access { masked: blends, ..access }, base, row, &values);
+        if b.as_constant(fast) != Some(1) {
+            b.begin_else();
+            // A single element of a uniform store is either inside or not.
+            if !is_uniform {
+                self.lane_by_lane(def, access);
+            }
+        }
+        b.end();
+        b.zero(Type::Void)
+    }
+
+    /// A store or an atomic that the back end does in a loop over the active lanes, with its own checks.
+    pub(super) fn lane_by_lane(&mut self, def: &Def, access: Access) -> Value {
+        let mut args: Values = def.args.iter().map(|&arg| self.whole(arg)).collect();
+        args.push(self.active());
+        self.b.emit(def.op.with_access(Access { masked: true, ..access }), def.ty, &args)
+    }
+}
