@@ -127,8 +127,12 @@ impl Compilation {
     }
 }
 
+/// A stage's function as the back end gets it for general code.
+pub fn lower(function: &Function) -> Result<Function> {
+    passes::lower(function, &Known::default(), &Options::default())
+}
+
 /// Machine code for 64-bit Arm, which shows on any host that the back end can make it.
 pub fn compile_for_aarch64(function: &Function) -> Result<Vec<u8>> {
-    let lowered = passes::lower(function, &Known::default(), &Options::default())?;
-    Ok(Target::new(Cpu::Aarch64)?.compile(&lowered, false)?.bytes)
+    Ok(Target::new(Cpu::Aarch64)?.compile(&lower(function)?, false)?.bytes)
 }
