@@ -130,7 +130,8 @@ impl Emitter<'_> {
     }
 
     fn call(&mut self, service: Service, args: &[Value]) {
-        if let (Service::Gather { .. }, Some(block)) = (service, self.cursor.current_block()) {
+        let block = self.cursor.current_block().filter(|&block| Some(block) != self.cursor.func.layout.entry_block());
+        if let (Service::Gather { .. }, Some(block)) = (service, block) {
             self.cursor.func.layout.set_cold(block);
         }
         let host = self.arguments[ir::Argument::Host as usize];

@@ -18,7 +18,7 @@ pub struct Gathering {
 
 impl Layout<'_> {
     pub(super) fn block(&mut self, body: &Region, merge: Label) {
-        self.labelled(merge, |layout| layout.region(body));
+        self.labelled(merge, |layout, results| layout.b.begin_block(results), |layout| layout.region(body));
     }
 
     fn region(&mut self, region: &Region) {
@@ -47,9 +47,11 @@ impl Layout<'_> {
                 Node::Construct(construct) => match &construct.kind {
                     Kind::Block => self.block(&construct.regions[0], construct.merge),
                     Kind::If(condition) => self.branch(*condition, construct),
-                    Kind::Loop(entry) => {
-                        self.labelled(construct.merge, |layout| layout.repeat(entry, &construct.regions[0]))
-                    }
+                    Kind::Loop(entry) => self.labelled(
+                        construct.merge,
+                        |layout, results| layout.begin_loop(entry, results),
+                        |layout| layout.iterate(entry.target, &construct.regions[0]),
+                    ),
                 },
             }
         }
@@ -60,12 +62,21 @@ impl Layout<'_> {
         params.iter().zip(&jump.args).map(|(&param, &arg)| self.shaped(arg, self.shapes[param])).collect()
     }
 
-    /// Builds `body`, then goes on with the lanes that reach `label`.
-    fn labelled(&mut self, label: Label, body: impl FnOnce(&mut Self)) {
+    /// Begins a construct, builds `body` in it, and goes on with the lanes that reach `label`.
+    fn labelled(
+        &mut self,
+        label: Label,
+        begin: impl FnOnce(&mut Self, &[Type]) -> Label,
+        body: impl FnOnce(&mut Self),
+    ) {
         let results = if self.shapes.is_masked(label) {
-            self.gather(label, |layout| layout.until_rest(layout.b.begin_block(&[]), body))
+            self.gather(label, |layout| {
+                let rest = begin(layout, &[]);
+                layout.until_rest(rest, body);
+            })
         } else {
-            self.copier.bind_label(label, self.b.begin_block(&self.copier.param_types(label)));
+            let merge = begin(self, &self.copier.param_types(label));
+            self.copier.bind_label(label, merge);
             body(self);
             self.b.end()
         };
@@ -122,21 +133,25 @@ impl Layout<'_> {
     fn branch(&mut self, condition: Value, branch: &Construct) {
         let (b, merge) = (self.b, branch.merge);
         if self.shapes[condition].is_uniform() {
-            return self.labelled(merge, |layout| {
-                b.begin_if(layout.copier.value(condition), &[]);
-                layout.region(&branch.regions[0]);
-                b.begin_else();
-                layout.region(&branch.regions[1]);
-                b.end();
-            });
+            let condition = self.copier.value(condition);
+            return self.labelled(
+                merge,
+                |_, results| b.begin_if(condition, results),
+                |layout| {
+                    layout.region(&branch.regions[0]);
+                    b.begin_else();
+                    layout.region(&branch.regions[1]);
+                },
+            );
         }
         let (entered, condition) = (self.active(), self.wide(condition));
-        let mut arms = [(&branch.regions[0], condition), (&branch.regions[1], b.not(condition))];
+        let taken = b.and(entered, condition);
+        let mut arms = [(&branch.regions[0], taken), (&branch.regions[1], b.xor(taken, entered))];
         // An empty arm goes first, where passing values on is free.
         arms.sort_by_key(|(arm, _)| !arm.nodes.is_empty());
         let results = self.gather(merge, |layout| {
-            for (arm, condition) in arms {
-                b.set(layout.mask, b.and(entered, condition));
+            for (arm, mask) in arms {
+                b.set(layout.mask, mask);
                 if arm.nodes.len() <= UNGUARDED_LIMIT && layout.source.is_speculable(arm) && !layout.has_loads(arm) {
                     layout.nodes(&arm.nodes);
                     arm.exit.iter().for_each(|jump| layout.park(jump));
@@ -152,22 +167,23 @@ impl Layout<'_> {
         self.source.uses_in(region, |op| matches!(op, Op::Load(_)))
     }
 
-    fn repeat(&mut self, entry: &Jump, body: &Region) {
-        let (b, head) = (self.b, entry.target);
+    fn begin_loop(&mut self, entry: &Jump, results: &[Type]) -> Label {
         self.gatherings.iter_mut().for_each(|gathering| gathering.is_empty = false);
-        let (new_head, _) = b.begin_loop(&self.args(entry), &[]);
-        if let Some(groups) = self.source.labels[head].team {
-            b.mark_team(new_head, groups);
+        let (head, merge) = self.b.begin_loop(&self.args(entry), results);
+        if let Some(groups) = self.source.labels[entry.target].team {
+            self.b.mark_team(head, groups);
         }
-        self.copier.bind(self.source.params(head), &b.params(new_head));
-        self.copier.bind_label(head, new_head);
-        if self.shapes.is_masked(head) {
-            let carried =
-                self.gather(head, |layout| layout.until_rest(b.begin_block(&[]), |layout| layout.region(body)));
-            b.jump(new_head, &carried);
-        } else {
-            self.region(body);
+        self.copier.bind(self.source.params(entry.target), &self.b.params(head));
+        self.copier.bind_label(entry.target, head);
+        merge
+    }
+
+    fn iterate(&mut self, head: Label, body: &Region) {
+        if !self.shapes.is_masked(head) {
+            return self.region(body);
         }
-        b.end();
+        let carried =
+            self.gather(head, |layout| layout.until_rest(layout.b.begin_block(&[]), |layout| layout.region(body)));
+        self.b.jump(self.copier.label(head), &carried);
     }
 }

@@ -120,6 +120,13 @@ impl Layout<'_> {
                     false => shifts::by_lane(b, op, shifted, count),
                 }
             }
+            Op::Compare(op @ (Compare::ULt | Compare::ULe)) if shape == Shape::Varying => {
+                // Vectors compare signed numbers in one instruction, and unsigned ones in three.
+                let [x, y] = [0, 1].map(|index| self.wide(arg(index)));
+                let are_small = b.max_of(x).max(b.max_of(y)) <= i32::MAX as u64;
+                let signed = if op == Compare::ULt { Compare::SLt } else { Compare::SLe };
+                b.compare(if are_small { signed } else { op }, x, y)
+            }
             Op::Report(_) => self.copier.inst(value),
             op => {
                 let args: Values = def.args.iter().map(|&arg| self.shaped(arg, shape)).collect();

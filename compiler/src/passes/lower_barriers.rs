@@ -76,6 +76,11 @@ impl<'a> Cutter<'a> {
     fn lower(mut self, team: &mut Construct, groups: u32) {
         let Some(head) = team.entry().map(|entry| entry.target) else { return };
         let mut body = std::mem::take(&mut team.regions[0]);
+        // The scheduler has its own test for the last group.
+        let is_exit = |arm: &Region| arm.nodes.is_empty() && arm.jumps_to(team.merge) == 1;
+        body.nodes.pop_if(|node| {
+            matches!(node, Node::Construct(test) if test.regions.iter().any(is_exit) && test.regions.iter().all(|arm| arm.nodes.is_empty()))
+        });
         let finished = self.function.labels.push(LabelDef::default());
         body.for_each_region_mut(&mut |region| {
             if region.exit.as_ref().is_some_and(|jump| jump.target == head || jump.target == team.merge) {

@@ -14,8 +14,9 @@ pub fn run(function: &mut Function) {
 
     let (mut found_any, mut found) = (false, true);
     while std::mem::take(&mut found) {
-        for &(label, opened) in order.opened.iter().filter(|(label, _)| function.labels[*label].team.is_none()) {
-            for (index, &param) in function.params(label).iter().enumerate() {
+        for &(label, opened) in &order.opened {
+            let group_index = usize::from(function.labels[label].team.is_some());
+            for (index, &param) in function.params(label).iter().enumerate().skip(group_index) {
                 let args = incoming[label].iter().map(|jump| resolve(&replacements, jump.args[index]));
                 let mut others = args.filter(|&arg| arg != param);
                 if replacements[param].is_none()

@@ -11,7 +11,8 @@ fn samples(ty: Type) -> [u64; LANES] {
     match ty {
         Type::F32 => floats.map(|float| (float as f32).to_bits().into()),
         Type::F64 => floats.map(f64::to_bits),
-        _ => [0, u64::MAX, 7, 1 << (ty.bits() - 1), 0x1234_5678_7abc_def0, 33, 0x7fff_0001, 1].map(|bits| bits & ty.ones()),
+        _ => [0, u64::MAX, 7, 1 << (ty.bits() - 1), 0x1234_5678_7abc_def0, 33, 0x7fff_0001, 1]
+            .map(|bits| bits & ty.ones()),
     }
 }
 
@@ -20,13 +21,18 @@ fn check(op: Op, from: Type, to: Type, arity: usize) {
     let types = [from, if matches!(op, Op::Binary(op) if op.is_shift()) { Type::I32 } else { from }, from];
     let operands = |case: usize| [case % LANES, case / LANES, (case + 3) % LANES];
     let cases = LANES * LANES;
-    let mut input: Vec<u64> = (0..cases).flat_map(|case| [0, 1, 2].map(|arg| samples(types[arg])[operands(case)[arg]])).collect();
+    let mut input: Vec<u64> =
+        (0..cases).flat_map(|case| [0, 1, 2].map(|arg| samples(types[arg])[operands(case)[arg]])).collect();
 
     let b = Builder::new(LANES as u32);
-    for (spread, (within, step)) in [(b.int(0), 1), (b.quad_index(), 2), (b.lane_index(), LANES)].into_iter().enumerate() {
+    for (spread, (within, step)) in
+        [(b.int(0), 1), (b.quad_index(), 2), (b.lane_index(), LANES)].into_iter().enumerate()
+    {
         b.for_range(0, cases, step, |first| {
             let case = b.add(first, within);
-            let load = |arg: usize| b.load(types[arg], b.offset(buffer(&b, 0, Memory::Shared), b.add(b.mul(case, 24), 8 * arg)));
+            let load = |arg: usize| {
+                b.load(types[arg], b.offset(buffer(&b, 0, Memory::Shared), b.add(b.mul(case, 24), 8 * arg)))
+            };
             let input = b.trusted(buffer(&b, 0, Memory::Shared).base, Memory::Shared);
             let trusted = |arg: usize| b.load(types[arg], b.offset(input, b.add(b.mul(case, 24), 8 * arg)));
             let args: Vec<Value> = (0..arity).map(|arg| if spread == 1 { trusted(arg) } else { load(arg) }).collect();
@@ -56,7 +62,10 @@ fn integers() {
         for op in [Unary::Not, Unary::Neg, Unary::Abs, Unary::CountOnes, Unary::LeadingZeros, Unary::TrailingZeros] {
             check(Op::Unary(op), ty, ty, 1);
         }
-        for op in [Add, Sub, Mul, UMulHigh, SMulHigh, UDiv, SDiv, URem, SRem, And, Or, Xor, Shl, UShr, SShr, UMin, UMax, SMin, SMax] {
+        for op in [
+            Add, Sub, Mul, UMulHigh, SMulHigh, UDiv, SDiv, URem, SRem, And, Or, Xor, Shl, UShr, SShr, UMin, UMax, SMin,
+            SMax,
+        ] {
             check(Op::Binary(op), ty, ty, 2);
         }
         for op in [Compare::Eq, Compare::Ne, Compare::ULt, Compare::ULe, Compare::SLt, Compare::SLe] {
@@ -87,7 +96,9 @@ fn floats() {
 #[test]
 fn conversions() {
     use Convert::*;
-    for (integer, float) in [Type::I32, Type::I64].into_iter().flat_map(|integer| [(integer, Type::F32), (integer, Type::F64)]) {
+    for (integer, float) in
+        [Type::I32, Type::I64].into_iter().flat_map(|integer| [(integer, Type::F32), (integer, Type::F64)])
+    {
         [SignedToFloat, UnsignedToFloat].into_iter().for_each(|op| check(Op::Convert(op), integer, float, 1));
         [FloatToSigned, FloatToUnsigned].into_iter().for_each(|op| check(Op::Convert(op), float, integer, 1));
     }

@@ -3,7 +3,9 @@
 
 use crate::{buffer, run};
 use fastrand::Rng;
-use scoria_compiler::ir::{Atomic, Binary, Builder, Label, Local, Memory, Op, Pointer, StageOp, System, Type, Value, Var};
+use scoria_compiler::ir::{
+    Atomic, Binary, Builder, Label, Local, Memory, Op, Pointer, StageOp, System, Type, Value, Var,
+};
 use scoria_compiler::shader::{Shader, ShaderInfo};
 use scoria_compiler::stage::compute::{self, Job};
 
@@ -134,9 +136,13 @@ impl Compiled<'_> {
         for statement in statements {
             match statement {
                 Statement::Assign(index, value) => b.set(self.variables[*index], self.value(value)),
-                Statement::SetPrivate([index, value]) => b.set_element(self.private, b.urem(self.value(index), PRIVATE), self.value(value)),
+                Statement::SetPrivate([index, value]) => {
+                    b.set_element(self.private, b.urem(self.value(index), PRIVATE), self.value(value))
+                }
                 Statement::Store(first, values) => {
-                    (*first..).zip(values).for_each(|(word, value)| b.store(b.offset(self.record, 4 * word), self.value(value)));
+                    (*first..)
+                        .zip(values)
+                        .for_each(|(word, value)| b.store(b.offset(self.record, 4 * word), self.value(value)));
                 }
                 Statement::Count([index, value]) => {
                     let counter = b.offset(buffer(b, 2, Memory::Shared), b.mul(b.and(self.value(index), 7), 4));
@@ -190,7 +196,10 @@ impl Program {
             });
         });
         (4..).zip(variables).for_each(|(word, variable)| b.store(b.offset(record, 4 * word), b.get(variable)));
-        Shader { function: b.finish(), info: ShaderInfo { workgroup_size: self.size, workgroup_bytes, ..ShaderInfo::default() } }
+        Shader {
+            function: b.finish(),
+            info: ShaderInfo { workgroup_size: self.size, workgroup_bytes, ..ShaderInfo::default() },
+        }
     }
 
     fn evaluate(&self, input: &[u32]) -> (Vec<u32>, [u32; COUNTERS]) {
@@ -207,7 +216,8 @@ impl Program {
                 }
                 team.iter_mut().for_each(|invocation| _ = invocation.run(phase, &mut counters));
             }
-            output.extend(team.iter().flat_map(|invocation| invocation.record[..4].iter().chain(&invocation.variables)));
+            output
+                .extend(team.iter().flat_map(|invocation| invocation.record[..4].iter().chain(&invocation.variables)));
         }
         (output, counters)
     }
@@ -250,14 +260,20 @@ impl Invocation<'_> {
     fn step(&mut self, statement: &Statement, counters: &mut [u32]) -> usize {
         match statement {
             Statement::Assign(index, value) => self.variables[*index] = self.value(value),
-            Statement::SetPrivate([index, value]) => self.private[(self.value(index) % PRIVATE) as usize] = self.value(value),
-            Statement::Store(first, values) => (*first..).zip(values).for_each(|(word, value)| self.record[word as usize] = self.value(value)),
+            Statement::SetPrivate([index, value]) => {
+                self.private[(self.value(index) % PRIVATE) as usize] = self.value(value)
+            }
+            Statement::Store(first, values) => {
+                (*first..).zip(values).for_each(|(word, value)| self.record[word as usize] = self.value(value))
+            }
             Statement::Count([index, value]) => {
                 if let Some(counter) = counters.get_mut(self.value(index) as usize & 7) {
                     *counter = counter.wrapping_add(self.value(value));
                 }
             }
-            Statement::If([x, y], arms) => return self.run(&arms[usize::from(self.value(x) & 15 >= self.value(y) & 15)], counters),
+            Statement::If([x, y], arms) => {
+                return self.run(&arms[usize::from(self.value(x) & 15 >= self.value(y) & 15)], counters);
+            }
             Statement::Loop(count, body) => {
                 for index in 0..self.value(count) & 3 {
                     self.variables[0] = self.variables[0].wrapping_add(index);
@@ -277,7 +293,9 @@ fn compiled_code_agrees_with_each_invocation_alone() {
     let seeds = std::env::var("SEEDS").map_or(120, |count| count.parse().unwrap());
     for seed in 0..seeds {
         let rng = &mut Rng::with_seed(seed);
-        let size = rng.choice([[1, 1, 1], [3, 1, 1], [4, 1, 1], [4, 5, 1], [8, 2, 1], [5, 3, 1], [32, 1, 1], [16, 2, 1]]).unwrap();
+        let size = rng
+            .choice([[1, 1, 1], [3, 1, 1], [4, 1, 1], [4, 5, 1], [8, 2, 1], [5, 3, 1], [32, 1, 1], [16, 2, 1]])
+            .unwrap();
         let depth = rng.u32(1..4);
         let program = Program { size, phases: (0..rng.u32(1..3)).map(|_| statements(rng, depth, 1)).collect() };
         let mut input: Vec<u32> = (0..41).map(|_| rng.u32(..50)).collect();

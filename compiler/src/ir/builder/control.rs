@@ -129,6 +129,9 @@ impl Builder {
     /// Runs `body` for each of `groups` groups of lanes, which meet at its barriers. All lanes must get here, `body`
     /// must not jump out, and teams do not nest. A local declared outside is shared by the groups.
     pub fn team(&self, groups: u32, body: impl FnOnce(Value)) {
+        if groups == 1 {
+            return body(self.int(0));
+        }
         let (head, merge) = self.begin_loop(&[self.int(0)], &[]);
         self.mark_team(head, groups);
         let group = self.params(head)[0];

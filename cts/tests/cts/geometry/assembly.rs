@@ -94,7 +94,8 @@ fn restarts_end_a_run_and_leave_primitive_ids_counting() {
             commands.index_buffer(&buffer, index_type);
             commands.draw_indexed(indices.len() as u32, 2);
         });
-        let expected = all.iter().zip(0..).flat_map(|(primitive, id)| primitive.iter().map(move |&number| [id, number]));
+        let expected =
+            all.iter().zip(0..).flat_map(|(primitive, id)| primitive.iter().map(move |&number| [id, number]));
         assert!(seen == Vec::from_iter(expected).repeat(2), "{topology:?}");
     }
 }

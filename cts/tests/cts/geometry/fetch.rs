@@ -16,7 +16,8 @@ fn attributes_are_converted_completed_and_indexed() {
          void main() { picked = attributes[gl_VertexIndex % 3]; gl_PointSize = 1; }",
     );
     let formats = [(vk::Format::B8G8R8A8_UNORM, 0), (vk::Format::R16G16_SSCALED, 4), (vk::Format::R32_SFLOAT, 8)];
-    let vertices = Vec::from_iter((0..9000u32).map(|vertex| [0xff00_00ff, 0xfffe_0000 | vertex, (vertex as f32).to_bits()]));
+    let vertices =
+        Vec::from_iter((0..9000u32).map(|vertex| [0xff00_00ff, 0xfffe_0000 | vertex, (vertex as f32).to_bits()]));
     let buffer = gpu.buffer(&vertices);
     let picked = capture::<[f32; 4]>(&gpu, state.vertex_buffer(12, &formats), |commands| {
         commands.vertex_buffer(0, &buffer);
@@ -65,7 +66,8 @@ fn instances_advance_by_their_divisors_from_the_first_instance() {
         state = state.vertex_buffer(4, &[(vk::Format::R32_SINT, 0)]);
         state.vertex_bindings[binding].input_rate = vk::VertexInputRate::INSTANCE;
     }
-    let divisors = [(1, 3), (2, 0)].map(|(binding, divisor)| vk::VertexInputBindingDivisorDescriptionEXT { binding, divisor });
+    let divisors =
+        [(1, 3), (2, 0)].map(|(binding, divisor)| vk::VertexInputBindingDivisorDescriptionEXT { binding, divisor });
     let mut divisors = vk::PipelineVertexInputDivisorStateCreateInfoEXT::default().vertex_binding_divisors(&divisors);
     let mut state: Graphics = state;
     state.vertex_input = state.vertex_input.push_next(&mut divisors);

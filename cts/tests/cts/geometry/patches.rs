@@ -52,7 +52,9 @@ fn winding_follows_the_vertex_order_and_the_domain_origin() {
     let gpu = Gpu::new();
     let control = "layout(vertices = 1) out;
         void main() { gl_TessLevelOuter = float[](2, 3, 4, 5); gl_TessLevelInner = float[](3, 4); }";
-    for (order, is_lower_left, area) in [("cw", false, 2.0), ("ccw", false, -2.0), ("cw", true, -2.0), ("ccw", true, 2.0)] {
+    for (order, is_lower_left, area) in
+        [("cw", false, 2.0), ("ccw", false, -2.0), ("cw", true, -2.0), ("ccw", true, 2.0)]
+    {
         let evaluation = format!(
             "layout(quads, {order}) in;
              layout(location = 0, xfb_offset = 0) out vec2 uv;
