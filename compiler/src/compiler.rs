@@ -7,7 +7,7 @@ use crate::ir::Function;
 use crate::kernel::{Kernel, Machine};
 use crate::passes::{self, lower_resources::Known};
 use crate::shader::{Shader, Source};
-use crate::{Error, Program, Result};
+use crate::{Error, Program, Result, spirv};
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -96,8 +96,7 @@ impl Compilation {
         let translate = || {
             self.miss()?;
             let name = format!("{:?} shader", source.stage);
-            let Shader { function, info } =
-                options.timed(&name, "reading", || Err::<Shader, _>(Error::Unsupported("shaders".into())))?;
+            let Shader { function, info } = options.timed(&name, "reading", || spirv::translate(source, options))?;
             let function = options.timed(&name, "optimising", || passes::optimise_shader(&function, options))?;
             Ok(Shader { function, info })
         };
