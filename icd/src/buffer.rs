@@ -20,15 +20,15 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkCreateBuffer(_device, info, allocator, out) => create_buffer(&*info, allocator, out);
         PFN_vkDestroyBuffer(_device, buffer, _allocator) => buffer.destroy();
         PFN_vkGetBufferMemoryRequirements(_device, buffer, out) => out.write(buffer.get().requirements);
-        PFN_vkBindBufferMemory(_device, buffer, memory, offset) => bind(buffer, memory, offset);
+        PFN_vkBindBufferMemory(_device, buffer, memory, offset) =>
+            bind(&vk::BindBufferMemoryInfo { buffer, memory, memory_offset: offset, ..Default::default() });
     }
     VK_VERSION_1_1 | VK_KHR_get_memory_requirements2 {
         PFN_vkGetBufferMemoryRequirements2(_device, info, out) =>
             write_requirements((*info).buffer.get().requirements, &mut *out);
     }
     VK_VERSION_1_1 | VK_KHR_bind_memory2 {
-        PFN_vkBindBufferMemory2(_device, count, infos) =>
-            slice(infos, count).iter().for_each(|info| bind(info.buffer, info.memory, info.memory_offset));
+        PFN_vkBindBufferMemory2(_device, count, infos) => slice(infos, count).iter().for_each(|info| bind(info));
     }
     VK_VERSION_1_2 | VK_KHR_buffer_device_address {
         PFN_vkGetBufferDeviceAddress(_device, info) => (*info).buffer.get().memory.address;
@@ -59,7 +59,8 @@ unsafe fn create_buffer(info: &vk::BufferCreateInfo, allocator: Allocator, out: 
     create(Buffer { bytes: info.size, requirements: requirements(info), memory: Span::default() }, allocator, out)
 }
 
-unsafe fn bind(buffer: vk::Buffer, memory: vk::DeviceMemory, offset: u64) {
-    let buffer = buffer.get_mut();
-    buffer.memory = memory.get().starting_at(offset).slice(0, buffer.bytes);
+unsafe fn bind(info: &vk::BindBufferMemoryInfo) {
+    let buffer = info.buffer.get_mut();
+    buffer.memory = info.memory.get().starting_at(info.memory_offset).slice(0, buffer.bytes);
+    memory::report_bound(info.p_next);
 }

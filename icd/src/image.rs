@@ -1,6 +1,6 @@
 //! Images.
 
-use crate::ffi::{Allocator, Group, Handle, VkResult, create, entry_points, enumerate, find, object, slice};
+use crate::ffi::{Allocator, Group, Handle, VkResult, create, entry_points, enumerate, find, find_mut, object, slice};
 use crate::memory::{self, write_requirements};
 use crate::wsi;
 use ash::vk;
@@ -33,9 +33,11 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
             write_requirements(new_image(&*(*info).p_create_info).as_ref().map_or(TOO_MUCH, requirements), &mut *out);
         PFN_vkGetDeviceImageSparseMemoryRequirements(_device, _info, count, out) => enumerate([], count, out);
     }
-    VK_KHR_maintenance5 {
+    VK_KHR_maintenance5 | VK_EXT_host_image_copy {
         PFN_vkGetImageSubresourceLayout2KHR(_device, image, subresource, out) =>
             write_layout(image.get(), &*subresource, &mut *out);
+    }
+    VK_KHR_maintenance5 {
         PFN_vkGetDeviceImageSubresourceLayoutKHR(_device, info, out) => {
             if let Ok(image) = new_image(&*(*info).p_create_info) {
                 write_layout(&image, &*(*info).p_subresource, &mut *out);
@@ -88,8 +90,12 @@ unsafe fn bind(info: &vk::BindImageMemoryInfo) {
         None => info.memory.get().starting_at(info.memory_offset),
     };
     info.image.get_mut().bind(memory.address);
+    memory::report_bound(info.p_next);
 }
 
-fn write_layout(image: &Image, subresource: &vk::ImageSubresource2KHR, out: &mut vk::SubresourceLayout2KHR) {
+unsafe fn write_layout(image: &Image, subresource: &vk::ImageSubresource2KHR, out: &mut vk::SubresourceLayout2KHR) {
     out.subresource_layout = image.subresource_layout(subresource.image_subresource);
+    if let Some(memcpy) = find_mut::<vk::SubresourceHostMemcpySizeEXT>(out.p_next) {
+        memcpy.size = out.subresource_layout.size;
+    }
 }

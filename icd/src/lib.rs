@@ -14,6 +14,7 @@ mod device;
 mod environment;
 mod ffi;
 mod graphics;
+mod host_copy;
 mod image;
 mod instance;
 mod loader;

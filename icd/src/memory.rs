@@ -7,6 +7,7 @@ use ash::vk;
 use scoria_runtime::image::ALIGNMENT;
 use scoria_runtime::memory::{Memory, PADDING};
 use scoria_runtime::span::Span;
+use std::ffi::c_void;
 
 /// The one kind of external memory that we have.
 pub const HOST_HANDLE: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
@@ -94,5 +95,12 @@ pub unsafe fn write_requirements(requirements: vk::MemoryRequirements, out: &mut
     if let Some(dedicated) = find_mut::<vk::MemoryDedicatedRequirements>(out.p_next) {
         dedicated.prefers_dedicated_allocation = vk::FALSE;
         dedicated.requires_dedicated_allocation = vk::FALSE;
+    }
+}
+
+/// Tells the chain of one binding that it succeeded, as they all do.
+pub unsafe fn report_bound(next: *const c_void) {
+    if let Some(status) = find::<vk::BindMemoryStatusKHR>(next) {
+        status.p_result.write(vk::Result::SUCCESS);
     }
 }

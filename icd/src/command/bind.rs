@@ -2,40 +2,82 @@
 
 use crate::descriptor;
 use crate::ffi::{Group, Handle, entry_points, slice};
-use ash::vk::{self, ShaderStageFlags as Stages};
-use scoria_runtime::command::CommandBuffer;
+use ash::vk::{self, PipelineBindPoint as Point, ShaderStageFlags as Stages};
+use scoria_runtime::command::Bindings;
+use std::ffi::c_void;
 
 pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_VERSION_1_0 {
-        PFN_vkCmdBindDescriptorSets(commands, point, layout, first, count, sets, offset_count, offsets) => {
-            let mut offsets = slice(offsets, offset_count).iter().copied();
-            for (index, set) in (first as usize..).zip(slice(sets, count)) {
-                if let Some(set) = set.try_get() {
-                    commands.get_mut().bindings(point).bind_set(layout.get(), index, set, &mut offsets);
-                }
-            }
-        };
+        PFN_vkCmdBindDescriptorSets(commands, point, layout, first, count, sets, offset_count, offsets) =>
+            bind_sets(commands.get_mut().bindings(point), layout, first, slice(sets, count), slice(offsets, offset_count));
         PFN_vkCmdPushConstants(commands, _layout, stages, offset, size, data) =>
-            push_constants(commands.get_mut(), stages, offset, slice(data.cast(), size));
+            push_constants(commands, stages, offset, slice(data.cast(), size));
     }
     VK_KHR_push_descriptor {
-        PFN_vkCmdPushDescriptorSetKHR(commands, point, layout, index, count, writes) => {
-            let set = commands.get_mut().bindings(point).push_set(layout.get(), index as usize);
-            slice(writes, count).iter().for_each(|write| descriptor::write(set, write));
+        PFN_vkCmdPushDescriptorSetKHR(commands, point, layout, index, count, writes) =>
+            push_set(commands.get_mut().bindings(point), layout, index, slice(writes, count));
+        PFN_vkCmdPushDescriptorSetWithTemplateKHR(commands, template, layout, index, data) =>
+            push_template(commands, template, layout, index, data);
+    }
+    VK_KHR_maintenance6 {
+        PFN_vkCmdBindDescriptorSets2KHR(commands, info) => {
+            let info = &*info;
+            let sets = slice(info.p_descriptor_sets, info.descriptor_set_count);
+            let offsets = slice(info.p_dynamic_offsets, info.dynamic_offset_count);
+            for point in bind_points(info.stage_flags) {
+                bind_sets(commands.get_mut().bindings(point), info.layout, info.first_set, sets, offsets);
+            }
         };
-        PFN_vkCmdPushDescriptorSetWithTemplateKHR(commands, template, layout, index, data) => {
-            let bindings = commands.get_mut().bindings(template.get().bind_point);
-            template.get().apply(bindings.push_set(layout.get(), index as usize), data);
+        PFN_vkCmdPushConstants2KHR(commands, info) =>
+            push_constants(commands, (*info).stage_flags, (*info).offset, slice((*info).p_values.cast(), (*info).size));
+        PFN_vkCmdPushDescriptorSet2KHR(commands, info) => {
+            let info = &*info;
+            let writes = slice(info.p_descriptor_writes, info.descriptor_write_count);
+            for point in bind_points(info.stage_flags) {
+                push_set(commands.get_mut().bindings(point), info.layout, info.set, writes);
+            }
         };
+        PFN_vkCmdPushDescriptorSetWithTemplate2KHR(commands, info) =>
+            push_template(commands, (*info).descriptor_update_template, (*info).layout, (*info).set, (*info).p_data);
     }
 };
 
-fn push_constants(commands: &mut CommandBuffer, stages: Stages, offset: u32, bytes: &[u8]) {
-    for (point, its_stages) in
-        [(vk::PipelineBindPoint::GRAPHICS, Stages::ALL_GRAPHICS), (vk::PipelineBindPoint::COMPUTE, Stages::COMPUTE)]
-    {
-        if stages.intersects(its_stages) {
-            commands.bindings(point).push_constants(offset as usize, bytes);
+fn bind_points(stages: Stages) -> impl Iterator<Item = Point> {
+    let points = [(Point::GRAPHICS, Stages::ALL_GRAPHICS), (Point::COMPUTE, Stages::COMPUTE)];
+    points.into_iter().filter_map(move |(point, its_stages)| stages.intersects(its_stages).then_some(point))
+}
+
+unsafe fn bind_sets(
+    bindings: &mut Bindings,
+    layout: vk::PipelineLayout,
+    first: u32,
+    sets: &[vk::DescriptorSet],
+    offsets: &[u32],
+) {
+    let mut offsets = offsets.iter().copied();
+    for (index, set) in (first as usize..).zip(sets) {
+        if let Some(set) = set.try_get() {
+            bindings.bind_set(layout.get(), index, set, &mut offsets);
         }
     }
+}
+
+unsafe fn push_constants(commands: vk::CommandBuffer, stages: Stages, offset: u32, bytes: &[u8]) {
+    bind_points(stages).for_each(|point| commands.get_mut().bindings(point).push_constants(offset as usize, bytes));
+}
+
+unsafe fn push_set(bindings: &mut Bindings, layout: vk::PipelineLayout, index: u32, writes: &[vk::WriteDescriptorSet]) {
+    let set = bindings.push_set(layout.get(), index as usize);
+    writes.iter().for_each(|write| descriptor::write(set, write));
+}
+
+unsafe fn push_template(
+    commands: vk::CommandBuffer,
+    template: vk::DescriptorUpdateTemplate,
+    layout: vk::PipelineLayout,
+    index: u32,
+    data: *const c_void,
+) {
+    let template = template.get();
+    template.apply(commands.get_mut().bindings(template.bind_point).push_set(layout.get(), index as usize), data);
 }

@@ -138,6 +138,7 @@ const EXTENSIONS: &[Row] = rows! {
     [PhysicalDeviceExtendedDynamicState2FeaturesEXT] {
         +extendedDynamicState2 -extendedDynamicState2LogicOp -extendedDynamicState2PatchControlPoints
     }
+    [PhysicalDeviceHostImageCopyFeaturesEXT] { +hostImageCopy }
     [PhysicalDeviceImage2DViewOf3DFeaturesEXT] { +image2DViewOf3D +sampler2DViewOf3D }
     [PhysicalDeviceIndexTypeUint8FeaturesKHR] { +indexTypeUint8 }
     [PhysicalDeviceLineRasterizationFeaturesKHR] {
@@ -145,6 +146,7 @@ const EXTENSIONS: &[Row] = rows! {
         +stippledSmoothLines
     }
     [PhysicalDeviceMaintenance5FeaturesKHR] { +maintenance5 }
+    [PhysicalDeviceMaintenance6FeaturesKHR] { +maintenance6 }
     [PhysicalDeviceMultiDrawFeaturesEXT] { +multiDraw }
     [PhysicalDeviceNonSeamlessCubeMapFeaturesEXT] { +nonSeamlessCubeMap }
     [PhysicalDevicePipelineRobustnessFeaturesEXT] { +pipelineRobustness }

@@ -20,11 +20,16 @@ const USAGES: [(Usage, &[Features]); 7] = [
 const UNSUPPORTED_FLAGS: [Create; 5] =
     [Create::SPARSE_BINDING, Create::SPARSE_RESIDENCY, Create::SPARSE_ALIASED, Create::PROTECTED, Create::DISJOINT];
 
+/// The host copies with the code that the queues use.
+fn with_host_copies(features: Features) -> Features {
+    if features.contains(Features::TRANSFER_DST) { features | Features::HOST_IMAGE_TRANSFER_EXT } else { features }
+}
+
 /// With linear tiling, with optimal tiling, and in buffers.
 fn features(format: vk::Format) -> [Features; 3] {
     Format::of(format).map_or(Default::default(), |format| {
         let [linear, optimal] = [vk::ImageTiling::LINEAR, vk::ImageTiling::OPTIMAL].map(|it| format.image_features(it));
-        [linear, optimal, format.buffer_features()]
+        [with_host_copies(linear), with_host_copies(optimal), format.buffer_features()]
     })
 }
 
@@ -104,6 +109,9 @@ pub unsafe fn report_image2(
     }
     if let Some(conversion) = find_mut::<vk::SamplerYcbcrConversionImageFormatProperties>(out.p_next) {
         conversion.combined_image_sampler_descriptor_count = 1;
+    }
+    if let Some(host_copies) = find_mut::<vk::HostImageCopyDevicePerformanceQueryEXT>(out.p_next) {
+        (host_copies.optimal_device_access, host_copies.identical_memory_layout) = (vk::TRUE, vk::TRUE);
     }
     report_image(info, &mut out.image_format_properties)
 }

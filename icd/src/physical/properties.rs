@@ -1,7 +1,7 @@
 //! The properties of the device. Each value is stated once, in the structure of the version or extension that has it.
 
 use super::limits::*;
-use crate::ffi::chain_mut;
+use crate::ffi::{chain_mut, enumerate, find_mut};
 use ash::vk::{self, TaggedStructure};
 use scoria_compiler::Cache;
 use scoria_compiler::abi::{MAX_DESCRIPTOR_BYTES, SUBGROUP_SIZE};
@@ -17,6 +17,28 @@ const DRIVER_ID: vk::DriverId = vk::DriverId::from_raw(0x5343_4F52);
 pub const DEVICE_ID: u32 = 1;
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const MAX_INLINE_BLOCKS: u32 = 32;
+
+/// An image is the same in every layout.
+const HOST_COPY_LAYOUTS: [vk::ImageLayout; 15] = {
+    use vk::ImageLayout as Layout;
+    [
+        Layout::GENERAL,
+        Layout::COLOR_ATTACHMENT_OPTIMAL,
+        Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL,
+        Layout::DEPTH_STENCIL_READ_ONLY_OPTIMAL,
+        Layout::SHADER_READ_ONLY_OPTIMAL,
+        Layout::TRANSFER_SRC_OPTIMAL,
+        Layout::TRANSFER_DST_OPTIMAL,
+        Layout::DEPTH_READ_ONLY_STENCIL_ATTACHMENT_OPTIMAL,
+        Layout::DEPTH_ATTACHMENT_STENCIL_READ_ONLY_OPTIMAL,
+        Layout::DEPTH_ATTACHMENT_OPTIMAL,
+        Layout::DEPTH_READ_ONLY_OPTIMAL,
+        Layout::STENCIL_ATTACHMENT_OPTIMAL,
+        Layout::STENCIL_READ_ONLY_OPTIMAL,
+        Layout::READ_ONLY_OPTIMAL,
+        Layout::ATTACHMENT_OPTIMAL,
+    ]
+};
 
 fn text<const N: usize>(text: &str) -> [c_char; N] {
     std::array::from_fn(|index| text.as_bytes().get(index).map_or(0, |&byte| byte as c_char))
@@ -171,6 +193,12 @@ pub unsafe fn report(api_version: u32, out: &mut vk::PhysicalDeviceProperties2) 
         offer_parts_of_1_3(&link);
         offer_extensions(&link);
     }
+    if let Some(host_copies) = find_mut::<vk::PhysicalDeviceHostImageCopyPropertiesEXT>(out.p_next) {
+        _ = enumerate(HOST_COPY_LAYOUTS, &mut host_copies.copy_src_layout_count, host_copies.p_copy_src_layouts);
+        _ = enumerate(HOST_COPY_LAYOUTS, &mut host_copies.copy_dst_layout_count, host_copies.p_copy_dst_layouts);
+        host_copies.optimal_tiling_layout_uuid = vulkan_1_1().driver_uuid;
+        host_copies.identical_memory_type_requirements = vk::TRUE;
+    }
 }
 
 unsafe fn offer_parts_of_1_1(link: &Link) {
@@ -259,6 +287,11 @@ unsafe fn offer_extensions(link: &Link) {
     });
     link.offer(|| vk::PhysicalDeviceMaintenance5PropertiesKHR {
         depth_stencil_swizzle_one_support: vk::TRUE,
+        ..Default::default()
+    });
+    link.offer(|| vk::PhysicalDeviceMaintenance6PropertiesKHR {
+        block_texel_view_compatible_multiple_layers: vk::TRUE,
+        max_combined_image_sampler_descriptor_count: 1,
         ..Default::default()
     });
     link.offer(|| vk::PhysicalDevicePipelineRobustnessPropertiesEXT {

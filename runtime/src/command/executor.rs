@@ -53,7 +53,7 @@ impl<'a> Executor<'a> {
         };
         // SAFETY: bound sets outlive their commands, by the crate's contract.
         unsafe { pipeline.dispatch(&self.device.workers, resources, base, count) };
-        let factors = count.into_iter();
-        self.graphics.dispatched(factors.map(u64::from).fold(1, u64::wrapping_mul));
+        self.graphics
+            .dispatched(count.into_iter().map(u64::from).fold(pipeline.workgroup_invocations(), u64::wrapping_mul));
     }
 }
