@@ -1,1 +1,5 @@
 //! The fixed function around a fragment shader.
+
+mod window;
+
+pub use window::*;
