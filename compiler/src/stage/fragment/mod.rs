@@ -1,5 +1,182 @@
-//! The fixed function around a fragment shader.
+//! The fixed function around a fragment shader: interpolation before it, and coverage and blending after it.
+//!
+//! A kernel consumes a list of [`Quad`]s, which may come from many primitives. Depth and stencil are not its business:
+//! the rasteriser tests them before it runs or, if the shader has a say in the result, between two kernels.
 
+mod blend;
+mod inputs;
+mod interpolants;
+mod job;
+mod outputs;
 mod window;
 
+pub use blend::ColorTarget;
+pub use interpolants::Interpolants;
+pub use job::*;
 pub use window::*;
+
+use super::geometry::VertexLayout;
+use crate::ir::{Builder, Function, Op, StageOp, System, Value};
+use crate::shader::{Shader, slot};
+use inputs::Inputs;
+use outputs::Outputs;
+
+/// What a fragment kernel is built for.
+#[derive(Clone, Debug)]
+pub struct State {
+    pub samples: u32,
+    /// The pipeline asks for an invocation for each sample. The shader may ask for that too.
+    pub sample_shading: bool,
+    pub alpha_to_coverage: bool,
+    pub alpha_to_one: bool,
+    pub smooth_lines: bool,
+    pub colors: Vec<ColorTarget>,
+}
+
+/// What the rasteriser must know to call a stage's kernels.
+#[derive(Clone, Debug)]
+pub struct Traits {
+    pub interpolants: Interpolants,
+    /// The quads that run together. A list holds whole groups.
+    pub group: usize,
+    /// A run shades only [`Job::sample`].
+    pub per_sample: bool,
+    /// Depth and stencil are tested after the shader, which fills [`Job::exports`].
+    pub tests_late: bool,
+    pub exports_depth: bool,
+    pub exports_stencil: bool,
+    /// The vectors that each quad exports.
+    pub export_vectors: usize,
+    pub has_side_effects: bool,
+    pub reads_attachments: bool,
+    /// Some colour depends on the one before it, so the quads of a group must lie in different places.
+    pub reads_colors: bool,
+    /// A bit for each colour attachment that may be written.
+    pub written: u32,
+    /// A bit for each colour attachment in which every live sample gets a whole new value.
+    pub replaced: u32,
+}
+
+pub struct Stage {
+    pub traits: Traits,
+    /// Runs the shader. Unless tests are late, it writes the colours too.
+    pub shade: Function,
+    /// Writes the exported colours of the samples that passed late tests.
+    pub merge: Option<Function>,
+}
+
+impl Stage {
+    /// `None` if nothing that the shader does can be seen.
+    pub fn new(shader: &Shader, state: &State, layout: &VertexLayout) -> Option<Stage> {
+        let info = &shader.info;
+        let writes = |slot| info.outputs.iter().any(|output| output.slot == slot);
+        let uses = |wanted| shader.function.uses(|op| op == Op::Stage(wanted));
+        let is_written = |target: &&ColorTarget| target.slots().any(writes) && !target.keeps_everything();
+        let targets: Vec<&ColorTarget> = state.colors.iter().filter(is_written).collect();
+        let bits = |test: fn(&ColorTarget) -> bool| {
+            targets.iter().filter(|target| test(target)).fold(0, |bits, target| bits | 1 << target.index)
+        };
+
+        let drops_samples = uses(StageOp::Demote) || writes(slot::SAMPLE_MASK) || state.alpha_to_coverage;
+        let [exports_depth, exports_stencil] = [slot::FRAG_DEPTH, slot::STENCIL_REFERENCE].map(writes);
+        let tests_late =
+            !info.early_fragment_tests && (drops_samples || exports_depth || exports_stencil || info.has_side_effects);
+        if targets.is_empty() && !tests_late && !info.has_side_effects {
+            return None;
+        }
+        let traits = Traits {
+            interpolants: Interpolants::new(&info.inputs, layout),
+            group: shader.preferred_lanes() as usize / 4,
+            per_sample: state.samples > 1 && (state.sample_shading || info.per_sample),
+            tests_late,
+            exports_depth,
+            exports_stencil,
+            export_vectors: Outputs::export_vectors(info),
+            has_side_effects: info.has_side_effects,
+            reads_attachments: uses(StageOp::System(System::AttachmentLayer)),
+            reads_colors: bits(ColorTarget::reads_destination) != 0,
+            written: bits(|_| true),
+            replaced: if drops_samples { 0 } else { bits(|target| !target.reads_destination()) },
+        };
+        let context = Context { shader, state, layout, traits: &traits, targets: &targets };
+        let shade = context.kernel(|lane| context.shade(lane));
+        let merge = (tests_late && !targets.is_empty()).then(|| context.kernel(|lane| context.merge(lane)));
+        Some(Stage { traits, shade, merge })
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Context<'a> {
+    shader: &'a Shader,
+    state: &'a State,
+    layout: &'a VertexLayout,
+    traits: &'a Traits,
+    targets: &'a [&'a ColorTarget],
+}
+
+impl Context<'_> {
+    fn kernel(&self, body: impl FnOnce(Lane)) -> Function {
+        let b = Builder::new(4 * self.traits.group as u32);
+        Lane::for_each(&b, body);
+        b.finish()
+    }
+
+    fn shade(&self, lane: Lane) {
+        let b = lane.b;
+        let inputs = Inputs::new(*self, lane);
+        let outputs = Outputs::new(*self, lane);
+        let starts_alive = lane.has_any(lane.alive(), self.state.samples);
+        let demoted = b.var(b.bool(false));
+        b.when(if self.runs_idle_lanes() { b.bool(true) } else { starts_alive }, || {
+            b.inline(&self.shader.function, |op, args| {
+                match op {
+                    StageOp::IsHelper => return Some(b.or(b.not(starts_alive), b.get(demoted))),
+                    StageOp::Output(slots) => return Some(outputs.get(slots, args[1])),
+                    StageOp::SetOutput(slots) => outputs.set(slots, args[1], args[2]),
+                    StageOp::Demote => b.set(demoted, b.bool(true)),
+                    _ => return inputs.answer(op, args),
+                }
+                None
+            });
+        });
+        if self.state.smooth_lines {
+            outputs.replace_alphas(|alpha| b.fmul(alpha, inputs.line_coverage()));
+        }
+        let kept = b.select(b.get(demoted), 0, outputs.sample_mask());
+        if self.state.alpha_to_one {
+            outputs.replace_alphas(|_| b.float(1.0));
+        }
+        if self.traits.tests_late { outputs.export(kept) } else { self.write_colors(lane, &outputs, kept) }
+    }
+
+    fn merge(&self, lane: Lane) {
+        self.write_colors(lane, &Outputs::import(*self, lane), lane.b.int(u32::MAX));
+    }
+
+    /// Lanes outside the primitive must run if their neighbours read them. Otherwise they run only where that is
+    /// cheaper than masking them, and a loop could take them arbitrarily long.
+    fn runs_idle_lanes(&self) -> bool {
+        let function = &self.shader.function;
+        let mut has_loop = false;
+        function.body.for_each_region(&mut |region| has_loop |= region.constructs().any(|it| it.entry().is_some()));
+        !has_loop || function.uses(|op| matches!(op, Op::Permute(_) | Op::QuadFirst | Op::Shuffle))
+    }
+
+    /// `kept` has a bit for each sample that the shader leaves covered.
+    fn write_colors(&self, lane: Lane, outputs: &Outputs, kept: Value) {
+        let (b, samples) = (lane.b, self.state.samples);
+        for target in self.targets {
+            let write = |sample: Value| {
+                let is_kept = b.ne(b.and(kept, b.shl(1, sample)), 0);
+                let is_kept = if b.as_constant(kept) == Some(u32::MAX.into()) { b.bool(true) } else { is_kept };
+                let is_alive = b.and(lane.has(lane.alive(), sample), is_kept);
+                target.write(lane, lane.color(target, sample, samples), outputs.colors(target), is_alive);
+            };
+            b.when(lane.writes_color(target.index), || match samples {
+                _ if self.traits.per_sample => write(lane.sample()),
+                2.. if target.reads_destination() => b.for_range(0, samples, 1, write),
+                _ => (0..samples).for_each(|sample| write(b.int(sample))),
+            });
+        }
+    }
+}
