@@ -1,27 +1,33 @@
 //! Everything from clipping to the attachments, and the scheduling of a pass.
+//!
+//! A [`Pass`] queues draws. Parallel jobs then run their geometry and [`bin`] the primitives, and parallel jobs render
+//! each [`tile`] from the bins, in primitive order. No step depends on how the work was divided.
 
+mod bin;
+mod canvas;
+mod pass;
+mod pipeline;
+mod primitive;
+mod rect;
 mod rendering;
+mod scene;
+mod state;
+mod target;
+mod tile;
 
+pub use pass::Pass;
+pub use pipeline::Pipeline;
 pub use rendering::{Attachment, Rendering};
-pub use scoria_compiler::stage::fragment::{WINDOW_WORDS, window_words};
+pub use scoria_compiler::stage::fragment::{SUBPIXEL_BITS, WINDOW_WORDS, window_words};
 
-use crate::geometry::{self, Capture, VertexLayout};
-use crate::graphics::state::{DrawCall, DynamicState, FixedState, VertexBuffers};
-use crate::workers::Workers;
-use ash::vk;
+use crate::geometry;
+use crate::graphics::state::{DrawCall, DynamicState, VertexBuffers};
 use scoria_compiler::abi::Resources;
-use scoria_compiler::shader::Shader;
-use scoria_compiler::{Compilation, Result};
 
-pub struct Pipeline {}
+/// The range of point sizes and of line widths. Others are clamped to it.
+pub const WIDTH_RANGE: [f32; 2] = [1.0, 1024.0];
 
-impl Pipeline {
-    pub fn new(_: &Compilation, _shader: Option<&Shader>, _: &FixedState, _: &VertexLayout) -> Result<Pipeline> {
-        Ok(Pipeline {})
-    }
-}
-
-/// One draw. What it refers to is read when the pass flushes.
+/// One draw. What it refers to is read later, and state at the address of the draw before is not derived again.
 #[derive(Clone, Copy)]
 pub struct Draw<'a> {
     pub geometry: &'a geometry::Pipeline,
@@ -44,26 +50,12 @@ pub struct Counters {
     pub samples_passed: u64,
 }
 
-pub struct Pass<'a> {
-    _workers: &'a Workers,
-}
-
-impl<'a> Pass<'a> {
-    pub fn begin(_rendering: &Rendering, workers: &'a Workers) -> Pass<'a> {
-        Pass { _workers: workers }
-    }
-
-    pub fn draw(&mut self, _draw: Draw<'a>, _capture: Option<&mut Capture>) {}
-
-    pub fn clear(&mut self, _attachments: &[vk::ClearAttachment], _rects: &[vk::ClearRect]) {}
-
-    pub fn count(&mut self) -> Counters {
-        Counters::default()
-    }
-
-    pub fn flush(&mut self) {}
-
-    pub fn end(self) -> Counters {
-        Counters::default()
+impl std::ops::AddAssign<&Counters> for Counters {
+    fn add_assign(&mut self, other: &Counters) {
+        self.geometry += &other.geometry;
+        self.clipping_invocations += other.clipping_invocations;
+        self.clipping_primitives += other.clipping_primitives;
+        self.fragment_invocations += other.fragment_invocations;
+        self.samples_passed += other.samples_passed;
     }
 }

@@ -1,0 +1,89 @@
+//! What a graphics pipeline holds for the rasteriser.
+
+use crate::geometry::VertexLayout;
+use crate::graphics::state::FixedState;
+use ash::vk;
+use scoria_compiler::shader::{Shader, slot};
+use scoria_compiler::stage::fragment::{ColorTarget, Stage, State, Traits};
+use scoria_compiler::{Compilation, Program, Result};
+use scoria_format::Format;
+
+pub struct Pipeline {
+    pub(super) fixed: FixedState,
+    pub(super) vertex: VertexWords,
+    pub(super) has_shader: bool,
+    /// Absent if there is no shader, or if nothing that it does can be seen.
+    pub(super) programs: Option<Programs>,
+}
+
+pub(super) struct Programs {
+    pub traits: Traits,
+    pub shade: Program,
+    pub merge: Option<Program>,
+}
+
+/// The words of a vertex record that the fixed function reads.
+pub(super) struct VertexWords {
+    /// The length of a record.
+    pub vectors: usize,
+    /// The vectors that tiles need, from the window words on.
+    pub kept_vectors: usize,
+    pub point_size: Option<usize>,
+    pub layer: Option<usize>,
+    pub viewport: Option<usize>,
+    pub clip_distances: Vec<usize>,
+    pub cull_distances: Vec<usize>,
+}
+
+impl Pipeline {
+    pub fn new(
+        compilation: &Compilation,
+        shader: Option<&Shader>,
+        fixed: &FixedState,
+        layout: &VertexLayout,
+    ) -> Result<Pipeline> {
+        let fixed = FixedState { samples: fixed.samples.max(1), ..fixed.clone() };
+        let stage = shader.and_then(|shader| Stage::new(shader, &kernel_state(&fixed), layout));
+        let programs = stage.map(|stage| Programs::new(compilation, stage)).transpose()?;
+
+        let interpolants = programs.iter().map(|programs| &programs.traits.interpolants);
+        let read_vectors = interpolants.flat_map(|read| [&read.perspective, &read.linear, &read.flat]).flatten();
+        let word = |slot| layout.word(slot).map(|word| word as usize);
+        let vertex = VertexWords {
+            vectors: layout.words() as usize / 4,
+            kept_vectors: read_vectors.max().map_or(1, |last| last + 1),
+            point_size: word(slot::POINT_SIZE),
+            layer: word(slot::LAYER).filter(|_| fixed.view_mask == 0),
+            viewport: word(slot::VIEWPORT),
+            clip_distances: (slot::CLIP_DISTANCE..slot::CULL_DISTANCE).filter_map(word).collect(),
+            cull_distances: (slot::CULL_DISTANCE..slot::LAYER).filter_map(word).collect(),
+        };
+        Ok(Pipeline { fixed, vertex, has_shader: shader.is_some(), programs })
+    }
+
+    pub(super) fn traits(&self) -> Option<&Traits> {
+        self.programs.as_ref().map(|programs| &programs.traits)
+    }
+}
+
+impl Programs {
+    fn new(compilation: &Compilation, stage: Stage) -> Result<Programs> {
+        let shade = compilation.program("fragment", stage.shade)?;
+        let merge = stage.merge.map(|merge| compilation.program("merge", merge)).transpose()?;
+        Ok(Programs { traits: stage.traits, shade, merge })
+    }
+}
+
+fn kernel_state(fixed: &FixedState) -> State {
+    let colors = fixed.color_formats.iter().zip(&fixed.blend).enumerate().filter_map(|(index, (&format, &blend))| {
+        Some(ColorTarget { index, format: Format::of(format)?, blend, logic_op: fixed.logic_op })
+    });
+    State {
+        samples: fixed.samples,
+        sample_shading: fixed.sample_shading.is_some_and(|share| share * fixed.samples as f32 > 1.0),
+        alpha_to_coverage: fixed.alpha_to_coverage,
+        alpha_to_one: fixed.alpha_to_one,
+        smooth_lines: fixed.line_mode == vk::LineRasterizationModeKHR::RECTANGULAR_SMOOTH,
+        colors: colors.collect(),
+    }
+}

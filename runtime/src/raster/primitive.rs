@@ -1,0 +1,149 @@
+//! The arithmetic of primitives in the window: exact edges for coverage, and planes for everything else.
+
+use super::rect::Rect;
+use bytemuck::{Pod, Zeroable};
+use scoria_compiler::stage::fragment::{Header, SUBPIXEL_BITS, sample_locations};
+use wide::i32x4;
+
+/// The sub-pixels across a pixel.
+pub const PIXEL: i32 = 1 << SUBPIXEL_BITS;
+
+/// A vertex after the viewport transform, with `x` and `y` in sub-pixels.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Window {
+    pub at: [i32; 2],
+    pub z: f32,
+    pub inverse_w: f32,
+}
+
+/// Twice the area of a triangle, positive if it is clockwise in the window.
+#[inline]
+pub fn doubled_area([a, b, c]: [[i32; 2]; 3]) -> i64 {
+    i64::from(b[0] - a[0]) * i64::from(c[1] - a[1]) - i64::from(c[0] - a[0]) * i64::from(b[1] - a[1])
+}
+
+/// The place of a sample in its pixel, in sub-pixels.
+pub const fn sample_offset(samples: usize, sample: usize) -> [i32; 2] {
+    let [x, y] = sample_locations(samples as u32)[sample];
+    [x as i32 * PIXEL / 16, y as i32 * PIXEL / 16]
+}
+
+/// The pixels that have a sample between two corners, which are in sub-pixels.
+#[inline]
+pub fn pixel_bounds(low: [i32; 2], high: [i32; 2], samples: u32) -> Rect {
+    // The standard patterns keep this far from every side of the pixel.
+    let margin = (PIXEL / 2) >> samples.trailing_zeros();
+    Rect {
+        min: low.map(|low| (low + margin - 1) >> SUBPIXEL_BITS),
+        max: high.map(|high| (high - margin + PIXEL) >> SUBPIXEL_BITS),
+    }
+}
+
+/// The lowest and highest coordinates of three [`Window`]s.
+#[inline]
+pub fn extremes([a, b, c]: [i32x4; 3]) -> [[i32; 2]; 2] {
+    [position(a.min(b).min(c)), position(a.max(b).max(c))]
+}
+
+#[inline]
+pub fn position(window: i32x4) -> [i32; 2] {
+    bytemuck::cast::<_, Window>(window).at
+}
+
+/// A half-plane: a point in sub-pixels is inside where `slopes · point + constant` is not negative.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Edge {
+    pub slopes: [i32; 2],
+    pub constant: i64,
+}
+
+impl Edge {
+    /// A side of a clockwise polygon. It holds the points on it only if it is a top or a left side.
+    pub fn between(from: [i32; 2], to: [i32; 2]) -> Edge {
+        let slopes = [from[1] - to[1], to[0] - from[0]];
+        let is_top_left = slopes > [0, 0];
+        Edge { slopes, constant: -Edge { slopes, constant: i64::from(!is_top_left) }.at(from) }
+    }
+
+    pub fn at(self, [x, y]: [i32; 2]) -> i64 {
+        i64::from(self.slopes[0]) * i64::from(x) + i64::from(self.slopes[1]) * i64::from(y) + self.constant
+    }
+}
+
+/// How the weights of a primitive's second and third vertices change over the window.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Weights {
+    pub at_origin: [f32; 2],
+    /// For each pixel to the right, and then for each pixel down.
+    pub slopes: [[f32; 2]; 2],
+}
+
+impl Weights {
+    /// Those of a triangle with an area, whose origin is its first corner.
+    #[inline]
+    pub fn of_triangle(corners @ [a, b, c]: [[i32; 2]; 3]) -> Weights {
+        let scale = PIXEL as f32 / doubled_area(corners) as f32;
+        let slopes = [[c[1] - a[1], a[1] - b[1]], [a[0] - c[0], b[0] - a[0]]];
+        Weights { at_origin: [0.0; 2], slopes: slopes.map(|pair| pair.map(|side| side as f32 * scale)) }
+    }
+
+    /// Those of a line with a length, whose origin is its start.
+    pub fn of_line(from: [i32; 2], to: [i32; 2]) -> Weights {
+        let [x, y] = [0, 1].map(|axis| (to[axis] - from[axis]) as f32 / PIXEL as f32);
+        Weights { at_origin: [0.0; 2], slopes: [x, y].map(|side| [side / (x * x + y * y), 0.0]) }
+    }
+
+    /// The plane through a value at each corner.
+    #[inline]
+    pub fn plane(&self, [a, b, c]: [f32; 3]) -> [f32; 3] {
+        let [x, y] = self.slopes.map(|[second, third]| (b - a) * second + (c - a) * third);
+        [a, x, y]
+    }
+
+    #[inline]
+    pub fn scaled(&self, factors: [f32; 2]) -> Weights {
+        Weights { slopes: self.slopes.map(|[second, third]| [second * factors[0], third * factors[1]]), ..*self }
+    }
+}
+
+/// Any primitive but a plain triangle, with all its set-up done: a point, a line, or part of a clipped triangle.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    /// Unused ones hold everything.
+    pub edges: [Edge; 4],
+    pub bounds: Rect,
+    /// The centre of a pixel decides for all its samples.
+    pub by_centers: bool,
+    pub stipple: Option<Stipple>,
+    /// Where its planes start, in sub-pixels.
+    pub origin: [i32; 2],
+    pub interpolation: Interpolation,
+}
+
+/// What a primitive's record is made from.
+#[derive(Clone, Copy, Debug)]
+pub struct Interpolation {
+    /// The provoking one is first.
+    pub vertices: [u32; 3],
+    pub header: Header,
+    /// Its slopes are divided by `w`.
+    pub perspective: Weights,
+    pub linear: Weights,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Stipple {
+    /// The plane of the stipple counter.
+    pub counter: [f32; 3],
+    pub factor: u32,
+    pub pattern: u16,
+}
+
+impl Stipple {
+    /// Whether a point, in pixels from the origin, is drawn.
+    pub fn keeps(&self, [x, y]: [f32; 2]) -> bool {
+        let counter = (self.counter[0] + self.counter[1] * x + self.counter[2] * y) as u32;
+        self.pattern >> (counter / self.factor % 16) & 1 != 0
+    }
+}

@@ -1,0 +1,84 @@
+//! Rectangles of pixels, quads or tiles.
+
+use ash::vk;
+use scoria_compiler::stage::fragment::TILE;
+use std::ops::Range;
+
+pub const TILE_SHIFTS: [u32; 2] = [TILE[0].ilog2(), TILE[1].ilog2()];
+
+/// It holds `min`, and stops short of `max`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Rect {
+    pub min: [i32; 2],
+    pub max: [i32; 2],
+}
+
+impl From<vk::Rect2D> for Rect {
+    fn from(vk::Rect2D { offset, extent }: vk::Rect2D) -> Rect {
+        let max = [offset.x.saturating_add_unsigned(extent.width), offset.y.saturating_add_unsigned(extent.height)];
+        Rect { min: [offset.x, offset.y], max }
+    }
+}
+
+impl Rect {
+    /// One cell of a grid whose cells are `1 << shifts` large.
+    pub fn cell([x, y]: [i32; 2], [across, down]: [u32; 2]) -> Rect {
+        Rect { min: [x << across, y << down], max: [(x + 1) << across, (y + 1) << down] }
+    }
+
+    pub fn intersect(self, other: Rect) -> Rect {
+        Rect {
+            min: [self.min[0].max(other.min[0]), self.min[1].max(other.min[1])],
+            max: [self.max[0].min(other.max[0]), self.max[1].min(other.max[1])],
+        }
+    }
+
+    pub fn union(self, other: Rect) -> Rect {
+        Rect {
+            min: [self.min[0].min(other.min[0]), self.min[1].min(other.min[1])],
+            max: [self.max[0].max(other.max[0]), self.max[1].max(other.max[1])],
+        }
+    }
+
+    pub fn is_empty(self) -> bool {
+        (self.min[0] >= self.max[0]) | (self.min[1] >= self.max[1])
+    }
+
+    pub fn contains(self, [x, y]: [i32; 2]) -> bool {
+        self.span(0).contains(&x) && self.span(1).contains(&y)
+    }
+
+    pub fn span(self, axis: usize) -> Range<i32> {
+        self.min[axis]..self.max[axis]
+    }
+
+    pub fn length(self, axis: usize) -> usize {
+        (self.max[axis] - self.min[axis]).max(0) as usize
+    }
+
+    pub fn area(self) -> usize {
+        self.length(0) * self.length(1)
+    }
+
+    /// The cells that it touches, in a grid whose cells are `1 << shifts` large.
+    pub fn cells(self, [across, down]: [u32; 2]) -> Rect {
+        Rect {
+            min: [self.min[0] >> across, self.min[1] >> down],
+            max: [((self.max[0] - 1) >> across) + 1, ((self.max[1] - 1) >> down) + 1],
+        }
+    }
+
+    /// Its points, row by row.
+    pub fn points(self) -> impl Iterator<Item = [i32; 2]> {
+        self.span(1).flat_map(move |y| self.span(0).map(move |x| [x, y]))
+    }
+
+    /// The place of one of its points in that order.
+    pub fn index_of(self, [x, y]: [i32; 2]) -> usize {
+        (y - self.min[1]) as usize * self.length(0) + (x - self.min[0]) as usize
+    }
+
+    pub fn point_at(self, index: usize) -> [i32; 2] {
+        [self.min[0] + (index % self.length(0)) as i32, self.min[1] + (index / self.length(0)) as i32]
+    }
+}

@@ -1,0 +1,123 @@
+//! The attachments of a pass as planes of memory, and its grid of tiles.
+
+use super::rect::{Rect, TILE_SHIFTS};
+use super::{Attachment, Rendering};
+use crate::graphics::state::MAX_COLOR_ATTACHMENTS;
+use crate::image::{ImageView, Surface};
+use ash::vk;
+use scoria_format::Kind;
+
+/// Planes are numbered: the colours, and then these.
+pub const DEPTH: usize = MAX_COLOR_ATTACHMENTS;
+pub const STENCIL: usize = DEPTH + 1;
+pub const PLANES: usize = STENCIL + 1;
+
+/// The largest framebuffer. With these, the number of a tile fits 32 bits.
+const MAX_SIZE: i32 = 16384;
+const MAX_LAYERS: u32 = 2048;
+
+pub struct Target {
+    planes: [Option<Plane>; PLANES],
+    /// Inside every plane, as are the layers.
+    pub area: Rect,
+    pub layer_count: u32,
+    pub view_mask: u32,
+    /// The tiles of one layer.
+    grid: Rect,
+}
+
+pub struct Plane {
+    pub surface: Surface,
+    /// The texel that the pass starts with, unless it starts with the image's.
+    pub clear: Option<[u32; 4]>,
+    pub is_stored: bool,
+    pub resolve: Option<(Surface, vk::ResolveModeFlags)>,
+}
+
+impl Target {
+    pub fn new(rendering: &Rendering) -> Target {
+        let planes = std::array::from_fn(|index| match index {
+            DEPTH => Plane::new(rendering.depth.as_ref()?, |view| view.depth),
+            STENCIL => Plane::new(rendering.stencil.as_ref()?, |view| view.stencil),
+            _ => Plane::new(rendering.colors.get(index)?.as_ref()?, |view| view.color),
+        });
+        let view_mask = rendering.view_mask;
+        let mut layer_count = view_mask.checked_ilog2().map_or(rendering.layers.min(MAX_LAYERS), |last| last + 1);
+        let mut area = Rect::from(rendering.area).intersect(Rect { min: [0; 2], max: [MAX_SIZE; 2] });
+        let surfaces = |plane: &Plane| [plane.surface].into_iter().chain(plane.resolve.map(|(surface, _)| surface));
+        for Surface { extent: [width, height, slices], .. } in planes.iter().flatten().flat_map(surfaces) {
+            area = area.intersect(Rect { min: [0; 2], max: [width as i32, height as i32] });
+            layer_count = layer_count.min(slices);
+        }
+        let grid = if area.is_empty() { Rect::default() } else { area.cells(TILE_SHIFTS) };
+        Target { planes, area, layer_count, view_mask, grid }
+    }
+
+    pub fn plane(&self, index: usize) -> Option<&Plane> {
+        self.planes.get(index)?.as_ref()
+    }
+
+    pub fn planes(&self) -> impl Iterator<Item = (usize, &Plane)> {
+        (0..PLANES).filter_map(|index| Some((index, self.plane(index)?)))
+    }
+
+    /// A bit for each colour attachment.
+    pub fn color_bits(&self) -> u32 {
+        self.planes().filter(|&(index, _)| index < DEPTH).fold(0, |bits, (index, _)| bits | 1 << index)
+    }
+
+    /// The layers that the pass may touch.
+    pub fn layers(&self) -> impl Iterator<Item = u32> {
+        (0..self.layer_count).filter(|layer| self.view_mask == 0 || self.view_mask >> layer & 1 != 0)
+    }
+
+    /// Each draw runs once for each of these.
+    pub fn views(&self) -> impl Iterator<Item = u32> {
+        self.layers().take(if self.view_mask == 0 { 1 } else { usize::MAX })
+    }
+
+    /// The number of a tile.
+    pub fn tile_at(&self, place: [i32; 2], layer: u32) -> u32 {
+        layer * self.grid.area() as u32 + self.grid.index_of(place) as u32
+    }
+
+    /// The pixels of a whole tile, and its layer.
+    pub fn tile(&self, tile: u32) -> (Rect, u32) {
+        let count = self.grid.area() as u32;
+        (Rect::cell(self.grid.point_at((tile % count) as usize), TILE_SHIFTS), tile / count)
+    }
+
+    pub fn all_tiles(&self) -> impl Iterator<Item = u32> {
+        let count = self.grid.area() as u32;
+        self.layers().flat_map(move |layer| layer * count..(layer + 1) * count)
+    }
+}
+
+impl Plane {
+    fn new(attachment: &Attachment, aspect: fn(&ImageView) -> Option<Surface>) -> Option<Plane> {
+        let surface = aspect(&attachment.view)?;
+        let resolve = attachment.resolve.and_then(|(view, mode)| Some((aspect(&view)?, mode)));
+        let mut plane = Plane {
+            surface,
+            clear: None,
+            is_stored: attachment.store != vk::AttachmentStoreOp::DONT_CARE,
+            resolve: resolve.filter(|(to, mode)| to.format.bytes == surface.format.bytes && !mode.is_empty()),
+        };
+        plane.clear = (attachment.load == vk::AttachmentLoadOp::CLEAR).then(|| plane.pack(attachment.clear));
+        Some(plane)
+    }
+
+    pub fn pack(&self, value: vk::ClearValue) -> [u32; 4] {
+        let format = self.surface.format;
+        // SAFETY: the plane's aspect says which member was written, and any bits are valid for each.
+        let components = unsafe {
+            match format.kind {
+                // Depths are compared as integers, so a negative zero must lose its sign.
+                Kind::Depth => [(value.depth_stencil.depth + 0.0).to_bits(), 0, 0, 0],
+                Kind::Stencil => [value.depth_stencil.stencil, 0, 0, 0],
+                _ => value.color.uint32,
+            }
+        };
+        format.pack(components).words
+    }
+}

@@ -1,0 +1,256 @@
+//! The depth bounds, stencil and depth tests.
+//!
+//! A tile holds depth as the bits of its format. Those of a float that is not negative order as integers do.
+
+use super::fragments::{Fragment, List, Visible};
+use crate::graphics::state::DynamicState;
+use crate::raster::primitive::{PIXEL, sample_offset};
+use ash::vk;
+use bytemuck::cast;
+use scoria_format::{Format, Numeric};
+use wide::{f32x4, i32x4};
+
+const STENCIL_MAX: i32 = 0xff;
+
+/// For each four bits of coverage, the lanes that they stand for.
+static LANES: [[i32; 4]; 16] = {
+    let (mut table, mut index) = ([[0; 4]; 16], 0);
+    while index < 64 {
+        table[index / 4][index % 4] = -((index / 4) as i32 >> (index % 4) & 1);
+        index += 1;
+    }
+    table
+};
+
+#[derive(Clone, Copy)]
+pub struct Tests {
+    depth: Option<vk::CompareOp>,
+    pub writes_depth: bool,
+    bounds: Option<[f32; 2]>,
+    /// For back faces, then front faces.
+    stencil: Option<[vk::StencilOpState; 2]>,
+    /// The largest fixed-point depth. `None` for floats.
+    scale: Option<f32>,
+}
+
+/// What a shader gives the tests of one quad.
+#[derive(Clone, Copy, Default)]
+pub struct Exports {
+    pub depth: Option<f32x4>,
+    pub reference: Option<i32x4>,
+}
+
+/// The tests of one draw, bound to a tile with `S` samples.
+pub struct Tester<'a, const S: usize> {
+    pub tests: Tests,
+    pub depth_range: [f32; 2],
+    /// Each may be empty if the tests do not use it.
+    pub depth: &'a mut [[i32x4; S]],
+    pub stencil: &'a mut [[i32x4; S]],
+}
+
+/// Any comparison of two numbers that are not negative, as one test of the range of their difference.
+#[derive(Clone, Copy)]
+struct Comparison {
+    shift: i32x4,
+    limit: i32x4,
+}
+
+impl Tests {
+    pub fn new(state: &DynamicState, depth_format: Option<&Format>, has_stencil: bool) -> Tests {
+        let has_test = state.depth_test && depth_format.is_some();
+        let fixed_point = depth_format.filter(|format| format.numeric == Numeric::Unorm);
+        Tests {
+            depth: has_test.then_some(state.depth_compare),
+            writes_depth: has_test && state.depth_write,
+            bounds: (state.depth_bounds_test && depth_format.is_some()).then_some(state.depth_bounds),
+            stencil: (state.stencil_test && has_stencil).then_some([state.stencil[1], state.stencil[0]]),
+            scale: fixed_point.and_then(|format| format.channels[0]).map(|channel| channel.ones() as f32),
+        }
+    }
+
+    pub fn reads_depth(&self) -> bool {
+        self.depth.is_some() || self.bounds.is_some()
+    }
+
+    pub fn reads_stencil(&self) -> bool {
+        self.stencil.is_some()
+    }
+
+    pub fn writes_stencil(&self) -> bool {
+        self.stencil.iter().flatten().any(|face| {
+            face.write_mask != 0 && [face.fail_op, face.pass_op, face.depth_fail_op] != [vk::StencilOp::KEEP; 3]
+        })
+    }
+
+    /// A test that writes nothing, and fails only samples that these tests would fail to no effect, even after earlier
+    /// fragments of the draw have been written.
+    pub fn preview(&self) -> Option<Tests> {
+        let only_tightens = !self.writes_depth || self.depth != Some(vk::CompareOp::NOT_EQUAL);
+        let preview = Tests { writes_depth: false, bounds: None, stencil: None, ..*self };
+        (self.depth.is_some() && only_tightens && !self.writes_stencil()).then_some(preview)
+    }
+}
+
+impl<const S: usize> Tester<'_, S> {
+    /// Tests the fragments from `first` on, in order, and drops those that fail whole.
+    pub fn filter(&mut self, fragments: &mut List<Fragment>, first: usize, primitives: &[Visible]) {
+        let (tests, encoder) = (self.tests, Encoder::new(self));
+        match (tests.depth, tests.bounds, tests.stencil) {
+            (None, None, None) => {}
+            (Some(op), None, None) => {
+                let (comparison, depth) = (Comparison::new(op), &mut *self.depth);
+                let writes = i32x4::splat(-i32::from(tests.writes_depth));
+                fragments.retain_from(first, |fragment| {
+                    let primitive = &primitives[usize::from(fragment.primitive)];
+                    let (offset, mut alive) = (fragment.offset(primitive), 0);
+                    for (sample, stored) in depth[usize::from(fragment.place)].iter_mut().enumerate() {
+                        let z = encoder.encode(interpolate::<S>(primitive, offset, sample));
+                        let passes = comparison.holds(z, *stored) & lanes(fragment.alive, sample);
+                        *stored = (passes & writes).select(z, *stored);
+                        alive |= passes.to_bitmask() << (4 * sample);
+                    }
+                    fragment.alive = alive;
+                    alive != 0
+                });
+            }
+            _ => fragments.retain_from(first, |fragment| {
+                fragment.alive = self.test(*fragment, &primitives[usize::from(fragment.primitive)], Exports::default());
+                fragment.alive != 0
+            }),
+        }
+    }
+
+    /// Gives the samples of a fragment that pass.
+    #[inline]
+    pub fn test(&mut self, fragment: Fragment, primitive: &Visible, exports: Exports) -> u32 {
+        let (tests, encoder, place) = (self.tests, Encoder::new(self), usize::from(fragment.place));
+        let mut survivors = 0;
+        for sample in 0..S {
+            let mut alive = lanes(fragment.alive, sample);
+            if let Some([low, high]) = tests.bounds {
+                let bits = self.depth[place][sample];
+                let stored: f32x4 = tests.scale.map_or(cast(bits), |scale| f32x4::from_i32x4(bits) / scale);
+                alive &= cast::<f32x4, i32x4>(stored.simd_ge(f32x4::splat(low)) & stored.simd_le(f32x4::splat(high)));
+            }
+            let z = exports.depth.unwrap_or_else(|| interpolate::<S>(primitive, fragment.offset(primitive), sample));
+            let z = encoder.encode(z);
+            let mut passes =
+                tests.depth.map_or(alive, |op| alive & Comparison::new(op).holds(z, self.depth[place][sample]));
+            if let Some(faces) = &tests.stencil {
+                let face = &faces[usize::from(primitive.is_front)];
+                passes &= test_stencil(face, exports.reference, &mut self.stencil[place][sample], alive, passes);
+            }
+            if tests.writes_depth {
+                self.depth[place][sample] = passes.select(z, self.depth[place][sample]);
+            }
+            survivors |= passes.to_bitmask() << (4 * sample);
+        }
+        survivors
+    }
+}
+
+/// Updates the live lanes of `stored`, and gives the lanes that pass.
+#[inline]
+fn test_stencil(
+    face: &vk::StencilOpState,
+    reference: Option<i32x4>,
+    stored: &mut i32x4,
+    alive: i32x4,
+    passes_depth: i32x4,
+) -> i32x4 {
+    let (old, max) = (*stored, i32x4::splat(STENCIL_MAX));
+    let reference = reference.unwrap_or(i32x4::splat(face.reference as i32)) & max;
+    let compared = i32x4::splat(face.compare_mask as i32);
+    let passes = Comparison::new(face.compare_op).holds(reference & compared, old & compared);
+    let apply = |op| match op {
+        vk::StencilOp::ZERO => i32x4::ZERO,
+        vk::StencilOp::REPLACE => reference,
+        vk::StencilOp::INCREMENT_AND_CLAMP => (old + 1).min(max),
+        vk::StencilOp::DECREMENT_AND_CLAMP => (old - 1).max(i32x4::ZERO),
+        vk::StencilOp::INVERT => !old,
+        vk::StencilOp::INCREMENT_AND_WRAP => old + 1,
+        vk::StencilOp::DECREMENT_AND_WRAP => old - 1,
+        _ => old,
+    };
+    let new: i32x4 =
+        passes.select(passes_depth.select(apply(face.pass_op), apply(face.depth_fail_op)), apply(face.fail_op));
+    *stored = (alive & max & i32x4::splat(face.write_mask as i32)).bitselect(new, old);
+    passes
+}
+
+#[inline(always)]
+fn lanes(coverage: u32, sample: usize) -> i32x4 {
+    i32x4::new(LANES[(coverage >> (4 * sample)) as usize % 16])
+}
+
+/// The depth of a primitive at one sample of a quad. It is never accumulated, so it does not depend on the scan.
+#[inline(always)]
+fn interpolate<const S: usize>(primitive: &Visible, offset: [f32; 2], sample: usize) -> f32x4 {
+    let [x, y] = sample_offset(S, sample).map(|place| place as f32 / PIXEL as f32 - 0.5);
+    let x = f32x4::splat(offset[0]) + f32x4::new([x, x + 1.0, x, x + 1.0]);
+    let y = f32x4::splat(offset[1]) + f32x4::new([y, y, y + 1.0, y + 1.0]);
+    let [at_origin, slope_x, slope_y] = primitive.depth.map(f32x4::splat);
+    at_origin + slope_y * y + slope_x * x
+}
+
+/// Clamps depth, and gives the bits that the attachment would hold.
+#[derive(Clone, Copy)]
+struct Encoder {
+    range: [f32x4; 2],
+    scale: Option<f32x4>,
+}
+
+impl Encoder {
+    #[inline]
+    fn new<const S: usize>(tester: &Tester<S>) -> Encoder {
+        Encoder { range: tester.depth_range.map(f32x4::splat), scale: tester.tests.scale.map(f32x4::splat) }
+    }
+
+    #[inline(always)]
+    fn encode(self, depth: f32x4) -> i32x4 {
+        let depth = depth.fast_max(self.range[0]).fast_min(self.range[1]);
+        self.scale.map_or(cast(depth), |scale| (depth * scale).fast_round_int())
+    }
+}
+
+impl Comparison {
+    #[inline]
+    fn new(op: vk::CompareOp) -> Comparison {
+        const SIDE: u32 = i32::MAX as u32;
+        // The lowest difference that passes, and how many do from there on, wrapping around.
+        let (lowest, count) = match op {
+            vk::CompareOp::NEVER => (0, 0),
+            vk::CompareOp::LESS => (-i32::MAX, SIDE),
+            vk::CompareOp::EQUAL => (0, 1),
+            vk::CompareOp::LESS_OR_EQUAL => (-i32::MAX, SIDE + 1),
+            vk::CompareOp::GREATER => (1, SIDE),
+            vk::CompareOp::NOT_EQUAL => (1, u32::MAX),
+            vk::CompareOp::GREATER_OR_EQUAL => (0, SIDE + 1),
+            _ => (-i32::MAX, u32::MAX),
+        };
+        let (shift, limit) = (i32::MIN.wrapping_sub(lowest), i32::MIN.wrapping_add_unsigned(count));
+        Comparison { shift: i32x4::splat(shift), limit: i32x4::splat(limit) }
+    }
+
+    #[inline(always)]
+    fn holds(self, a: i32x4, b: i32x4) -> i32x4 {
+        (a - b + self.shift).simd_lt(self.limit)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_range_test_stands_for_every_comparison() {
+        let numbers = [0, 1, 255, 1 << 24, 1f32.to_bits() as i32, i32::MAX];
+        for (op, a, b) in (0..8).flat_map(|op| numbers.map(|a| numbers.map(|b| (op, a, b)))).flatten() {
+            // The bits of an operation's number say whether less, equal and greater pass.
+            let expected = op >> (a.cmp(&b) as i32 + 1) & 1 != 0;
+            let holds = Comparison::new(vk::CompareOp::from_raw(op)).holds(i32x4::splat(a), i32x4::splat(b));
+            assert_eq!(holds.all(), expected, "operation {op} of {a} and {b}");
+        }
+    }
+}

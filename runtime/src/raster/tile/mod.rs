@@ -1,0 +1,313 @@
+//! Renders one tile, which stays in a worker's cache from its load or clear to its store or resolve.
+//!
+//! Primitives are scanned into a list of quads, and each later step is a short loop over that list, whatever
+//! primitives its quads came from. Opaque quads wait there, so that those that others hide are never shaded.
+
+mod buffer;
+mod depth_stencil;
+mod fragments;
+mod record;
+mod scan;
+mod shade;
+
+pub use depth_stencil::Tests;
+pub use shade::Kernels;
+
+use super::Counters;
+use super::bin::{Chunk, Entry, Segment, Source};
+use super::primitive::{PIXEL, Weights, Window};
+use super::scene::{QueuedDraw, Scene};
+use super::state::DrawState;
+use super::target::{DEPTH, PLANES, STENCIL};
+use buffer::{Buffer, Region};
+use depth_stencil::Tester;
+use fragments::{Fragment, List, Visible};
+use scan::Scanner;
+use scoria_compiler::stage::fragment::{Job, TILE_QUADS};
+use shade::{Lists, Shader};
+use std::ops::Range;
+
+/// Scanning pauses after this many fragments, so that the next step finds them in the nearest cache.
+const STEP_FRAGMENTS: usize = 512;
+
+/// Everything that was binned.
+#[derive(Clone, Copy)]
+pub struct Bins<'a> {
+    pub scene: &'a Scene<'a>,
+    pub chunks: &'a [Chunk],
+    /// For each series of the scene.
+    pub kernels: &'a [Option<Kernels>],
+}
+
+/// Names a run of a chunk.
+pub struct TileRun {
+    pub tile: u32,
+    pub chunk: u32,
+    pub run: u32,
+}
+
+/// A worker's memory for tiles.
+#[derive(Default)]
+pub struct Scratch {
+    buffers: [Buffer; PLANES],
+    fragments: List<Fragment>,
+    primitives: List<Visible>,
+    lists: Lists,
+}
+
+/// Fragments of one draw and one chunk.
+#[derive(Clone)]
+struct Batch<'a> {
+    draw: &'a QueuedDraw<'a>,
+    chunk: &'a Chunk,
+    fragments: Range<usize>,
+}
+
+pub struct Renderer<'a> {
+    bins: Bins<'a>,
+    scratch: &'a mut Scratch,
+    kernel_scratch: &'a mut scoria_compiler::Scratch,
+    /// The opaque fragments that wait to be shaded. They fill the list, up to the step in progress.
+    waiting: Vec<Batch<'a>>,
+    /// The tile's first pixel.
+    corner: [i32; 2],
+    region: Region,
+    pub counters: Counters,
+}
+
+impl<'a> Renderer<'a> {
+    pub fn new(bins: Bins<'a>, scratch: &'a mut Scratch, kernel_scratch: &'a mut scoria_compiler::Scratch) -> Self {
+        let (region, counters) = Default::default();
+        Renderer { bins, scratch, kernel_scratch, waiting: Vec::new(), corner: [0; 2], region, counters }
+    }
+
+    /// A fresh tile starts with the load operations of the pass, and any other with what the images hold.
+    pub fn render(&mut self, tile: u32, runs: &[TileRun], is_fresh: bool, is_end: bool) {
+        let Bins { scene, chunks, .. } = self.bins;
+        let (whole, layer) = scene.target.tile(tile);
+        (self.corner, self.region) = (whole.min, Region { rect: whole.intersect(scene.target.area), layer });
+        for (index, plane) in scene.target.planes() {
+            self.scratch.buffers[index].begin(plane.clear.filter(|_| is_fresh));
+        }
+        for run in runs {
+            let chunk = &chunks[run.chunk as usize];
+            let Range { start, end } = chunk.runs[run.run as usize].entries;
+            for entries in chunk.entries[start as usize..end as usize].chunk_by(|a, b| a.segment() == b.segment()) {
+                self.segment(chunk, &chunk.segments[entries[0].segment()], entries);
+            }
+        }
+        self.shade_waiting();
+        self.empty_lists();
+        for (index, plane) in scene.target.planes() {
+            self.scratch.buffers[index].finish(plane, self.region, is_end);
+        }
+    }
+
+    fn segment(&mut self, chunk: &'a Chunk, segment: &Segment, entries: &[Entry]) {
+        let scene = self.bins.scene;
+        match segment.source {
+            _ if segment.scissor.intersect(self.region.rect).is_empty() => {}
+            Source::Clear(clear) => {
+                self.shade_waiting();
+                let clear = &scene.clears[clear as usize];
+                if let Some(plane) = scene.target.plane(clear.plane) {
+                    self.scratch.buffers[clear.plane].clear(&plane.surface, self.region, clear.rect, clear.texel);
+                }
+            }
+            Source::Draw(draw) => {
+                let draw = &scene.draws[draw as usize];
+                match draw.draw.raster.fixed.samples {
+                    4 => self.draw::<4>(draw, chunk, segment, entries),
+                    8 => self.draw::<8>(draw, chunk, segment, entries),
+                    _ => self.draw::<1>(draw, chunk, segment, entries),
+                }
+            }
+        }
+    }
+
+    fn draw<const S: usize>(
+        &mut self,
+        draw: &'a QueuedDraw,
+        chunk: &'a Chunk,
+        segment: &Segment,
+        mut entries: &[Entry],
+    ) {
+        let (state, traits) = (self.bins.scene.state(draw), draw.draw.raster.traits());
+        let depth_range = state.viewports[segment.viewport as usize].depth_range;
+        self.prepare(DEPTH, state.tests.reads_depth(), state.tests.writes_depth);
+        self.prepare(STENCIL, state.tests.reads_stencil(), state.tests.writes_stencil());
+        while !entries.is_empty() {
+            if self.scratch.fragments.is_full() || self.scratch.primitives.is_full() {
+                self.shade_waiting();
+            }
+            if self.waiting.is_empty() {
+                self.empty_lists();
+            }
+            let first = self.scratch.fragments.len();
+            entries = self.scan::<S>(state, chunk, segment, entries);
+
+            let late = traits.filter(|traits| traits.tests_late);
+            let early_tests = match late {
+                Some(traits) => state.tests.preview().filter(|_| !traits.exports_depth && !traits.has_side_effects),
+                None => Some(state.tests),
+            };
+            let Scratch { buffers: [.., depth, stencil], fragments, primitives, .. } = self.scratch;
+            if let Some(tests) = early_tests {
+                tester::<S>(tests, depth_range, depth, stencil).filter(fragments, first, primitives);
+            }
+            let batch = Batch { draw, chunk, fragments: first..fragments.len() };
+            if draw.draw.counted {
+                self.count(&batch);
+            }
+            if traits.is_none() || batch.fragments.is_empty() {
+                self.scratch.fragments.truncate(first);
+            } else if state.is_opaque {
+                self.waiting.push(batch);
+            } else {
+                self.shade_waiting();
+                self.shade::<S>(&batch, late.map(|_| depth_range));
+            }
+        }
+    }
+
+    fn prepare(&mut self, index: usize, is_used: bool, will_change: bool) -> u64 {
+        let plane = self.bins.scene.target.plane(index).filter(|_| is_used);
+        plane.map_or(0, |plane| {
+            self.scratch.buffers[index].prepare(&plane.surface, self.region, will_change).as_mut_ptr() as u64
+        })
+    }
+
+    fn empty_lists(&mut self) {
+        self.scratch.fragments.truncate(0);
+        self.scratch.primitives.truncate(0);
+    }
+
+    /// Appends the fragments of some entries, and returns the entries that are left.
+    fn scan<'e, const S: usize>(
+        &mut self,
+        state: &DrawState,
+        chunk: &Chunk,
+        segment: &Segment,
+        entries: &'e [Entry],
+    ) -> &'e [Entry] {
+        let Scratch { fragments, primitives, .. } = self.scratch;
+        let (first, first_primitive) = (fragments.len(), primitives.len());
+        let to_tile = |origin: [i32; 2]| {
+            [0, 1].map(|axis| (self.corner[axis] * PIXEL + PIXEL / 2 - origin[axis]) as f32 / PIXEL as f32)
+        };
+        let mut scanner = Scanner { scissor: segment.scissor.intersect(self.region.rect), primitive: 0 };
+        let mut left = entries.iter();
+        for &entry in &mut left {
+            let before = fragments.len();
+            scanner.primitive = primitives.len() as u16;
+            match entry.shape().map(|shape| &chunk.shapes[shape]) {
+                Some(shape) => scanner.shape::<S>(shape, to_tile(shape.origin), fragments),
+                None => fragments.append(|out| scanner.triangle::<S>(chunk.corners(entry), out)),
+            }
+            primitives.push_if(fragments.len() > before, Visible { entry, ..Visible::default() });
+            if fragments.len() > first + STEP_FRAGMENTS || fragments.is_full() || primitives.is_full() {
+                break;
+            }
+        }
+        scanner.trim::<S>(fragments, first, state.coverage);
+
+        for primitive in &mut primitives[first_primitive..] {
+            let entry = primitive.entry;
+            *primitive = match entry.shape().map(|shape| &chunk.shapes[shape]) {
+                Some(shape) => {
+                    let header = &shape.interpolation.header;
+                    Visible {
+                        to_tile: to_tile(shape.origin),
+                        depth: header.depth,
+                        is_front: header.front_facing != 0,
+                        entry,
+                    }
+                }
+                None => {
+                    let corners: [Window; 3] = chunk.corners(entry).map(bytemuck::cast);
+                    let (weights, depths) = (Weights::of_triangle(corners.map(|it| it.at)), corners.map(|it| it.z));
+                    let mut depth = weights.plane(depths);
+                    depth[0] += state.depth_bias(&weights, depths);
+                    Visible { to_tile: to_tile(corners[0].at), depth, is_front: entry.is_front(), entry }
+                }
+            };
+        }
+        left.as_slice()
+    }
+
+    /// Counts as though no fragment were hidden by a later one.
+    fn count(&mut self, batch: &Batch) {
+        let (pipeline, fragments) = (batch.draw.draw.raster, &self.scratch.fragments[batch.fragments.clone()]);
+        let samples: u32 = fragments.iter().map(|fragment| fragment.alive.count_ones()).sum();
+        if !pipeline.traits().is_some_and(|traits| traits.tests_late) {
+            self.counters.samples_passed += u64::from(samples);
+        }
+        self.counters.fragment_invocations += u64::from(match pipeline.traits() {
+            Some(traits) if traits.per_sample => samples,
+            None if !pipeline.has_shader => 0,
+            _ => fragments.iter().map(|fragment| fragment.live_pixels()).sum(),
+        });
+    }
+
+    /// Shades each waiting sample for the last primitive that covered it.
+    fn shade_waiting(&mut self) {
+        let Some(end) = self.waiting.last().map(|last| last.fragments.end) else { return };
+        let mut hidden = [0; TILE_QUADS as usize];
+        for fragment in self.scratch.fragments[..end].iter_mut().rev() {
+            let hidden = &mut hidden[usize::from(fragment.place) % TILE_QUADS as usize];
+            (fragment.alive, *hidden) = (fragment.alive & !*hidden, fragment.alive | *hidden);
+        }
+        let mut waiting = std::mem::take(&mut self.waiting);
+        for batches in waiting.chunk_by(|a, b| std::ptr::eq(a.draw, b.draw) && std::ptr::eq(a.chunk, b.chunk)) {
+            let (start, end) = (batches[0].fragments.start, batches[batches.len() - 1].fragments.end);
+            let seen = self.scratch.fragments.retain_in(start..end, |fragment| fragment.alive != 0);
+            self.shade::<1>(&Batch { fragments: start..start + seen, ..batches[0] }, None);
+        }
+        waiting.clear();
+        self.waiting = waiting;
+    }
+
+    /// With a depth range, the tests are still to do, and the tile has `S` samples.
+    fn shade<const S: usize>(&mut self, batch: &Batch, late_depth_range: Option<[f32; 2]>) {
+        let Bins { scene, kernels, .. } = self.bins;
+        let (draw, state) = (&batch.draw.draw, scene.state(batch.draw));
+        let (Some(kernels), Some(traits)) = (&kernels[batch.draw.series as usize], draw.raster.traits()) else {
+            return;
+        };
+        let job = Job {
+            colors: std::array::from_fn(|index| self.prepare(index, state.color_writes >> index & 1 != 0, true)),
+            color_writes: state.color_writes,
+            blend_constants: state.blend_constants,
+            corner: self.corner.map(|pixel| pixel as u32),
+            layer: self.region.layer,
+            view: if scene.target.view_mask == 0 { 0 } else { self.region.layer },
+            ..Job::default()
+        };
+        let Scratch { buffers: [.., depth, stencil], fragments, primitives, lists } = self.scratch;
+        let (resources, chunk, samples) = (draw.resources, batch.chunk, draw.raster.fixed.samples);
+        let scratch = &mut *self.kernel_scratch;
+        let mut shader = Shader { kernels, traits, resources, chunk, primitives, samples, job, lists, scratch };
+        let fragments = &fragments[batch.fragments.clone()];
+        match late_depth_range {
+            None => shader.shade(fragments),
+            Some(range) => {
+                let passed = shader.shade_and_test(fragments, &mut tester::<S>(state.tests, range, depth, stencil));
+                self.counters.samples_passed += if draw.counted { passed } else { 0 };
+            }
+        }
+    }
+}
+
+fn tester<'a, const S: usize>(
+    tests: Tests,
+    depth_range: [f32; 2],
+    depth: &'a mut Buffer,
+    stencil: &'a mut Buffer,
+) -> Tester<'a, S> {
+    Tester {
+        tests,
+        depth_range,
+        depth: depth.vectors().as_chunks_mut().0,
+        stencil: stencil.vectors().as_chunks_mut().0,
+    }
+}

@@ -1,0 +1,56 @@
+//! Sets up what a fragment kernel reads of a primitive. Only primitives that are shaded get here.
+
+use super::fragments::Visible;
+use crate::raster::bin::Chunk;
+use crate::raster::primitive::{Interpolation, Weights, Window};
+use bytemuck::{Zeroable, cast, cast_slice};
+use scoria_compiler::stage::fragment::{Header, Interpolants};
+use wide::f32x4;
+
+const HEADER_VECTORS: usize = size_of::<Header>() / size_of::<f32x4>();
+
+#[inline]
+pub fn write(record: &mut [f32x4], chunk: &Chunk, primitive: &Visible, interpolants: &Interpolants) {
+    match primitive.entry.shape() {
+        Some(shape) => fill(record, chunk, &chunk.shapes[shape].interpolation, interpolants, true),
+        None => fill(record, chunk, &of_triangle(chunk, primitive), interpolants, false),
+    }
+}
+
+#[inline(always)]
+fn of_triangle(chunk: &Chunk, primitive: &Visible) -> Interpolation {
+    let corners: [Window; 3] = chunk.corners(primitive.entry).map(cast);
+    let (linear, inverse_w) = (Weights::of_triangle(corners.map(|it| it.at)), corners.map(|it| it.inverse_w));
+    let header = Header {
+        inverse_w: linear.plane(inverse_w),
+        front_facing: primitive.is_front.into(),
+        depth: primitive.depth,
+        line_reach: [1.0; 2],
+        ..Header::zeroed()
+    };
+    let perspective = linear.scaled([inverse_w[1], inverse_w[2]]);
+    Interpolation { vertices: primitive.entry.vertices, header, perspective, linear }
+}
+
+/// Unless `is_shape`, the origin is the first vertex.
+#[inline(always)]
+fn fill(record: &mut [f32x4], chunk: &Chunk, source: &Interpolation, interpolants: &Interpolants, is_shape: bool) {
+    let (header, rest) = record.split_at_mut(HEADER_VECTORS);
+    header.copy_from_slice(&cast::<Header, [f32x4; HEADER_VECTORS]>(source.header));
+    let (planes, flat) = rest.split_at_mut(rest.len() - interpolants.flat.len());
+    let (perspective, linear) = planes.as_chunks_mut::<3>().0.split_at_mut(interpolants.perspective.len());
+    let vertices: &[f32x4] = cast_slice(&chunk.vertices);
+    let read = |vertex: u32, vector: usize| vertices[vertex as usize + vector];
+
+    let interpolate = |planes: &mut [[f32x4; 3]], vectors: &[usize], weights: &Weights| {
+        for (plane, &vector) in planes.iter_mut().zip(vectors) {
+            let [a, b, c] = source.vertices.map(|vertex| read(vertex, vector));
+            let mix = |[second, third]: [f32; 2]| (b - a) * second + (c - a) * third;
+            let at_origin = if is_shape { a + mix(weights.at_origin) } else { a };
+            *plane = [at_origin, mix(weights.slopes[0]), mix(weights.slopes[1])];
+        }
+    };
+    interpolate(perspective, &interpolants.perspective, &source.perspective);
+    interpolate(linear, &interpolants.linear, &source.linear);
+    flat.iter_mut().zip(&interpolants.flat).for_each(|(value, &vector)| *value = read(source.vertices[0], vector));
+}
