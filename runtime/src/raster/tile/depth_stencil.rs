@@ -181,15 +181,15 @@ fn test_stencil(
 
 #[inline(always)]
 fn lanes(coverage: u32, sample: usize) -> i32x4 {
-    i32x4::new(LANES[(coverage >> (4 * sample)) as usize % 16])
+    i32x4::from_array(LANES[(coverage >> (4 * sample)) as usize % 16])
 }
 
 /// The depth of a primitive at one sample of a quad. It is never accumulated, so it does not depend on the scan.
 #[inline(always)]
 fn interpolate<const S: usize>(primitive: &Visible, offset: [f32; 2], sample: usize) -> f32x4 {
     let [x, y] = sample_offset(S, sample).map(|place| place as f32 / PIXEL as f32 - 0.5);
-    let x = f32x4::splat(offset[0]) + f32x4::new([x, x + 1.0, x, x + 1.0]);
-    let y = f32x4::splat(offset[1]) + f32x4::new([y, y, y + 1.0, y + 1.0]);
+    let x = f32x4::splat(offset[0]) + f32x4::from_array([x, x + 1.0, x, x + 1.0]);
+    let y = f32x4::splat(offset[1]) + f32x4::from_array([y, y, y + 1.0, y + 1.0]);
     let [at_origin, slope_x, slope_y] = primitive.depth.map(f32x4::splat);
     at_origin + slope_y * y + slope_x * x
 }

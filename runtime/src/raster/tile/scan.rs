@@ -143,7 +143,7 @@ impl<const S: usize, const N: usize> QuadEdges<S, N> {
             edges.map(|edge| {
                 let first = (edge.at(from_fn(|axis| origin[axis] + offset[axis])) >> SUBPIXEL_BITS).clamp(-FAR, FAR);
                 let [right, down] = edge.slopes;
-                i32x4::splat(first as i32) + i32x4::new([0, right, down, right + down])
+                i32x4::splat(first as i32) + i32x4::from_array([0, right, down, right + down])
             })
         });
         QuadEdges { values, steps: [0, 1].map(|axis| edges.map(|edge| i32x4::splat(2 * edge.slopes[axis]))) }
@@ -161,7 +161,7 @@ impl<const S: usize> QuadEdges<S, 3> {
     #[inline(always)]
     fn of_small_triangle([a, b, c]: [i32x4; 3], quad: [i32; 2]) -> Self {
         let [from_x, from_y, ..] = i32x4::transpose([a, b, c, a]);
-        let next = |from: i32x4| i32x4::new([1, 2, 0, 1].map(|lane| from.as_array()[lane]));
+        let next = |from: i32x4| i32x4::from_array([1, 2, 0, 1].map(|lane| from.as_array()[lane]));
         let (slope_x, slope_y) = (from_y - next(from_y), next(from_x) - from_x);
         // The slopes are short, so this orders them as a pair. It is -1 unless the edge is top or left.
         let bias = ((slope_x << 16) + slope_y - 1) >> 31;
