@@ -1,0 +1,130 @@
+//! Recorded graphics commands.
+
+use super::recorder::Snapshot;
+use super::state::{DrawCall, MAX_CAPTURE_BUFFERS};
+use crate::geometry::Capture;
+use crate::query::{Destination, Pool};
+use crate::raster::Rendering;
+use crate::span::Span;
+use ash::vk;
+use scoria_compiler::abi::Resources;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// The counter buffer of each transform feedback buffer. It is empty where there is none.
+type CaptureCounters = Box<[Span; MAX_CAPTURE_BUFFERS]>;
+
+/// Whatever is larger than a direct draw is boxed, to keep long lists of draws small.
+pub enum Command {
+    BeginRendering(Box<Rendering>),
+    EndRendering,
+    Draw { state: Arc<Snapshot>, resources: Arc<Resources>, calls: Calls },
+    Clear { attachments: Box<[vk::ClearAttachment]>, rects: Box<[vk::ClearRect]> },
+    BeginCapture { start: Box<Capture>, counters: CaptureCounters },
+    EndCapture { counters: CaptureCounters },
+    Query(Arc<Pool>, QueryCommand),
+}
+
+impl Command {
+    /// Whether conditional rendering can discard it.
+    pub fn is_conditional(&self) -> bool {
+        matches!(self, Command::Draw { .. } | Command::Clear { .. })
+    }
+}
+
+pub enum QueryCommand {
+    Reset(Range<u32>),
+    Begin { query: u32, stream: usize },
+    End { query: u32 },
+    Timestamp { query: u32 },
+    Copy(Range<u32>, Destination),
+}
+
+/// The draws of one command.
+pub enum Calls {
+    One(DrawCall),
+    Many(Box<[DrawCall]>),
+    Indirect(Box<Indirect>),
+    /// As many vertices as transform feedback has written past `offset`.
+    Captured { counter: Box<Span>, offset: u32, stride: u32, first_instance: u32, instances: u32 },
+}
+
+/// Draws whose arguments lie in a buffer.
+pub struct Indirect {
+    pub arguments: Span,
+    pub stride: u32,
+    pub indexed: bool,
+    pub most: u32,
+    /// Holds the number of draws, if that is not `most`.
+    pub count: Option<Span>,
+}
+
+impl Calls {
+    /// Visits the draws that have vertices and instances, reading buffers as they are now.
+    pub(super) fn for_each(&self, mut visit: impl FnMut(DrawCall)) {
+        let mut visit = |call: DrawCall| {
+            if call.count > 0 && call.instances > 0 {
+                visit(call);
+            }
+        };
+        match *self {
+            Calls::One(call) => visit(call),
+            Calls::Many(ref calls) => calls.iter().copied().for_each(visit),
+            Calls::Indirect(ref indirect) => indirect.calls().for_each(visit),
+            Calls::Captured { ref counter, offset, stride, first_instance, instances } => {
+                let bytes = counter.read::<u32>(0).unwrap_or(0).saturating_sub(offset);
+                let count = bytes.checked_div(stride).unwrap_or(0);
+                visit(DrawCall { count, first_instance, instances, ..DrawCall::default() });
+            }
+        }
+    }
+}
+
+impl Indirect {
+    /// Ends early at the first record that is not all inside the buffer.
+    fn calls(&self) -> impl Iterator<Item = DrawCall> {
+        let count = self.count.map_or(self.most, |count| count.read::<u32>(0).unwrap_or(0).min(self.most));
+        (0..count).map_while(|draw_index| {
+            let offset = u64::from(draw_index) * u64::from(self.stride);
+            Some(if self.indexed {
+                let [count, instances, first, base, first_instance] = self.arguments.read::<[u32; 5]>(offset)?;
+                DrawCall { first, count, vertex_offset: Some(base as i32), first_instance, instances, draw_index }
+            } else {
+                let [count, instances, first, first_instance] = self.arguments.read::<[u32; 4]>(offset)?;
+                DrawCall { first, count, vertex_offset: None, first_instance, instances, draw_index }
+            })
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn span(words: &[u32]) -> Span {
+        Span { address: words.as_ptr() as u64, bytes: size_of_val(words) as u64 }
+    }
+
+    fn counts_and_indices(calls: Calls) -> Vec<(u32, u32)> {
+        let mut seen = Vec::new();
+        calls.for_each(|call| seen.push((call.count, call.draw_index)));
+        seen
+    }
+
+    #[test]
+    fn indirect_draws_stop_at_the_end_of_their_buffer() {
+        let words = [3, 1, 0, 0, 0, 1, 0, 0, 9, 1, 0, 0, 12, 1, 0];
+        let indirect = Indirect { arguments: span(&words), stride: 16, indexed: false, most: u32::MAX, count: None };
+        assert_eq!(counts_and_indices(Calls::Indirect(indirect.into())), [(3, 0), (9, 2)]);
+    }
+
+    #[test]
+    fn a_counter_below_its_offset_draws_nothing() {
+        let counter = [100];
+        let calls = |offset| {
+            Calls::Captured { counter: span(&counter).into(), offset, stride: 16, first_instance: 0, instances: 1 }
+        };
+        assert_eq!(counts_and_indices(calls(4)), [(6, 0)]);
+        assert_eq!(counts_and_indices(calls(104)), []);
+    }
+}

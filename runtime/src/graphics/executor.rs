@@ -1,0 +1,137 @@
+//! Runs graphics commands on a queue's thread.
+
+use super::command::{Calls, Command, QueryCommand};
+use super::recorder::Snapshot;
+use crate::geometry::Capture;
+use crate::query::{self, Counts, Kind, Pool, Values};
+use crate::raster::{Draw, Pass};
+use crate::workers::Workers;
+use ash::vk;
+use scoria_compiler::abi::Resources;
+use std::ops::Range;
+
+struct ActiveQuery<'a> {
+    pool: &'a Pool,
+    query: u32,
+    stream: usize,
+    sums: Values,
+}
+
+/// The state that passes from one command of a submission to the next.
+pub struct Executor<'a> {
+    workers: &'a Workers,
+    pass: Option<Pass<'a>>,
+    /// That of the open pass, or zero.
+    view_mask: u32,
+    capture: Option<Capture>,
+    queries: Vec<ActiveQuery<'a>>,
+}
+
+impl<'a> Executor<'a> {
+    pub fn new(workers: &'a Workers) -> Executor<'a> {
+        Executor { workers, pass: None, view_mask: 0, capture: None, queries: Vec::new() }
+    }
+
+    pub fn execute(&mut self, command: &'a Command) {
+        match command {
+            Command::BeginRendering(rendering) => {
+                self.end_pass();
+                self.pass = Some(Pass::begin(rendering, self.workers));
+                self.view_mask = rendering.view_mask;
+            }
+            Command::EndRendering => self.end_pass(),
+            Command::Draw { state, resources, calls } => self.draw(state, resources, calls),
+            Command::Clear { attachments, rects } => match &mut self.pass {
+                Some(pass) => pass.clear(attachments, rects),
+                None => log::error!("a clear of attachments is skipped, because it is outside a render pass"),
+            },
+            Command::BeginCapture { start, counters } => {
+                let offsets = counters.map(|counter| counter.read::<u32>(0).unwrap_or(0).into());
+                self.capture = Some(Capture { offsets, ..**start });
+            }
+            Command::EndCapture { counters } => {
+                let offsets = self.capture.take().into_iter().flat_map(|capture| capture.offsets);
+                counters.iter().zip(offsets).for_each(|(counter, offset)| counter.write(0, offset as u32));
+            }
+            Command::Query(pool, command) => self.query(pool, command),
+        }
+    }
+
+    /// Makes what earlier draws wrote visible to later ones.
+    pub fn barrier(&mut self, _flags: vk::DependencyFlags) {
+        self.flush();
+    }
+
+    /// Counts the invocations of a dispatch.
+    pub fn dispatched(&mut self, compute_invocations: u64) {
+        self.count(Counts { compute_invocations, ..Counts::default() });
+    }
+
+    fn flush(&mut self) {
+        if let Some(pass) = &mut self.pass {
+            pass.flush();
+        }
+    }
+
+    fn end_pass(&mut self) {
+        if let Some(draws) = self.pass.take().map(Pass::end) {
+            self.count(Counts { draws, ..Counts::default() });
+        }
+        self.view_mask = 0;
+    }
+
+    fn draw(&mut self, Snapshot { pipeline, state, buffers }: &'a Snapshot, resources: &'a Resources, calls: &Calls) {
+        let Some(pass) = &mut self.pass else {
+            return log::error!("a draw is skipped, because it is outside a render pass");
+        };
+        let (geometry, raster) = (&pipeline.geometry, &pipeline.raster);
+        let counts_fragments = |active: &ActiveQuery| matches!(active.pool.kind(), Kind::Occlusion | Kind::Statistics(_));
+        let counted = self.queries.iter().any(counts_fragments);
+        calls.for_each(|call| {
+            pass.draw(Draw { geometry, raster, state, buffers, resources, call, counted }, self.capture.as_mut());
+        });
+    }
+
+    fn query(&mut self, pool: &'a Pool, command: &QueryCommand) {
+        match *command {
+            QueryCommand::Reset(ref queries) => pool.reset(queries.clone()),
+            QueryCommand::Begin { query, stream } => {
+                self.count_draws();
+                self.queries.push(ActiveQuery { pool, query, stream, sums: pool.kind().zeroes() });
+            }
+            QueryCommand::End { query } => {
+                self.count_draws();
+                let ends = |active: &ActiveQuery| std::ptr::eq(active.pool, pool) && active.query == query;
+                match self.queries.iter().position(ends) {
+                    Some(index) => pool.publish(self.indices(query), self.queries.swap_remove(index).sums),
+                    None => log::error!("query {query} cannot end, because it has not begun"),
+                }
+            }
+            QueryCommand::Timestamp { query } => {
+                self.flush();
+                pool.publish(self.indices(query), Values::from_iter([query::timestamp()]));
+            }
+            // Earlier queries have ended by now, so there is nothing to wait for.
+            QueryCommand::Copy(ref queries, ref destination) => _ = pool.copy(queries.clone(), destination),
+        }
+    }
+
+    /// With multiview a query takes an index for each view.
+    fn indices(&self, query: u32) -> Range<u32> {
+        query..query.saturating_add(self.view_mask.count_ones().max(1))
+    }
+
+    /// Gives the active queries what the pass has counted, before one joins or leaves them.
+    fn count_draws(&mut self) {
+        if let Some(draws) = self.pass.as_mut().map(Pass::count) {
+            self.count(Counts { draws, ..Counts::default() });
+        }
+    }
+
+    fn count(&mut self, counts: Counts) {
+        for active in &mut self.queries {
+            let values = active.pool.kind().values(&counts, active.stream);
+            active.sums.iter_mut().zip(values).for_each(|(sum, value)| *sum = sum.wrapping_add(value));
+        }
+    }
+}

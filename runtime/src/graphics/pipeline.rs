@@ -1,0 +1,125 @@
+//! A graphics pipeline: its stages, compiled to fit each other, and its state.
+
+use super::state::{DynamicState, FixedState};
+use crate::geometry::{self, Shaders, VertexLayout};
+use crate::raster;
+use crate::workers::Workers;
+use ash::vk;
+use scoria_compiler::shader::{Shader, Source, Stage};
+use scoria_compiler::{Compilation, Error, Result};
+use std::sync::Arc;
+
+/// All the state that a pipeline is created with.
+#[derive(Debug, Default)]
+pub struct PipelineState {
+    pub fixed: FixedState,
+    /// The values of whatever is not in `dynamic`.
+    pub values: DynamicState,
+    pub dynamic: Vec<vk::DynamicState>,
+}
+
+pub struct Pipeline {
+    pub(super) geometry: geometry::Pipeline,
+    pub(super) raster: raster::Pipeline,
+    values: Arc<DynamicState>,
+    dynamic: Vec<vk::DynamicState>,
+}
+
+impl Pipeline {
+    pub fn new(
+        compilation: &Compilation,
+        workers: &Workers,
+        sources: &[Source],
+        PipelineState { fixed, values, dynamic }: PipelineState,
+    ) -> Result<Pipeline> {
+        let translated = translate(compilation, workers, sources)?;
+        let stage = |stage| translated.iter().find(|shader| shader.info.stage == stage);
+        let missing = |what| Error::Invalid(format!("the pipeline has no {what} shader"));
+        let tessellation = match (stage(Stage::TessControl), stage(Stage::TessEvaluation)) {
+            (Some(control), Some(evaluation)) => Some([control, evaluation]),
+            (Some(_), None) => return Err(missing("tessellation evaluation")),
+            (None, Some(_)) => return Err(missing("tessellation control")),
+            (None, None) => None,
+        };
+        let vertex = stage(Stage::Vertex).ok_or_else(|| missing("vertex"))?;
+        let shaders = Shaders { vertex, tessellation, geometry: stage(Stage::Geometry) };
+        let fragment = stage(Stage::Fragment);
+
+        let fragment_inputs = fragment.map_or(&[][..], |shader| &shader.info.inputs);
+        let layout = VertexLayout::new(&shaders.last().info, fragment_inputs, raster::WINDOW_WORDS);
+        let (raster, geometry) = workers.join(
+            || raster::Pipeline::new(compilation, fragment, &fixed, &layout),
+            || geometry::Pipeline::new(compilation, workers, shaders, &fixed, &layout, &raster::window_words),
+        );
+        Ok(Pipeline { geometry: geometry?, raster: raster?, values: Arc::new(values), dynamic })
+    }
+
+    /// The state of a draw with this pipeline, after commands have set `commanded`.
+    pub(super) fn resolve(&self, commanded: &DynamicState) -> Arc<DynamicState> {
+        let mut resolved = self.values.clone();
+        if !self.dynamic.is_empty() {
+            let values = Arc::make_mut(&mut resolved);
+            self.dynamic.iter().for_each(|&state| take(values, commanded, state));
+        }
+        resolved
+    }
+}
+
+/// Translates all the stages at once.
+fn translate(compilation: &Compilation, workers: &Workers, sources: &[Source]) -> Result<Vec<Shader>> {
+    match sources {
+        [] => Ok(Vec::new()),
+        [only] => Ok(vec![compilation.translate(only)?]),
+        [earlier @ .., last] => {
+            let (last, earlier) =
+                workers.join(|| compilation.translate(last), || translate(compilation, workers, earlier));
+            let mut shaders = earlier?;
+            shaders.push(last?);
+            Ok(shaders)
+        }
+    }
+}
+
+/// Copies the fields that one dynamic state stands for.
+fn take(to: &mut DynamicState, from: &DynamicState, state: vk::DynamicState) {
+    macro_rules! table {
+        ($($name:ident: $($field:ident),+;)* @stencil $($face_name:ident: $($face_field:ident),+;)*) => {
+            match state {
+                $(vk::DynamicState::$name => { $(to.$field = from.$field;)+ })*
+                $(vk::DynamicState::$face_name => for (to, from) in to.stencil.iter_mut().zip(&from.stencil) {
+                    $(to.$face_field = from.$face_field;)+
+                })*
+                _ => log::warn!("the dynamic state {state:?} is ignored, because the device does not have it"),
+            }
+        };
+    }
+    table! {
+        PRIMITIVE_TOPOLOGY: topology;
+        PRIMITIVE_RESTART_ENABLE: primitive_restart;
+        VERTEX_INPUT_BINDING_STRIDE: strides;
+        VIEWPORT: viewports;
+        VIEWPORT_WITH_COUNT: viewports, viewport_count;
+        SCISSOR: scissors;
+        SCISSOR_WITH_COUNT: scissors;
+        RASTERIZER_DISCARD_ENABLE: rasterizer_discard;
+        CULL_MODE: cull_mode;
+        FRONT_FACE: front_face;
+        LINE_WIDTH: line_width;
+        LINE_STIPPLE_KHR: line_stipple_factor, line_stipple_pattern;
+        DEPTH_BIAS_ENABLE: depth_bias_enable;
+        DEPTH_BIAS: depth_bias_constant, depth_bias_clamp, depth_bias_slope;
+        DEPTH_TEST_ENABLE: depth_test;
+        DEPTH_WRITE_ENABLE: depth_write;
+        DEPTH_COMPARE_OP: depth_compare;
+        DEPTH_BOUNDS_TEST_ENABLE: depth_bounds_test;
+        DEPTH_BOUNDS: depth_bounds;
+        STENCIL_TEST_ENABLE: stencil_test;
+        BLEND_CONSTANTS: blend_constants;
+        COLOR_WRITE_ENABLE_EXT: color_write_disable;
+        @stencil
+        STENCIL_OP: fail_op, pass_op, depth_fail_op, compare_op;
+        STENCIL_COMPARE_MASK: compare_mask;
+        STENCIL_WRITE_MASK: write_mask;
+        STENCIL_REFERENCE: reference;
+    }
+}

@@ -1,0 +1,65 @@
+//! The graphics state of a command buffer.
+
+use super::command::{Calls, Command};
+use super::pipeline::Pipeline;
+use super::state::{DynamicState, MAX_CAPTURE_BUFFERS, VertexBuffers};
+use crate::geometry::Capture;
+use crate::span::Span;
+use scoria_compiler::abi::Resources;
+use std::sync::Arc;
+
+/// What is bound for a draw, apart from descriptors and push constants. Draws share it until something changes, and
+/// its parts for longer, so the rasteriser can tell what is unchanged from their addresses.
+pub struct Snapshot {
+    pub(super) pipeline: Arc<Pipeline>,
+    pub(super) state: Arc<DynamicState>,
+    pub(super) buffers: Arc<VertexBuffers>,
+}
+
+#[derive(Default)]
+pub struct Recorder {
+    pub capture_buffers: [Span; MAX_CAPTURE_BUFFERS],
+    pipeline: Option<Arc<Pipeline>>,
+    /// What commands have set. Binding a pipeline does not disturb it.
+    commanded: DynamicState,
+    buffers: Arc<VertexBuffers>,
+    /// This and the next are absent when they are out of date.
+    resolved: Option<Arc<DynamicState>>,
+    snapshot: Option<Arc<Snapshot>>,
+}
+
+impl Recorder {
+    pub fn bind_pipeline(&mut self, pipeline: &Arc<Pipeline>) {
+        if !self.pipeline.as_ref().is_some_and(|bound| Arc::ptr_eq(bound, pipeline)) {
+            self.pipeline = Some(pipeline.clone());
+            (self.resolved, self.snapshot) = (None, None);
+        }
+    }
+
+    /// The dynamic state, to change it.
+    pub fn state(&mut self) -> &mut DynamicState {
+        (self.resolved, self.snapshot) = (None, None);
+        &mut self.commanded
+    }
+
+    /// The vertex and index buffers, to change them.
+    pub fn buffers(&mut self) -> &mut VertexBuffers {
+        self.snapshot = None;
+        Arc::make_mut(&mut self.buffers)
+    }
+
+    /// `None` if no pipeline is bound.
+    pub fn draw(&mut self, resources: &Arc<Resources>, calls: Calls) -> Option<Command> {
+        let pipeline = self.pipeline.as_ref()?;
+        let state = self.snapshot.get_or_insert_with(|| {
+            let state = self.resolved.get_or_insert_with(|| pipeline.resolve(&self.commanded)).clone();
+            Arc::new(Snapshot { pipeline: pipeline.clone(), state, buffers: self.buffers.clone() })
+        });
+        Some(Command::Draw { state: state.clone(), resources: resources.clone(), calls })
+    }
+
+    pub fn begin_capture(&self, counters: [Span; MAX_CAPTURE_BUFFERS]) -> Command {
+        let start = Capture { buffers: self.capture_buffers, ..Capture::default() };
+        Command::BeginCapture { start: start.into(), counters: counters.into() }
+    }
+}
