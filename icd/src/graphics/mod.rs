@@ -1,3 +1,26 @@
-//! Graphics pipelines, render passes, draws and queries.
+//! Graphics pipelines, passes, draws and queries.
 
-pub const TABLES: &[&[crate::ffi::Group]] = &[];
+mod draw;
+mod dynamic_state;
+mod pipeline;
+mod pipeline_state;
+mod query;
+mod render_pass;
+mod rendering;
+
+use crate::ffi::{Group, Handle};
+use ash::vk;
+use scoria_runtime::{command, graphics};
+
+pub const TABLES: &[&[Group]] = &[
+    draw::ENTRY_POINTS,
+    dynamic_state::ENTRY_POINTS,
+    pipeline::ENTRY_POINTS,
+    query::ENTRY_POINTS,
+    render_pass::ENTRY_POINTS,
+    rendering::ENTRY_POINTS,
+];
+
+unsafe fn record(commands: vk::CommandBuffer, command: graphics::Command) {
+    commands.get_mut().push(command::Command::Graphics(command));
+}

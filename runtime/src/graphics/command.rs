@@ -16,6 +16,7 @@ type CaptureCounters = Box<[Span; MAX_CAPTURE_BUFFERS]>;
 
 /// Whatever is larger than a direct draw is boxed, to keep long lists of draws small.
 pub enum Command {
+    /// Ends the open pass first, if there is one.
     BeginRendering(Box<Rendering>),
     EndRendering,
     Draw { state: Arc<Snapshot>, resources: Arc<Resources>, calls: Calls },

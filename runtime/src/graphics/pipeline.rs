@@ -5,7 +5,7 @@ use crate::geometry::{self, Shaders, VertexLayout};
 use crate::raster;
 use crate::workers::Workers;
 use ash::vk;
-use scoria_compiler::shader::{Shader, Source, Stage};
+use scoria_compiler::shader::{Shader, Stage};
 use scoria_compiler::{Compilation, Error, Result};
 use std::sync::Arc;
 
@@ -16,6 +16,17 @@ pub struct PipelineState {
     /// The values of whatever is not in `dynamic`.
     pub values: DynamicState,
     pub dynamic: Vec<vk::DynamicState>,
+}
+
+impl PipelineState {
+    pub fn is_dynamic(&self, state: vk::DynamicState) -> bool {
+        self.dynamic.contains(&state)
+    }
+
+    /// Whether any draw with this pipeline can have fragments.
+    pub fn can_rasterize(&self) -> bool {
+        !self.values.rasterizer_discard || self.is_dynamic(vk::DynamicState::RASTERIZER_DISCARD_ENABLE)
+    }
 }
 
 pub struct Pipeline {
@@ -29,11 +40,10 @@ impl Pipeline {
     pub fn new(
         compilation: &Compilation,
         workers: &Workers,
-        sources: &[Source],
+        shaders: &[Shader],
         PipelineState { fixed, values, dynamic }: PipelineState,
     ) -> Result<Pipeline> {
-        let translated = translate(compilation, workers, sources)?;
-        let stage = |stage| translated.iter().find(|shader| shader.info.stage == stage);
+        let stage = |stage| shaders.iter().find(|shader| shader.info.stage == stage);
         let missing = |what| Error::Invalid(format!("the pipeline has no {what} shader"));
         let tessellation = match (stage(Stage::TessControl), stage(Stage::TessEvaluation)) {
             (Some(control), Some(evaluation)) => Some([control, evaluation]),
@@ -62,21 +72,6 @@ impl Pipeline {
             self.dynamic.iter().for_each(|&state| take(values, commanded, state));
         }
         resolved
-    }
-}
-
-/// Translates all the stages at once.
-fn translate(compilation: &Compilation, workers: &Workers, sources: &[Source]) -> Result<Vec<Shader>> {
-    match sources {
-        [] => Ok(Vec::new()),
-        [only] => Ok(vec![compilation.translate(only)?]),
-        [earlier @ .., last] => {
-            let (last, earlier) =
-                workers.join(|| compilation.translate(last), || translate(compilation, workers, earlier));
-            let mut shaders = earlier?;
-            shaders.push(last?);
-            Ok(shaders)
-        }
     }
 }
 

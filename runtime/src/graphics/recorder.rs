@@ -4,8 +4,10 @@ use super::command::{Calls, Command};
 use super::pipeline::Pipeline;
 use super::state::{DynamicState, MAX_CAPTURE_BUFFERS, VertexBuffers};
 use crate::geometry::Capture;
+use crate::raster::Rendering;
 use crate::span::Span;
 use scoria_compiler::abi::Resources;
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 /// What is bound for a draw, apart from descriptors and push constants. Draws share it until something changes, and
@@ -19,6 +21,8 @@ pub struct Snapshot {
 #[derive(Default)]
 pub struct Recorder {
     pub capture_buffers: [Span; MAX_CAPTURE_BUFFERS],
+    /// The passes that make each remaining subpass of a render pass.
+    pub subpasses: VecDeque<Vec<Rendering>>,
     pipeline: Option<Arc<Pipeline>>,
     /// What commands have set. Binding a pipeline does not disturb it.
     commanded: DynamicState,

@@ -1,0 +1,58 @@
+//! Dynamic rendering, and clears inside a pass.
+
+use super::record;
+use crate::ffi::{Group, Handle, entry_points, slice};
+use ash::vk;
+use scoria_runtime::graphics::Command;
+use scoria_runtime::image::ImageView;
+use scoria_runtime::raster::{Attachment, Rendering};
+
+/// Passes are as fast at any alignment.
+pub const GRANULARITY: vk::Extent2D = vk::Extent2D { width: 1, height: 1 };
+
+pub const ENTRY_POINTS: &[Group] = entry_points! {
+    VK_VERSION_1_0 {
+        PFN_vkCmdClearAttachments(commands, attachment_count, attachments, rect_count, rects) => {
+            let (attachments, rects) = (slice(attachments, attachment_count).into(), slice(rects, rect_count).into());
+            record(commands, Command::Clear { attachments, rects })
+        };
+    }
+    VK_VERSION_1_3 | VK_KHR_dynamic_rendering {
+        PFN_vkCmdBeginRendering(commands, info) => record(commands, Command::BeginRendering(rendering(&*info).into()));
+        PFN_vkCmdEndRendering(commands) => record(commands, Command::EndRendering);
+    }
+    VK_KHR_maintenance5 {
+        PFN_vkGetRenderingAreaGranularityKHR(_device, _info, out) => out.write(GRANULARITY);
+    }
+};
+
+/// `None` for a null handle.
+pub unsafe fn view(handle: vk::ImageView) -> Option<ImageView> {
+    handle.try_get().map(|view| ImageView::clone(view))
+}
+
+unsafe fn rendering(info: &vk::RenderingInfo) -> Rendering {
+    let attachment = |attachment_info| attachment(attachment_info, info.flags);
+    Rendering {
+        colors: slice(info.p_color_attachments, info.color_attachment_count).iter().map(attachment).collect(),
+        depth: info.p_depth_attachment.as_ref().and_then(attachment),
+        stencil: info.p_stencil_attachment.as_ref().and_then(attachment),
+        area: info.render_area,
+        layers: info.layer_count,
+        view_mask: info.view_mask,
+    }
+}
+
+/// Each part of a suspended pass is a pass of its own. Only the first clears, and only the last resolves.
+unsafe fn attachment(info: &vk::RenderingAttachmentInfo, flags: vk::RenderingFlags) -> Option<Attachment> {
+    let suspends = flags.contains(vk::RenderingFlags::SUSPENDING);
+    let loads = flags.contains(vk::RenderingFlags::RESUMING) || info.load_op == vk::AttachmentLoadOp::NONE_KHR;
+    let resolves = !suspends && info.resolve_mode != vk::ResolveModeFlags::NONE;
+    Some(Attachment {
+        view: view(info.image_view)?,
+        load: if loads { vk::AttachmentLoadOp::LOAD } else { info.load_op },
+        store: if suspends { vk::AttachmentStoreOp::STORE } else { info.store_op },
+        clear: info.clear_value,
+        resolve: resolves.then(|| view(info.resolve_image_view)).flatten().map(|target| (target, info.resolve_mode)),
+    })
+}
