@@ -15,6 +15,7 @@ pub mod geometry;
 pub mod graphics;
 pub mod image;
 pub mod memory;
+pub mod query;
 pub mod queue;
 pub mod raster;
 pub mod span;

@@ -117,7 +117,12 @@ impl Pool {
     }
 
     pub fn reset(&self, queries: Range<u32>) {
-        self.results.lock().iter_mut().skip(queries.start as usize).take(queries.len()).for_each(|result| *result = None);
+        self.results
+            .lock()
+            .iter_mut()
+            .skip(queries.start as usize)
+            .take(queries.len())
+            .for_each(|result| *result = None);
     }
 
     /// Makes queries available. With multiview one query takes an index for each view, and the first has the sum.

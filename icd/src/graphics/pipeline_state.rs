@@ -184,6 +184,7 @@ unsafe fn color_blend(state: &mut PipelineState, info: &vk::PipelineColorBlendSt
     if let Some(info) = find::<vk::PipelineColorWriteCreateInfoEXT>(info.p_next)
         && !state.is_dynamic(Dynamic::COLOR_WRITE_ENABLE_EXT)
     {
-        state.values.color_write_disable = disabled_attachments(slice(info.p_color_write_enables, info.attachment_count));
+        state.values.color_write_disable =
+            disabled_attachments(slice(info.p_color_write_enables, info.attachment_count));
     }
 }

@@ -28,7 +28,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
 
 /// `None` for a null handle.
 pub unsafe fn view(handle: vk::ImageView) -> Option<ImageView> {
-    handle.try_get().map(|view| ImageView::clone(view))
+    handle.try_get().copied()
 }
 
 unsafe fn rendering(info: &vk::RenderingInfo) -> Rendering {

@@ -19,10 +19,22 @@ pub enum Command {
     /// Ends the open pass first, if there is one.
     BeginRendering(Box<Rendering>),
     EndRendering,
-    Draw { state: Arc<Snapshot>, resources: Arc<Resources>, calls: Calls },
-    Clear { attachments: Box<[vk::ClearAttachment]>, rects: Box<[vk::ClearRect]> },
-    BeginCapture { start: Box<Capture>, counters: CaptureCounters },
-    EndCapture { counters: CaptureCounters },
+    Draw {
+        state: Arc<Snapshot>,
+        resources: Arc<Resources>,
+        calls: Calls,
+    },
+    Clear {
+        attachments: Box<[vk::ClearAttachment]>,
+        rects: Box<[vk::ClearRect]>,
+    },
+    BeginCapture {
+        start: Box<Capture>,
+        counters: CaptureCounters,
+    },
+    EndCapture {
+        counters: CaptureCounters,
+    },
     Query(Arc<Pool>, QueryCommand),
 }
 
@@ -47,7 +59,13 @@ pub enum Calls {
     Many(Box<[DrawCall]>),
     Indirect(Box<Indirect>),
     /// As many vertices as transform feedback has written past `offset`.
-    Captured { counter: Box<Span>, offset: u32, stride: u32, first_instance: u32, instances: u32 },
+    Captured {
+        counter: Box<Span>,
+        offset: u32,
+        stride: u32,
+        first_instance: u32,
+        instances: u32,
+    },
 }
 
 /// Draws whose arguments lie in a buffer.
@@ -122,8 +140,12 @@ mod tests {
     #[test]
     fn a_counter_below_its_offset_draws_nothing() {
         let counter = [100];
-        let calls = |offset| {
-            Calls::Captured { counter: span(&counter).into(), offset, stride: 16, first_instance: 0, instances: 1 }
+        let calls = |offset| Calls::Captured {
+            counter: span(&counter).into(),
+            offset,
+            stride: 16,
+            first_instance: 0,
+            instances: 1,
         };
         assert_eq!(counts_and_indices(calls(4)), [(6, 0)]);
         assert_eq!(counts_and_indices(calls(104)), []);

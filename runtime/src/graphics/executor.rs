@@ -85,7 +85,8 @@ impl<'a> Executor<'a> {
             return log::error!("a draw is skipped, because it is outside a render pass");
         };
         let (geometry, raster) = (&pipeline.geometry, &pipeline.raster);
-        let counts_fragments = |active: &ActiveQuery| matches!(active.pool.kind(), Kind::Occlusion | Kind::Statistics(_));
+        let counts_fragments =
+            |active: &ActiveQuery| matches!(active.pool.kind(), Kind::Occlusion | Kind::Statistics(_));
         let counted = self.queries.iter().any(counts_fragments);
         calls.for_each(|call| {
             pass.draw(Draw { geometry, raster, state, buffers, resources, call, counted }, self.capture.as_mut());

@@ -67,8 +67,9 @@ impl Description {
 
     pub unsafe fn from_version_2(info: &vk::RenderPassCreateInfo2) -> Description {
         let attachments = slice(info.p_attachments, info.attachment_count).iter().map(|info| {
-            let vk::AttachmentDescription2 { flags, format, load_op, store_op, stencil_load_op, stencil_store_op, .. } =
-                *info;
+            let vk::AttachmentDescription2 {
+                flags, format, load_op, store_op, stencil_load_op, stencil_store_op, ..
+            } = *info;
             let rest = vk::AttachmentDescription::default();
             vk::AttachmentDescription { flags, format, load_op, store_op, stencil_load_op, stencil_store_op, ..rest }
         });

@@ -60,7 +60,8 @@ struct Planner<'a> {
 impl Planner<'_> {
     fn plan(&mut self, index: usize, subpass: &SubpassDescription) -> Subpass {
         let views = subpass.view_mask.max(1);
-        let is_drawn = |attachment| subpass.colors.contains(&Some(attachment)) || subpass.depth_stencil == Some(attachment);
+        let is_drawn =
+            |attachment| subpass.colors.contains(&Some(attachment)) || subpass.depth_stencil == Some(attachment);
         // A colour resolve overwrites all that a clear would. One of depth and stencil may skip an aspect.
         let mut clears = Vec::new();
         for attachment in subpass.used().filter(|&attachment| !subpass.resolves.contains(&Some(attachment))) {
