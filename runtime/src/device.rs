@@ -19,7 +19,7 @@ impl Device {
 
     /// Stops the running shaders, fails every wait, and drops all later work.
     pub fn lose(&self, reason: &str) {
-        if self.monitor.lose() {
+        if self.monitor.stop() {
             log::error!("the device is lost: {reason}");
             self.compiler.cancel();
         }

@@ -97,43 +97,50 @@ impl Drop for Queue {
 }
 
 impl Shared {
-    /// Gives `None` if the queue closes or the device is lost first.
+    /// Gives `None` if the queue closes or the device stops first.
     fn wait_for<T>(&self, mut poll: impl FnMut() -> Option<T>) -> Option<T> {
+        let monitor = &self.device.monitor;
         let mut found = None;
-        let ready = || {
+        _ = monitor.wait(Duration::MAX, || {
             found = poll();
-            found.is_some() || self.closing.load(Ordering::Acquire)
-        };
-        self.device.monitor.wait(Duration::MAX, ready).ok().and(found)
+            found.is_some() || self.closing.load(Ordering::Acquire) || monitor.is_stopping()
+        });
+        found.filter(|_| !monitor.is_stopping())
     }
 
     fn serve(&self) {
         scoria_compiler::reset_float_mode();
         while let Some(submission) = self.wait_for(|| self.pending.lock().pop_front()) {
-            if panic::catch_unwind(AssertUnwindSafe(|| self.run(submission))).is_err() {
-                self.device.lose("a command panicked");
+            if self.run(submission).is_some() {
+                self.unfinished.fetch_sub(1, Ordering::AcqRel);
             }
-            self.unfinished.fetch_sub(1, Ordering::AcqRel);
             self.device.monitor.notify();
         }
         self.pending.lock().clear();
     }
 
+    /// Gives `None` if the submission was abandoned.
     fn run(&self, submission: Submission) -> Option<()> {
+        let Submission { waits, recordings, callback, signals, fence } = submission;
         let monitor = &self.device.monitor;
-        for (semaphore, value) in &submission.waits {
+        for (semaphore, value) in &waits {
             self.wait_for(|| semaphore.try_wait(*value).then_some(()))?;
         }
-        self.set_started(Some(Instant::now()));
-        Executor::run(&self.device, &submission.recordings);
-        self.set_started(None);
-        drop(submission.recordings);
-        if monitor.is_lost() {
-            return None;
-        }
-        submission.callback.into_iter().for_each(|callback| callback());
-        submission.signals.iter().for_each(|(semaphore, value)| semaphore.signal(monitor, *value));
-        submission.fence.map(|fence| fence.set(monitor))
+        let work = move || {
+            self.set_started(Some(Instant::now()));
+            Executor::run(&self.device, &recordings);
+            self.set_started(None);
+            callback.into_iter().filter(|_| !monitor.is_stopping()).for_each(|callback| callback());
+        };
+        monitor.work(|| {
+            if panic::catch_unwind(AssertUnwindSafe(work)).is_err() {
+                self.device.lose("a command panicked");
+            }
+        });
+        (!monitor.is_stopping()).then(|| {
+            signals.iter().for_each(|(semaphore, value)| semaphore.signal(monitor, *value));
+            fence.iter().for_each(|fence| fence.set(monitor));
+        })
     }
 
     fn set_started(&self, time: Option<Instant>) {
@@ -151,5 +158,27 @@ impl Shared {
                 self.device.lose(&format!("a submission ran past the limit of {} ms", limit.as_millis()));
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::workers::Workers;
+    use scoria_compiler::{Compiler, Options};
+
+    #[test]
+    fn a_panic_in_a_worker_loses_the_device() {
+        let device = Arc::new(Device::new(Compiler::new(Options::default()).unwrap(), Workers::new(2).unwrap()));
+        let queue = Queue::new(device.clone(), None).unwrap();
+        let in_worker = || assert_ne!(thread::current().name(), Some("scoria-worker"));
+        let callback = Box::new(move || device.workers.on_threads(2, |_| in_worker()));
+        let fence = Flag::default();
+        queue
+            .submit(Submission { callback: Some(callback), fence: Some(fence.clone()), ..Submission::default() })
+            .unwrap();
+        assert_eq!(queue.wait_idle(), Err(WaitError::DeviceLost));
+        assert_eq!(queue.submit(Submission::default()), Err(WaitError::DeviceLost));
+        assert!(!fence.is_set());
     }
 }

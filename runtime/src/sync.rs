@@ -1,6 +1,6 @@
 //! Fences, events and semaphores. Each is a counter, and all those of a device are awaited through one [`Monitor`].
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -80,7 +80,9 @@ pub enum WaitError {
 pub struct Monitor {
     sleepers: Mutex<usize>,
     changed: Condvar,
-    lost: AtomicBool,
+    stopping: AtomicBool,
+    /// The queues that are touching the program's memory.
+    working: AtomicUsize,
 }
 
 impl Monitor {
@@ -115,14 +117,26 @@ impl Monitor {
         }
     }
 
+    /// The program may free its memory once it hears this, so a device is lost only when its queues have stopped.
     pub fn is_lost(&self) -> bool {
-        self.lost.load(Ordering::Acquire)
+        self.is_stopping() && self.working.load(Ordering::SeqCst) == 0
     }
 
-    /// Fails every wait from now on. Gives true the first time.
-    pub(crate) fn lose(&self) -> bool {
-        let first = !self.lost.swap(true, Ordering::AcqRel);
+    pub(crate) fn is_stopping(&self) -> bool {
+        self.stopping.load(Ordering::SeqCst)
+    }
+
+    /// Starts the loss of the device. Gives true the first time.
+    pub(crate) fn stop(&self) -> bool {
+        let first = !self.stopping.swap(true, Ordering::SeqCst);
         self.notify();
         first
+    }
+
+    /// Holds back the loss of the device while `work` runs. It must not panic, and must look at `is_stopping` first.
+    pub(crate) fn work(&self, work: impl FnOnce()) {
+        self.working.fetch_add(1, Ordering::SeqCst);
+        work();
+        self.working.fetch_sub(1, Ordering::SeqCst);
     }
 }

@@ -23,7 +23,7 @@ impl<'a> Executor<'a> {
 
     fn execute_all(&mut self, recording: &'a Recording) {
         let monitor = &self.device.monitor;
-        recording.commands.iter().take_while(|_| !monitor.is_lost()).for_each(|command| self.execute(command));
+        recording.commands.iter().take_while(|_| !monitor.is_stopping()).for_each(|command| self.execute(command));
     }
 
     fn execute(&mut self, command: &'a Command) {
@@ -37,7 +37,7 @@ impl<'a> Executor<'a> {
             Command::Barrier(flags) => self.graphics.barrier(*flags),
             Command::SetEvent(event) => event.set(monitor),
             Command::ResetEvent(event) => event.reset(),
-            Command::WaitEvent(event) => _ = monitor.wait(Duration::MAX, || event.is_set()),
+            Command::WaitEvent(event) => _ = monitor.wait(Duration::MAX, || event.is_set() || monitor.is_stopping()),
             Command::BeginCondition { word, inverted } => {
                 self.discarding = (word.read::<u32>(0).unwrap_or(0) == 0) != *inverted;
             }
