@@ -6,8 +6,10 @@ use crate::physical::extensions;
 use crate::{buffer, command, descriptor, device, graphics, host_copy, image, instance, memory, physical};
 use crate::{pipeline, private_data, queue, sampler, sync, view, wsi};
 use ash::vk;
+use rustc_hash::FxHashMap;
 use std::ffi::{CStr, c_char};
 use std::ops::RangeInclusive;
+use std::sync::LazyLock;
 
 const INTERFACE_VERSIONS: RangeInclusive<u32> = 5..=7;
 
@@ -33,6 +35,11 @@ fn groups() -> impl Iterator<Item = &'static Group> {
     TABLES.iter().copied().flatten().copied().flatten()
 }
 
+/// Each entry point, with its providers. The loader asks for about a thousand names for each instance and device.
+static BY_NAME: LazyLock<FxHashMap<&str, (&[&str], &EntryPoint)>> = LazyLock::new(|| {
+    groups().flat_map(|group| group.entry_points.iter().map(|entry| (entry.name, (group.providers, entry)))).collect()
+});
+
 /// The API version that a provider such as `VK_VERSION_1_2` stands for.
 fn version_of(provider: &str) -> Option<u32> {
     Some(vk::make_api_version(0, 1, provider.strip_prefix("VK_VERSION_1_")?.parse().ok()?, 0))
@@ -46,11 +53,9 @@ fn suffix_of(provider: &str) -> &str {
 fn find(name: &CStr, offers: impl Fn(Level, &str) -> bool) -> vk::PFN_vkVoidFunction {
     let name = name.to_str().ok()?;
     let (stem, suffix) = name.split_at(EntryPoint::without_vendor(name).len());
-    groups().find_map(|group| {
-        let entry = group.entry_points.iter().find(|entry| entry.name == stem)?;
-        let provides = |provider: &&str| suffix_of(provider) == suffix && offers(entry.level, provider);
-        group.providers.iter().any(provides).then_some(entry.function)
-    })
+    let (providers, entry) = BY_NAME.get(stem)?;
+    let provides = |provider: &&str| suffix_of(provider) == suffix && offers(entry.level, provider);
+    providers.iter().any(provides).then_some(entry.function)
 }
 
 fn instance_offers(instance: &instance::Instance, provider: &str) -> bool {
@@ -114,6 +119,11 @@ mod tests {
             let is_known = version_of(provider).is_some() || of_instance || extensions::is_device_extension(provider);
             assert!(is_known, "{provider}");
         }
+    }
+
+    #[test]
+    fn no_entry_point_is_listed_twice() {
+        assert_eq!(BY_NAME.len(), groups().map(|group| group.entry_points.len()).sum());
     }
 
     #[test]

@@ -19,7 +19,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 const MAX_INLINE_BLOCKS: u32 = 32;
 
 /// An image is the same in every layout.
-const HOST_COPY_LAYOUTS: [vk::ImageLayout; 15] = {
+const HOST_COPY_LAYOUTS: [vk::ImageLayout; 17] = {
     use vk::ImageLayout as Layout;
     [
         Layout::GENERAL,
@@ -37,6 +37,8 @@ const HOST_COPY_LAYOUTS: [vk::ImageLayout; 15] = {
         Layout::STENCIL_READ_ONLY_OPTIMAL,
         Layout::READ_ONLY_OPTIMAL,
         Layout::ATTACHMENT_OPTIMAL,
+        Layout::PREINITIALIZED,
+        Layout::PRESENT_SRC_KHR,
     ]
 };
 
