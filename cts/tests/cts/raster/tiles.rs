@@ -1,0 +1,108 @@
+//! Loads, clears and stores of tiles, and the order of what is binned.
+
+use super::*;
+
+const SQUARE: Square = Square(128);
+
+fn rect([x0, y0, x1, y1]: [u32; 4]) -> vk::Rect2D {
+    let offset = vk::Offset2D { x: x0 as i32, y: y0 as i32 };
+    vk::Rect2D { offset, extent: vk::Extent2D { width: x1 - x0, height: y1 - y0 } }
+}
+
+#[test]
+fn clears_and_draws_keep_their_order_and_stay_in_the_render_area() {
+    let (gpu, area) = (Gpu::new(), [3, 5, 125, 71]);
+    let (viewports, steps) = ([SQUARE.pass().viewport()], [[9, 6, 100, 70], [5, 7, 67, 66], [60, 9, 63, 69]]);
+    let formats = [
+        (vk::Format::R8_UNORM, 1),
+        (vk::Format::R5G6B5_UNORM_PACK16, 2),
+        (BYTES, 4),
+        (vk::Format::R16G16B16A16_UNORM, 8),
+    ];
+    for (format, bytes) in formats {
+        let target = SQUARE.image(&gpu, format, 1);
+        gpu.run(|commands| commands.render(&SQUARE.pass().color(&target, [1.0; 4]), || {}));
+        let pass = Pass { area: rect(area), ..SQUARE.pass() }.color(&target, [0.0; 4]);
+        let mut state = painter(PASS_VALUE);
+        state.viewport = state.viewport.viewports(&viewports);
+        let pipeline = gpu.graphics_pipeline(&state, &pass, &gpu.bindings(&[])).unwrap();
+        let [first, last] = [0, 2].map(|step| gpu.buffer(&SQUARE.rectangle(steps[step], 0.5, [1.0; 4])));
+        let clear = vk::ClearAttachment::default().aspect_mask(vk::ImageAspectFlags::COLOR);
+        let place = vk::ClearRect::default().rect(rect(steps[1])).layer_count(1);
+        gpu.run(|commands| {
+            commands.render(&pass, || {
+                commands.bind(&pipeline);
+                commands.vertex_buffer(0, &first);
+                commands.draw(6, 1);
+                // SAFETY: the command buffer is in a pass with a colour attachment.
+                unsafe { gpu.cmd_clear_attachments(commands.handle, &[clear], &[place]) };
+                commands.vertex_buffer(0, &last);
+                commands.draw(6, 1);
+            })
+        });
+        let mut expected = vec![0xff; 128 * 128 * bytes];
+        for (rectangle, byte) in [area].into_iter().chain(steps).zip([0, 0xff, 0, 0xff]) {
+            SQUARE.inside(rectangle).for_each(|pixel| expected[pixel * bytes..][..bytes].fill(byte));
+        }
+        assert_same(&gpu.read_bytes(&target, target.level(0), expected.len()), &expected, &format!("{format:?}"));
+    }
+}
+
+#[test]
+fn an_opaque_draw_hides_only_the_attachments_that_it_writes() {
+    let (gpu, square) = (Gpu::new(), Square(2));
+    let targets = [(); 2].map(|()| square.image(&gpu, FLOATS, 1));
+    let pass = square.pass().color(&targets[0], [0.0; 4]).color(&targets[1], [0.0; 4]);
+    let both = painter("layout(location = 1) out vec4 other; void main() { color = other = vec4(1); }");
+    let mut one = painter("layout(location = 1) out vec4 other; void main() { color = other = vec4(2); }");
+    one.blends.push(vk::PipelineColorBlendAttachmentState::default());
+    let pipelines = [both, one].map(|state| gpu.graphics_pipeline(&state, &pass, &gpu.bindings(&[])).unwrap());
+    let vertices = gpu.buffer(&square.rectangle([0, 0, 2, 2], 0.5, [0.0; 4]));
+    gpu.run(|commands| {
+        commands.render(&pass, || {
+            commands.vertex_buffer(0, &vertices);
+            for pipeline in &pipelines {
+                commands.bind(pipeline);
+                commands.draw(6, 1);
+            }
+        })
+    });
+    assert_eq!(targets.map(|target| gpu.read_image::<[f32; 4]>(&target)[0]), [[1.0; 4], [2.0; 4]]);
+}
+
+#[test]
+fn a_pass_that_overflows_its_bins_keeps_the_depth_that_it_will_not_store() {
+    const POINTS: u32 = 200_000;
+    let gpu = Gpu::new();
+    // Each layer of points is further away than the one before.
+    let vertex = Shader::vertex(
+        "void main() {
+             vec2 pixel = vec2(gl_VertexIndex % 128, gl_VertexIndex / 128 % 64) + 0.5;
+             gl_Position = vec4(pixel / 64 - 1, gl_VertexIndex / 8192 / 64.0, 1);
+             gl_PointSize = 1;
+         }",
+    );
+    let fragment = Shader::fragment("layout(location = 0) out float count; void main() { count = 1; }");
+    let state = Graphics::new([vertex, fragment]).topology(vk::PrimitiveTopology::POINT_LIST);
+    let state = state.depth_test(vk::CompareOp::LESS).blending(vk::BlendFactor::ONE, vk::BlendFactor::ONE);
+    let [color, depth] = [vk::Format::R32_SFLOAT, vk::Format::D32_SFLOAT].map(|format| SQUARE.image(&gpu, format, 1));
+    let mut pass = SQUARE.pass().color(&color, [5.0; 4]).depth_stencil(&depth, 1.0, 0);
+    pass.depth.store_op = vk::AttachmentStoreOp::DONT_CARE;
+    gpu.draw(&pass, &gpu.graphics_pipeline(&state, &pass, &gpu.bindings(&[])).unwrap(), POINTS);
+    assert_same(&gpu.read_image(&color), &[[6.0f32; 8192], [5.0; 8192]].concat(), "counts");
+}
+
+#[test]
+fn primitives_that_span_many_tiles_reach_each_once_and_in_order() {
+    let (gpu, square) = (Gpu::new(), Square(2048));
+    // Each sliver along the diagonal has every tile in its bounds, and covers the centres of the diagonal's pixels.
+    let sliver = |number: u32| {
+        [[-1.0, -1.25], [-1.25, -1.0], [2050.0, 2050.0]].map(|at| square.vertex(at, 0.5, [number as f32 / 255.0; 4]))
+    };
+    let target = square.image(&gpu, vk::Format::R8_UNORM, 1);
+    let vertices: Vec<Vertex> = (1..=70).flat_map(sliver).collect();
+    draw(&gpu, &square.pass().color(&target, [0.0; 4]), &painter(PASS_VALUE), &[], &vertices);
+    let mut expected = vec![0u8; 2048 * 2048];
+    expected.iter_mut().step_by(2049).for_each(|pixel| *pixel = 70);
+    assert!(gpu.read_image::<u8>(&target) == expected);
+}
