@@ -1,3 +1,8 @@
 //! The driver as a guest in someone's process.
 
+mod cache;
+mod guest;
+mod library;
+mod same_bits;
+mod scene;
 mod smoke;

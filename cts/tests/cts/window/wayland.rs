@@ -1,0 +1,148 @@
+//! Wayland surfaces on Weston's headless back end.
+
+use std::io::BufReader;
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+use std::process::{self, Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{env, fs, thread};
+
+use super::Process;
+use super::swapchain::Surface;
+use ash::khr;
+use scoria_cts::*;
+use wayland_client::globals::{GlobalListContents, registry_queue_init};
+use wayland_client::protocol::{wl_compositor::WlCompositor, wl_registry, wl_surface::WlSurface};
+use wayland_client::{Connection, Dispatch, Proxy, QueueHandle, delegate_noop};
+
+const SOCKET: &str = "wayland-test";
+
+struct Weston {
+    /// Not in the build directory, since the path of a socket must be short.
+    directory: PathBuf,
+    process: Option<Process>,
+}
+
+fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(result) = attempt() {
+            return result;
+        }
+        assert!(start.elapsed() < Duration::from_secs(60), "gave up waiting for {what}");
+        thread::sleep(Duration::from_millis(100));
+    }
+}
+
+impl Weston {
+    fn start(name: &str) -> Weston {
+        let mut weston =
+            Weston { directory: env::temp_dir().join(format!("scoria-{}-{name}", process::id())), process: None };
+        fs::create_dir(&weston.directory).unwrap();
+        let mut command = weston.command("weston");
+        command.args(["--backend=headless-backend.so", "--shell=kiosk-shell.so", "--use-pixman", "--no-config"]);
+        // The debug protocol allows screenshots.
+        command.args(["--width=200", "--height=200", "--debug", &format!("--socket={SOCKET}")]);
+        weston.process = Some(Process(command.env_remove("WAYLAND_DISPLAY").spawn().unwrap()));
+        weston.connect();
+        weston
+    }
+
+    fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.env("XDG_RUNTIME_DIR", &self.directory).env("WAYLAND_DISPLAY", SOCKET).stderr(Stdio::null());
+        command
+    }
+
+    fn connect(&self) -> Connection {
+        Connection::from_socket(eventually("Weston", || UnixStream::connect(self.directory.join(SOCKET)).ok())).unwrap()
+    }
+
+    /// The red, green and blue of each pixel.
+    fn screenshot(&self) -> Vec<[u8; 3]> {
+        let directory = scratch_dir("screenshot");
+        let mut command = self.command("weston-screenshooter");
+        assert!(command.current_dir(&directory).env("XDG_PICTURES_DIR", &directory).status().unwrap().success());
+        let file = fs::File::open(fs::read_dir(directory).unwrap().next().unwrap().unwrap().path()).unwrap();
+        let mut reader = png::Decoder::new(BufReader::new(file)).read_info().unwrap();
+        let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
+        let channels = reader.next_frame(&mut bytes).unwrap().color_type.samples();
+        bytes.chunks(channels).map(|pixel| *pixel.first_chunk().unwrap()).collect()
+    }
+}
+
+impl Drop for Weston {
+    fn drop(&mut self) {
+        self.process = None;
+        fs::remove_dir_all(&self.directory).unwrap();
+    }
+}
+
+struct Client;
+
+delegate_noop!(Client: WlCompositor);
+delegate_noop!(Client: ignore WlSurface);
+
+impl Dispatch<wl_registry::WlRegistry, GlobalListContents> for Client {
+    fn event(
+        _: &mut Self,
+        _: &wl_registry::WlRegistry,
+        _: wl_registry::Event,
+        _: &GlobalListContents,
+        _: &Connection,
+        _: &QueueHandle<Self>,
+    ) {
+    }
+}
+
+/// A surface without a role, which the compositor treats as a hidden window.
+fn hidden_surface<'a>(gpu: &'a Gpu, connection: &'a Connection) -> Surface<'a> {
+    let (globals, events) = registry_queue_init::<Client>(connection).unwrap();
+    let compositor: WlCompositor = globals.bind(&events.handle(), 1..=4, ()).unwrap();
+    let info = vk::WaylandSurfaceCreateInfoKHR::default()
+        .display(connection.backend().display_ptr().cast())
+        .surface(compositor.create_surface(&events.handle(), ()).id().as_ptr().cast());
+    let api = khr::wayland_surface::Instance::new(&gpu.instance.entry, &gpu.instance);
+    // SAFETY: the surface borrows the connection, which owns the `wl_surface`.
+    Surface::new(gpu, unsafe { api.create_wayland_surface(&info, None) })
+}
+
+#[test]
+fn vkcube_appears_on_the_screen_and_turns() {
+    let weston = Weston::start("vkcube");
+    let mut vkcube = weston.command("vkcube-wayland");
+    let _vkcube =
+        Process(vkcube.env("VK_DRIVER_FILES", manifest()).env("VK_ICD_FILENAMES", manifest()).spawn().unwrap());
+    // vkcube draws a cube that has a cyan logo, on a background of 20% grey.
+    let picture = || {
+        let pixels = weston.screenshot();
+        let has_logo = pixels.iter().any(|&[red, green, blue]| green.min(blue).saturating_sub(red) > 30);
+        (has_logo && (pixels.contains(&[51; 3]) || pixels.contains(&[124; 3]))).then_some(pixels)
+    };
+    let first = eventually("the cube", picture);
+    eventually("it to turn", || picture().filter(|next| *next != first));
+}
+
+#[test]
+fn a_hidden_surface_keeps_taking_frames_of_any_size() {
+    let (gpu, weston) = (Gpu::new(), Weston::start("hidden"));
+    let connection = weston.connect();
+    let surface = hidden_surface(&gpu, &connection);
+    for (mode, width, frames) in [(vk::PresentModeKHR::MAILBOX, 300, 12), (vk::PresentModeKHR::FIFO, 7, 3)] {
+        let swapchain = surface.swapchain(&surface.swapchain_info(width, 20).present_mode(mode));
+        (0..frames).for_each(|frame| assert_eq!(swapchain.show(frame), Ok(false)));
+    }
+    connection.roundtrip().expect("the compositor saw a protocol error");
+}
+
+#[test]
+fn a_lost_compositor_loses_the_surface() {
+    let (gpu, weston) = (Gpu::new(), Weston::start("lost"));
+    let connection = weston.connect();
+    let surface = hidden_surface(&gpu, &connection);
+    let swapchain = surface.swapchain(&surface.swapchain_info(16, 16));
+    assert_eq!(swapchain.show(0), Ok(false));
+    drop(weston);
+    assert_eq!(swapchain.show(1), Err(vk::Result::ERROR_SURFACE_LOST_KHR));
+    assert_eq!(swapchain.acquire(0), Err(vk::Result::ERROR_SURFACE_LOST_KHR));
+}
