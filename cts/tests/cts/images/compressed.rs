@@ -1,0 +1,93 @@
+//! Compressed images, whose decoded copy must follow every way of writing their blocks.
+
+use super::transfers::copy;
+use super::*;
+
+const BC1: vk::Format = vk::Format::BC1_RGB_UNORM_BLOCK;
+const RED: [f32; 4] = [1.0, 0.0, 0.0, 1.0];
+const BLUE: [f32; 4] = [0.0, 0.0, 1.0, 1.0];
+const RED_BLOCK: u64 = 0xf800;
+const BLUE_BLOCK: u64 = 0x001f;
+
+#[test]
+fn known_blocks_decode_to_known_colors() {
+    use vk::Format as F;
+    let gpu = Gpu::new();
+    let void_extent = 0xffff_ffff_ffff_fdfc;
+    let cases: [(_, u128, _); 7] = [
+        // The third colour lies a third of the way from red to blue.
+        (BC1, 0xaaaa_aaaa_001f_f800, [2.0 / 3.0, 0.0, 1.0 / 3.0, 1.0]),
+        (F::BC1_RGBA_UNORM_BLOCK, 0xffff_ffff_f800_001f, [0.0; 4]),
+        (F::BC5_SNORM_BLOCK, 0x81 << 64 | 0x7f, [1.0, -1.0, 0.0, 1.0]),
+        // Individual colours of 0x33, 0x66 and 0x99, with the modifier 2.
+        (F::ETC2_R8G8B8_UNORM_BLOCK, 0x99_6633, [53.0 / 255.0, 104.0 / 255.0, 155.0 / 255.0, 1.0]),
+        // A base of 100, with the multiplier 1 and the modifier -3.
+        (F::EAC_R11_UNORM_BLOCK, 0x1064, [780.0 / 2047.0, 0.0, 0.0, 1.0]),
+        (F::ASTC_4X4_UNORM_BLOCK, 0xffff_0000_3333_ffff << 64 | void_extent, [1.0, 0.2, 0.0, 1.0]),
+        // A reserved block mode.
+        (F::ASTC_4X4_UNORM_BLOCK, 0, [1.0, 0.0, 1.0, 1.0]),
+    ];
+    for (format, block, expected) in cases {
+        let image = filled(&gpu, image_info(format, 4, 4), &[block]);
+        assert_close(&fetch_all(&gpu, &image), &[expected; 16], 0.002, format);
+    }
+}
+
+#[test]
+fn astc_weights_run_from_one_endpoint_to_the_other() {
+    let gpu = Gpu::new();
+    // A 4 x 4 grid of 2-bit weights that count up along each row, between the luminances 0 and 255.
+    let block = 0x42 | 255 << 25 | 0xe4e4_e4e4u128.reverse_bits();
+    let image = filled(&gpu, image_info(vk::Format::ASTC_4X4_UNORM_BLOCK, 4, 4), &[block]);
+    let row = [0.0, 21.0 / 64.0, 43.0 / 64.0, 1.0].map(|luminance| [luminance, luminance, luminance, 1.0]);
+    assert_close(&fetch_all(&gpu, &image), &row.repeat(4), 0.002, "ramp");
+}
+
+#[test]
+fn a_copy_to_a_partial_block_changes_only_its_texels() {
+    let gpu = Gpu::new();
+    let image = filled(&gpu, image_info(BC1, 6, 1), &[RED_BLOCK; 2]);
+    let blocks = filled(&gpu, image_info(vk::Format::R32G32_UINT, 1, 1), &[BLUE_BLOCK]);
+    let region = vk::ImageCopy::default().src_subresource(blocks.level(0)).dst_subresource(image.level(0));
+    copy(&gpu, &blocks, &image, region.dst_offset(vk::Offset3D { x: 4, y: 0, z: 0 }).extent(blocks.extent));
+    assert_eq!(fetch_all(&gpu, &image), [RED, RED, RED, RED, BLUE, BLUE]);
+    assert_eq!(gpu.read_bytes(&image, image.level(0), 16), bytemuck::bytes_of(&[RED_BLOCK, BLUE_BLOCK]));
+}
+
+#[test]
+fn a_view_of_the_other_sign_decodes_the_blocks_its_own_way() {
+    let gpu = Gpu::new();
+    let image = filled(
+        &gpu,
+        image_info(vk::Format::BC4_UNORM_BLOCK, 1, 1).flags(vk::ImageCreateFlags::MUTABLE_FORMAT),
+        &[0x81u64],
+    );
+    assert_close(&fetch_all(&gpu, &image), &[[129.0 / 255.0, 0.0, 0.0, 1.0]], 1e-4, "unsigned");
+    assert_eq!(
+        fetch_all(&gpu, &gpu.view(&image, |view| view.format(vk::Format::BC4_SNORM_BLOCK))),
+        [[-1.0, 0.0, 0.0, 1.0]]
+    );
+}
+
+#[test]
+fn blocks_that_a_shader_wrote_are_sampled_after_a_barrier() {
+    use vk::{ImageCreateFlags as Flags, ImageUsageFlags as Usage};
+    let gpu = Gpu::new();
+    let flags = Flags::MUTABLE_FORMAT | Flags::BLOCK_TEXEL_VIEW_COMPATIBLE | Flags::EXTENDED_USAGE;
+    let info = image_info(BC1, 4, 4).flags(flags).usage(Usage::SAMPLED | Usage::STORAGE);
+    // SAFETY: the memory is new and made for this image.
+    let image = unsafe {
+        let handle = gpu.keep(gpu.create_image(&info, None));
+        gpu.bind_image_memory(handle, gpu.memory(gpu.get_image_memory_requirements(handle)), 0).unwrap();
+        Image::new(handle, &info)
+    };
+    gpu.run(|commands| commands.transition(&image, vk::ImageLayout::UNDEFINED, vk::ImageLayout::GENERAL));
+    let shader = Shader::compute(
+        "layout(binding = 0, rg32ui) writeonly uniform uimage2D blocks;
+         void main() { imageStore(blocks, ivec2(0), uvec4(0x1f, 0, 0, 0)); }",
+    );
+    gpu.compute(&shader, &[gpu.view(&image, |view| view.format(vk::Format::R32G32_UINT)).storage()], [1; 3]);
+    gpu.run(|commands| commands.transition(&image, vk::ImageLayout::GENERAL, vk::ImageLayout::GENERAL));
+    let mut sampled_only = vk::ImageViewUsageCreateInfo::default().usage(Usage::SAMPLED);
+    assert_eq!(fetch_all(&gpu, &gpu.view(&image, |view| view.push_next(&mut sampled_only))), [BLUE; 16]);
+}
