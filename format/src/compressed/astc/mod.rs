@@ -144,3 +144,30 @@ fn decode_weighted(bits: u128, size: [u32; 2], srgb: bool, texels: &mut [[u8; 4]
     }
     Some(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// That decoder does not check blocks, and panics on some that are illegal.
+    #[test]
+    fn legal_blocks_agree_with_another_decoder() {
+        let mut random = fastrand::Rng::with_seed(2);
+        let mut legal = 0;
+        for size in [[4, 4], [5, 4], [6, 6], [10, 5], [12, 12]].into_iter().cycle().take(50_000) {
+            let (block, count) = (random.u128(..).to_le_bytes(), (size[0] * size[1]) as usize);
+            let (mut ours, mut theirs) = (vec![[0; 4]; count], vec![0; count]);
+            decode(&block, size, false, &mut ours);
+            if !ours.contains(&ERROR_COLOR) {
+                legal += 1;
+                texture2ddecoder::decode_astc_block(&block, size[0] as usize, size[1] as usize, &mut theirs);
+                for (ours, [blue, green, red, alpha]) in ours.into_iter().zip(theirs.into_iter().map(u32::to_le_bytes))
+                {
+                    let is_close = ours.into_iter().zip([red, green, blue, alpha]).all(|(a, b)| a.abs_diff(b) <= 1);
+                    assert!(is_close, "{size:?} {block:x?}");
+                }
+            }
+        }
+        assert!(legal > 1000);
+    }
+}
