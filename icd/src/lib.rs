@@ -8,6 +8,7 @@
 #![allow(unsafe_op_in_unsafe_fn)]
 
 mod buffer;
+mod clock;
 mod command;
 mod descriptor;
 mod device;

@@ -3,7 +3,7 @@
 use crate::device::Device;
 use crate::ffi::{EntryPoint, Group, Handle, Level, entry_points, guard};
 use crate::physical::extensions;
-use crate::{buffer, command, descriptor, device, graphics, host_copy, image, instance, memory, physical};
+use crate::{buffer, clock, command, descriptor, device, graphics, host_copy, image, instance, memory, physical};
 use crate::{pipeline, private_data, queue, sampler, sync, view, wsi};
 use ash::vk;
 use rustc_hash::FxHashMap;
@@ -16,7 +16,7 @@ const INTERFACE_VERSIONS: RangeInclusive<u32> = 5..=7;
 const TABLES: &[&[&[Group]]] = &[
     &[ENTRY_POINTS, instance::ENTRY_POINTS, physical::ENTRY_POINTS, device::ENTRY_POINTS, queue::ENTRY_POINTS],
     &[memory::ENTRY_POINTS, buffer::ENTRY_POINTS, image::ENTRY_POINTS, view::ENTRY_POINTS, sampler::ENTRY_POINTS],
-    &[host_copy::ENTRY_POINTS, sync::ENTRY_POINTS, private_data::ENTRY_POINTS],
+    &[clock::ENTRY_POINTS, host_copy::ENTRY_POINTS, sync::ENTRY_POINTS, private_data::ENTRY_POINTS],
     descriptor::TABLES,
     pipeline::TABLES,
     command::TABLES,

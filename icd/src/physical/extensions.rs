@@ -5,6 +5,7 @@ use crate::wsi;
 use ash::vk;
 use std::collections::BTreeSet;
 use std::ffi::{CStr, c_char};
+use std::sync::LazyLock;
 
 #[derive(Clone, Copy)]
 pub struct Extension(&'static CStr, u32);
@@ -58,16 +59,16 @@ const PROMOTED_TO_1_3: &[Extension] = extensions! {
 
 const NOT_PROMOTED: &[Extension] = extensions! {
     khr::{
-        index_type_uint8, line_rasterization, load_store_op_none, maintenance5, maintenance6, map_memory2, push_descriptor,
-        shader_clock, shader_expect_assume, shader_subgroup_rotate, vertex_attribute_divisor,
-        workgroup_memory_explicit_layout,
+        calibrated_timestamps, index_type_uint8, line_rasterization, load_store_op_none, maintenance5, maintenance6,
+        map_memory2, push_descriptor, shader_clock, shader_expect_assume, shader_subgroup_rotate,
+        vertex_attribute_divisor, workgroup_memory_explicit_layout,
     },
     ext::{
-        border_color_swizzle, color_write_enable, conditional_rendering, custom_border_color, depth_clip_control,
-        depth_clip_enable, external_memory_host, host_image_copy, image_2d_view_of_3d, index_type_uint8, line_rasterization,
-        load_store_op_none, memory_budget, multi_draw, non_seamless_cube_map, pipeline_robustness,
-        primitive_topology_list_restart, primitives_generated_query, provoking_vertex, robustness2, shader_atomic_float,
-        shader_stencil_export, shader_subgroup_ballot, shader_subgroup_vote, transform_feedback,
+        border_color_swizzle, calibrated_timestamps, color_write_enable, conditional_rendering, custom_border_color,
+        depth_clip_control, depth_clip_enable, external_memory_host, host_image_copy, image_2d_view_of_3d,
+        index_type_uint8, line_rasterization, load_store_op_none, memory_budget, multi_draw, non_seamless_cube_map,
+        pipeline_robustness, primitive_topology_list_restart, primitives_generated_query, provoking_vertex, robustness2,
+        shader_atomic_float, shader_stencil_export, shader_subgroup_ballot, shader_subgroup_vote, transform_feedback,
         vertex_attribute_divisor,
     },
     amd::{gcn_shader},
@@ -106,7 +107,8 @@ pub fn of_device(api_version: u32) -> impl Iterator<Item = Extension> + Clone {
 }
 
 pub fn is_device_extension(name: &str) -> bool {
-    of_device(u32::MAX).any(|extension| extension.0.to_bytes() == name.as_bytes())
+    static NAMES: LazyLock<BTreeSet<&str>> = LazyLock::new(|| of_device(u32::MAX).map(|it| it.name()).collect());
+    NAMES.contains(name)
 }
 
 /// The device extensions that are part of an API version.

@@ -7,6 +7,7 @@ use scoria_compiler::shader::slot::LOCATIONS;
 use scoria_format::SAMPLE_COUNTS;
 use scoria_runtime::graphics::state::{MAX_COLOR_ATTACHMENTS, MAX_VERTEX_BINDINGS, MAX_VIEWPORTS};
 use scoria_runtime::image::{MAX_EXTENT, MAX_EXTENT_3D, MAX_LAYERS, MAX_TEXEL_BUFFER_ELEMENTS};
+use scoria_runtime::raster::{SUBPIXEL_BITS, WIDTH_RANGE};
 
 pub const MAX_ALLOCATION_BYTES: u64 = 4 << 30;
 /// Compiled code reaches into a buffer with a signed 32-bit offset.
@@ -78,7 +79,7 @@ pub const LIMITS: vk::PhysicalDeviceLimits = vk::PhysicalDeviceLimits {
     max_compute_work_group_invocations: MAX_WORKGROUP_INVOCATIONS,
     max_compute_work_group_size: [MAX_WORKGROUP_INVOCATIONS; 3],
 
-    sub_pixel_precision_bits: 8,
+    sub_pixel_precision_bits: SUBPIXEL_BITS,
     sub_texel_precision_bits: FILTER_PRECISION_BITS,
     mipmap_precision_bits: FILTER_PRECISION_BITS,
     max_draw_indexed_index_value: u32::MAX,
@@ -122,8 +123,8 @@ pub const LIMITS: vk::PhysicalDeviceLimits = vk::PhysicalDeviceLimits {
     max_cull_distances: 8,
     max_combined_clip_and_cull_distances: 8,
     discrete_queue_priorities: 2,
-    point_size_range: [1.0, 256.0],
-    line_width_range: [1.0, 64.0],
+    point_size_range: WIDTH_RANGE,
+    line_width_range: WIDTH_RANGE,
     point_size_granularity: 1.0 / 128.0,
     line_width_granularity: 1.0 / 128.0,
     strict_lines: vk::TRUE,

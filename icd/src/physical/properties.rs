@@ -288,6 +288,9 @@ unsafe fn offer_extensions(link: &Link) {
         ..Default::default()
     });
     link.offer(|| vk::PhysicalDeviceMaintenance5PropertiesKHR {
+        early_fragment_multisample_coverage_after_sample_counting: vk::TRUE,
+        early_fragment_sample_mask_test_before_sample_counting: vk::TRUE,
+        polygon_mode_point_size: vk::TRUE,
         depth_stencil_swizzle_one_support: vk::TRUE,
         ..Default::default()
     });
