@@ -44,6 +44,7 @@ features! {
     depth_clip_control: PhysicalDeviceDepthClipControlFeaturesEXT if ext::depth_clip_control::NAME,
     depth_clip_enable: PhysicalDeviceDepthClipEnableFeaturesEXT if ext::depth_clip_enable::NAME,
     dynamic_state2: PhysicalDeviceExtendedDynamicState2FeaturesEXT if ext::extended_dynamic_state2::NAME,
+    expect_assume: PhysicalDeviceShaderExpectAssumeFeaturesKHR if khr::shader_expect_assume::NAME,
     formats_4444: PhysicalDevice4444FormatsFeaturesEXT if ext::_4444_formats::NAME,
     image_2d_view_of_3d: PhysicalDeviceImage2DViewOf3DFeaturesEXT if ext::image_2d_view_of_3d::NAME,
     index_type_uint8: PhysicalDeviceIndexTypeUint8FeaturesEXT if ext::index_type_uint8::NAME,
@@ -52,12 +53,16 @@ features! {
     maintenance5: PhysicalDeviceMaintenance5FeaturesKHR if khr::maintenance5::NAME,
     multi_draw: PhysicalDeviceMultiDrawFeaturesEXT if ext::multi_draw::NAME,
     non_seamless_cube_map: PhysicalDeviceNonSeamlessCubeMapFeaturesEXT if ext::non_seamless_cube_map::NAME,
+    pipeline_robustness: PhysicalDevicePipelineRobustnessFeaturesEXT if ext::pipeline_robustness::NAME,
     primitives_generated: PhysicalDevicePrimitivesGeneratedQueryFeaturesEXT if ext::primitives_generated_query::NAME,
     provoking_vertex: PhysicalDeviceProvokingVertexFeaturesEXT if ext::provoking_vertex::NAME,
     robustness2: PhysicalDeviceRobustness2FeaturesEXT if ext::robustness2::NAME,
     shader_clock: PhysicalDeviceShaderClockFeaturesKHR if khr::shader_clock::NAME,
+    subgroup_rotate: PhysicalDeviceShaderSubgroupRotateFeaturesKHR if khr::shader_subgroup_rotate::NAME,
     transform_feedback: PhysicalDeviceTransformFeedbackFeaturesEXT if ext::transform_feedback::NAME,
     vertex_divisor: PhysicalDeviceVertexAttributeDivisorFeaturesEXT if ext::vertex_attribute_divisor::NAME,
+    workgroup_layout: PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR
+        if khr::workgroup_memory_explicit_layout::NAME,
 }
 
 impl Features {

@@ -111,6 +111,7 @@ fn hidden_surface<'a>(gpu: &'a Gpu, connection: &'a Connection) -> Surface<'a> {
 fn vkcube_appears_on_the_screen_and_turns() {
     let weston = Weston::start("vkcube");
     let mut vkcube = weston.command("vkcube-wayland");
+    vkcube.args(["--width", "200", "--height", "200"]);
     let _vkcube =
         Process(vkcube.env("VK_DRIVER_FILES", manifest()).env("VK_ICD_FILENAMES", manifest()).spawn().unwrap());
     // vkcube draws a cube that has a cyan logo, on a background of 20% grey.
