@@ -1,13 +1,15 @@
 //! Guesses about a shader's cost, which choose how it is run but never what it gives.
 
 use crate::abi::SUBGROUP_SIZE;
-use crate::ir::{Function, Op, Region};
+use crate::ir::{Function, Region};
 use crate::shader::Shader;
 
 /// What a loop is taken to repeat.
 const ITERATIONS: u64 = 32;
 /// Up to this many instructions, the loop around a shader is much of its time.
 const SHORT: usize = 150;
+/// Up to this many, a loop waits on its own results, and more lanes fill that time.
+const MEDIUM: usize = 400;
 
 impl Shader {
     /// The number of lanes that suits this shader's code. A stage may choose otherwise, unless `sees_subgroups`.
@@ -15,7 +17,8 @@ impl Shader {
         let function = &self.function;
         match function.cost(&function.body) {
             _ if self.info.sees_subgroups => SUBGROUP_SIZE,
-            ..=SHORT if !has_loop(&function.body) || function.uses(|op| op == Op::Barrier) => 16,
+            ..=SHORT => 16,
+            ..=MEDIUM if has_loop(&function.body) => 16,
             _ => 8,
         }
     }
@@ -31,11 +34,10 @@ fn has_loop(region: &Region) -> bool {
 }
 
 fn instructions(function: &Function, region: &Region) -> u64 {
-    let repeated = |region: &Region| function.cost(region) as u64;
-    let mut total = repeated(region);
+    let mut total = function.cost(region) as u64;
     region.for_each_region(&mut |region| {
         let loops = region.constructs().filter(|construct| construct.entry().is_some());
-        total += loops.map(|construct| ITERATIONS * repeated(&construct.regions[0])).sum::<u64>();
+        total += loops.map(|construct| ITERATIONS * function.cost(&construct.regions[0]) as u64).sum::<u64>();
     });
     total
 }

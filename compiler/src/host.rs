@@ -21,6 +21,7 @@ pub struct Host<'a> {
     pub trampoline: usize,
     pub serve: unsafe extern "C" fn(&mut Host, usize, u64, u64, u64, u64),
     pub zeros: &'static [u64; MAX_DESCRIPTOR_BYTES / 8],
+    pub constants: *const u128,
     pub cancelled: &'a AtomicBool,
     kernel: &'a Kernel,
     routines: &'a mut Routines,
@@ -35,7 +36,16 @@ pub fn zeros(b: &Builder) -> Value {
 impl<'a> Host<'a> {
     pub fn new(kernel: &'a Kernel, routines: &'a mut Routines) -> Self {
         let (trampoline, cancelled) = (kernel.machine.trampoline.address(), &kernel.machine.cancelled);
-        Host { trampoline, serve, zeros: &ZEROS, cancelled, kernel, routines, panic: None }
+        Host {
+            trampoline,
+            serve,
+            zeros: &ZEROS,
+            constants: kernel.constants.as_ptr(),
+            cancelled,
+            kernel,
+            routines,
+            panic: None,
+        }
     }
 }
 

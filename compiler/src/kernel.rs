@@ -71,6 +71,7 @@ type Entry = unsafe extern "C" fn(*const Resources, *const u32, *const u8, *mut 
 pub struct Kernel {
     pub(crate) machine: Arc<Machine>,
     executable: Executable,
+    pub(crate) constants: Vec<u128>,
     pub(crate) services: Vec<Service>,
     pub(crate) messages: Vec<(String, AtomicBool)>,
     pub(crate) lanes: u32,
@@ -96,6 +97,7 @@ impl Kernel {
         Ok(Kernel {
             machine: machine.clone(),
             executable,
+            constants: code.constants.clone(),
             services: code.services.clone(),
             messages: code.messages.iter().map(|text| (text.clone(), AtomicBool::new(false))).collect(),
             lanes: code.lanes,

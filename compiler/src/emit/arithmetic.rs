@@ -20,21 +20,20 @@ fn is_scalar_only(op: Op, from: Type, to: Type) -> bool {
 }
 
 impl Emitter<'_> {
-    pub(super) fn arithmetic(&mut self, def: &Def, spread: Spread) -> Regs {
+    pub(super) fn arithmetic(&mut self, def: &Def, spread: Spread, quad: usize) -> Regs {
         let (from, is_wide) = (self.function.values[def.args[0]].ty, spread == Spread::Wide);
         let is_shift = matches!(def.op, Op::Binary(op) if op.is_shift());
         if is_wide && (is_scalar_only(def.op, from, def.ty) || is_shift && self.spreads[def.args[1]] == Spread::Wide) {
-            let count = self.function.lanes as usize;
             let compute = |lane| {
                 let args: Regs = def.args.iter().map(|&arg| self.lane_of(arg, lane)).collect();
                 self.on_registers(def, register_type(def.ty, Spread::Scalar), &args)
             };
-            let lanes: Vec<_> = (0..count).map(compute).collect();
+            let lanes: Vec<_> = (4 * quad..4 * quad + 4).map(compute).collect();
             return self.join_lanes(&lanes);
         }
         let spread_of = |index| if is_shift && index == 1 { spread.min(Spread::Quad) } else { spread };
         let mut args: SmallVec<[Regs; 3]> =
-            def.args.iter().enumerate().map(|(index, &arg)| self.operand(arg, spread_of(index))).collect();
+            def.args.iter().enumerate().map(|(index, &arg)| self.in_quad(arg, spread_of(index), quad)).collect();
         match def.op {
             Op::Convert(Convert::ZeroExtend) if is_wide => return self.lengthen(&args[0], false),
             Op::Convert(Convert::SignExtend) if is_wide => return self.lengthen(&args[0], true),

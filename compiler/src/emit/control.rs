@@ -6,11 +6,15 @@ use crate::ir::{Construct, Jump, Kind, Node, Region, Unary};
 
 impl Emitter<'_> {
     pub(super) fn region(&mut self, region: &Region) {
-        for node in &region.nodes {
+        let mut nodes = &region.nodes[..];
+        while let Some(node) = nodes.first() {
+            let run = self.separable_run(nodes);
             match node {
-                Node::Inst(value) => self.registers[*value] = self.inst(*value),
+                _ if !run.is_empty() => self.run(&run),
+                Node::Inst(value) => self.inst(*value),
                 Node::Construct(construct) => self.construct(construct),
             }
+            nodes = &nodes[run.len().max(1)..];
         }
         match &region.exit {
             Some(jump) if jump.target != Function::EXIT => self.jump(jump),
@@ -83,6 +87,7 @@ impl Emitter<'_> {
     fn enter(&mut self, label: Label) {
         let block = self.block_of(label);
         self.cursor.insert_block(block);
+        self.function.params(label).iter().for_each(|&param| self.send_home(param));
     }
 
     pub(super) fn resume(&mut self, point: Value) {

@@ -17,26 +17,20 @@ impl Address {
 }
 
 impl Emitter<'_> {
-    /// The addresses of the four lanes of each quad in turn. They are computed late, to keep few registers busy.
-    pub(super) fn quad_addresses(
-        &mut self,
-        def: &Def,
-        access: Access,
-        quad: usize,
-        shared: &mut Option<Reg>,
-    ) -> [Address; 4] {
+    /// The addresses of the four lanes of a quad.
+    pub(super) fn quad_addresses(&mut self, def: &Def, access: Access, quad: usize) -> [Address; 4] {
         let (base, offset) = (def.args[0], def.args[1]);
-        let pointers = match self.spreads[base].max(self.spreads[offset]) {
-            Spread::Scalar => [*shared.get_or_insert_with(|| self.pointer(def, 0)); 4],
-            Spread::Quad => [self.pointer(def, 4 * quad); 4],
-            Spread::Wide if self.spreads[offset] == Spread::Wide => {
-                let offsets = self.offsets_of_quad(self.registers[offset][quad]);
+        let pointers = match (self.spreads[base], self.spreads[offset]) {
+            (_, Spread::Wide) => {
+                let offsets = self.in_quad(offset, Spread::Wide, quad)[0];
+                let offsets = self.offsets_of_quad(offsets);
                 std::array::from_fn(|lane| {
                     let base = self.lane_of(base, 4 * quad + lane);
                     self.cursor.ins().iadd(base, offsets[lane])
                 })
             }
-            Spread::Wide => std::array::from_fn(|lane| self.pointer(def, 4 * quad + lane)),
+            (Spread::Wide, _) => std::array::from_fn(|lane| self.pointer(def, 4 * quad + lane)),
+            _ => [self.pointer(def, 4 * quad); 4],
         };
         let first = if access.by_quad { 0 } else { 4 * quad as i32 };
         let start = |lane: usize| Address { pointer: pointers[lane], displacement: access.displacement };
@@ -59,8 +53,9 @@ impl Emitter<'_> {
         if self.function.constant(def.args[1]) == Some(0) {
             return base;
         }
-        let offset = self.lane_of(def.args[1], lane);
-        let offset = self.cursor.ins().sextend(types::I64, offset);
+        let (offset, block) = (self.lane_of(def.args[1], lane), self.cursor.current_block());
+        let offset =
+            *self.extended.entry((offset, block)).or_insert_with(|| self.cursor.ins().sextend(types::I64, offset));
         self.cursor.ins().iadd(base, offset)
     }
 
@@ -76,35 +71,28 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn load(&mut self, value: Value, access: Access) -> Regs {
+    pub(super) fn load(&mut self, value: Value, access: Access, quad: usize) -> Regs {
         let (def, spread) = (&self.function.values[value], self.spreads[value]);
         let element_type = match def.ty {
             ir::Type::Void if access.bytes == 8 => ir::Type::I64,
             ir::Type::Void => ir::Type::I32,
             ty => ty,
         };
-        let (ty, mut shared) = (register_type(element_type, spread), None);
-        let mut elements = vec![Regs::new(); access.count.into()];
-        for quad in 0..if spread == Spread::Scalar { 1 } else { self.quads() } {
-            let mut lanes = self.quad_addresses(def, access, quad, &mut shared);
-            let mut rest = &mut elements[..];
-            while !rest.is_empty() {
-                let (count, regs) = match spread {
-                    Spread::Wide => self.load_columns(ty, access.bytes, lanes, rest.len()),
-                    _ => (1, smallvec![self.load_element(ty, access.bytes, lanes[0])]),
-                };
-                let done;
-                (done, rest) = rest.split_at_mut(count);
-                done.iter_mut()
-                    .zip(regs.chunks(regs.len() / count))
-                    .for_each(|(element, regs)| element.extend_from_slice(regs));
-                lanes = lanes.map(|at| at.plus(count as i32 * i32::from(access.bytes)));
-            }
+        let (ty, count) = (register_type(element_type, spread), usize::from(access.count));
+        let lanes = self.quad_addresses(def, access, quad);
+        let mut elements: Vec<Regs> = Vec::with_capacity(count);
+        while elements.len() < count {
+            let lanes = lanes.map(|at| at.plus(elements.len() as i32 * i32::from(access.bytes)));
+            let (loaded, regs) = match spread {
+                Spread::Wide => self.load_columns(ty, access.bytes, lanes, count - elements.len()),
+                _ => (1, smallvec![self.load_element(ty, access.bytes, lanes[0])]),
+            };
+            elements.extend(regs.chunks(regs.len() / loaded).map(Regs::from));
         }
         if access.count == 1 {
             return elements.swap_remove(0);
         }
-        self.parts.insert(value, elements);
+        self.parts.insert((value, quad), elements);
         Regs::new()
     }
 

@@ -6,12 +6,14 @@ mod executable;
 mod lane_loop;
 mod load;
 mod registers;
+mod schedule;
 mod store;
 mod target;
 
 pub use executable::Executable;
 pub use target::{Cpu, Target};
 
+use crate::host::Host;
 use crate::ir::{self, Function, Label, Op, Service, Spread, Value};
 use crate::lanes::spreads;
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
@@ -20,11 +22,14 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
+use std::mem::offset_of;
 
 /// A kernel's machine code, which holds no address and so can be cached.
 #[derive(Serialize, Deserialize)]
 pub struct Code {
     pub bytes: Vec<u8>,
+    /// The vectors that the code reads through [`Host::constants`](crate::host::Host).
+    pub constants: Vec<u128>,
     /// What the code's calls to the host refer to by index.
     pub services: Vec<Service>,
     pub messages: Vec<String>,
@@ -44,89 +49,118 @@ struct Emitter<'a> {
     cursor: FuncCursor<'a>,
     spreads: SecondaryMap<Value, Spread>,
     registers: SecondaryMap<Value, Regs>,
-    /// The elements of loads that have several.
-    parts: FxHashMap<Value, Vec<Regs>>,
+    /// The elements of loads that have several, by quad.
+    parts: FxHashMap<(Value, usize), Vec<Regs>>,
+    /// Offsets that have been extended to 64 bits in a block.
+    extended: FxHashMap<(Reg, Option<clif::Block>), Reg>,
     blocks: SecondaryMap<Label, Option<clif::Block>>,
     resume_points: Vec<clif::Block>,
     arguments: Regs,
+    /// The stack slots of the values that are used from memory.
+    homes: SecondaryMap<Value, Option<clif::StackSlot>>,
+    loop_invariants: cranelift_entity::EntitySet<Value>,
+    /// The address of the constants.
+    pool: Reg,
+    constants: Vec<u128>,
     services: Vec<Service>,
     host_call: clif::SigRef,
     /// Where loops over lanes keep their operands.
     lane_slot: clif::StackSlot,
 }
 
-/// Fills `out`, and gives the services that it calls.
-fn translate(function: &Function, target: &Target, out: &mut clif::Function) -> Vec<Service> {
+/// Fills `out`, and gives the constants and the services that it refers to.
+fn translate(function: &Function, target: &Target, out: &mut clif::Function) -> (Vec<u128>, Vec<Service>) {
     out.signature = target.kernel_signature();
     let host_call = out.import_signature(Target::trampoline_signature());
-    let lane_slot = out.create_sized_stack_slot(clif::StackSlotData::new(clif::StackSlotKind::ExplicitSlot, 0, 4));
+    let lane_slot = stack_slot(out, 0);
     let entry = out.dfg.make_block();
-    let arguments = (0..out.signature.params.len()).map(|_| out.dfg.append_block_param(entry, types::I64)).collect();
+    let arguments: Regs =
+        (0..out.signature.params.len()).map(|_| out.dfg.append_block_param(entry, types::I64)).collect();
+    let (mut cursor, spreads) = (FuncCursor::new(out), spreads(function));
+    cursor.insert_block(entry);
+    let pool = cursor.ins().load(
+        types::I64,
+        FLAGS,
+        arguments[ir::Argument::Host as usize],
+        offset_of!(Host, constants) as i32,
+    );
     let mut emitter = Emitter {
         function,
         target,
-        cursor: FuncCursor::new(out),
-        spreads: spreads(function),
+        cursor,
+        loop_invariants: schedule::loop_invariants(function, &spreads),
+        spreads,
         registers: SecondaryMap::with_capacity(function.values.len()),
         parts: FxHashMap::default(),
+        extended: FxHashMap::default(),
         blocks: SecondaryMap::new(),
         resume_points: Vec::new(),
         arguments,
+        homes: SecondaryMap::new(),
+        pool,
+        constants: Vec::new(),
         services: Vec::new(),
         host_call,
         lane_slot,
     };
-    emitter.cursor.insert_block(entry);
     emitter.region(&function.body);
-    emitter.services
+    (emitter.constants, emitter.services)
+}
+
+fn stack_slot(function: &mut clif::Function, bytes: u32) -> clif::StackSlot {
+    function.create_sized_stack_slot(clif::StackSlotData::new(clif::StackSlotKind::ExplicitSlot, bytes, 4))
 }
 
 impl Emitter<'_> {
-    fn inst(&mut self, value: Value) -> Regs {
+    /// One quad's part of an instruction that needs no other quad. A scalar has only the first.
+    fn inst_in_quad(&mut self, value: Value, quad: usize) {
         let (def, spread) = (&self.function.values[value], self.spreads[value]);
-        let (quads, args) = (0..self.quads() as u32, &def.args[..]);
-        match def.op {
+        let (args, first_lane) = (&def.args[..], 4 * quad as u32);
+        let regs = match def.op {
             Op::Argument(argument) => smallvec![self.arguments[argument as usize]],
             Op::Part(index) => {
-                let elements = self.parts[&args[0]][usize::from(index)].clone();
+                let elements = self.parts[&(args[0], quad)][usize::from(index)].clone();
                 elements.iter().map(|&reg| self.cast(reg, registers::register_type(def.ty, spread))).collect()
             }
-            Op::Widen => self.operand(args[0], Spread::Wide),
-            Op::LaneIndex => quads.map(|quad| self.words([0, 1, 2, 3].map(|lane| 4 * quad + lane))).collect(),
-            Op::LaneInQuad => smallvec![self.words([0, 1, 2, 3]); self.quads()],
-            Op::QuadIndex => quads.map(|quad| self.cursor.ins().iconst(types::I32, i64::from(quad))).collect(),
-            Op::QuadFirst => quads.map(|quad| self.lane_of(args[0], 4 * quad as usize)).collect(),
-            Op::Permute(pattern) => self.permute(args[0], pattern),
-            Op::Shuffle => self.shuffle(args[0], args[1]),
-            Op::Ballot => smallvec![self.ballot(args[0])],
-            Op::Any => smallvec![self.any(args[0])],
-            Op::Load(access) => self.load(value, access),
-            Op::Restore(offset, _) => self.restore(args[0], offset, def.ty, spread),
-            Op::Atomic(atomic, access) => self.atomic(atomic, access, def),
-            Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Convert(_) | Op::Fma | Op::Select => {
-                self.arithmetic(def, spread)
+            Op::Widen if quad > 0 && self.spreads[args[0]] == Spread::Scalar => {
+                self.registers[value][..self.registers[value].len() / quad].into()
             }
-            _ => {
-                self.effect(def, spread);
-                Regs::new()
-            }
-        }
+            Op::Widen => self.in_quad(args[0], Spread::Wide, quad),
+            Op::LaneIndex => smallvec![self.words([0, 1, 2, 3].map(|lane| first_lane + lane))],
+            Op::LaneInQuad => smallvec![self.words([0, 1, 2, 3])],
+            Op::QuadIndex => smallvec![self.constant(types::I32, quad as u64)],
+            Op::QuadFirst => smallvec![self.lane_of(args[0], first_lane as usize)],
+            Op::Permute(pattern) => self.permute(args[0], pattern, quad),
+            Op::Load(access) => self.load(value, access, quad),
+            Op::Store(access) => return self.store(def, access, spread, quad),
+            Op::Restore(offset, _) => self.restore(args[0], offset, def.ty, spread, quad),
+            _ => self.arithmetic(def, spread, quad),
+        };
+        self.registers[value].extend(regs);
     }
 
-    fn effect(&mut self, def: &ir::Def, spread: Spread) {
+    /// An instruction that takes all quads at once.
+    fn inst(&mut self, value: Value) {
+        let (def, args) = (&self.function.values[value], &self.function.values[value].args[..]);
         match def.op {
-            Op::Store(access) => self.store(def, access, spread),
-            Op::Save(offset) => self.save(def.args[0], offset, def.args[1]),
+            Op::Permute(_) => (0..self.quads()).for_each(|quad| self.inst_in_quad(value, quad)),
+            Op::Shuffle => self.registers[value] = self.shuffle(args[0], args[1]),
+            Op::Ballot => self.registers[value] = smallvec![self.ballot(args[0])],
+            Op::Any => self.registers[value] = smallvec![self.any(args[0])],
+            Op::Atomic(atomic, access) => self.registers[value] = self.atomic(atomic, access, def),
+            Op::Store(access) => self.store_lane_by_lane(def, access),
+            Op::Save(offset) => self.save(args[0], offset, args[1]),
             Op::Fence if self.target.orders_memory => {}
             Op::Fence => _ = self.cursor.ins().fence(),
-            Op::Resume => self.resume(def.args[0]),
+            Op::Resume => self.resume(args[0]),
             Op::Suspend(point, label) => self.suspend(point, label),
-            Op::Call(service) => self.call(service, &def.args),
+            Op::Call(service) => self.call(service, args),
             Op::Report(message) => self.call(Service::Report(message), &[]),
             // Outside a team, the lanes of the one group have already met.
             Op::Barrier => {}
             op => unreachable!("{op:?} is lowered before the back end"),
         }
+        self.send_home(value);
     }
 
     fn call(&mut self, service: Service, args: &[Value]) {
@@ -142,8 +176,7 @@ impl Emitter<'_> {
             passed.push(if self.type_of(reg) == types::I64 { reg } else { self.cursor.ins().uextend(types::I64, reg) });
         }
         passed.resize(target::HOST_CALL_ARGUMENTS, host);
-        let trampoline =
-            self.cursor.ins().load(types::I64, FLAGS, host, std::mem::offset_of!(crate::host::Host, trampoline) as i32);
+        let trampoline = self.cursor.ins().load(types::I64, FLAGS, host, offset_of!(Host, trampoline) as i32);
         self.cursor.ins().call_indirect(self.host_call, trampoline, &passed);
     }
 }

@@ -35,9 +35,18 @@ impl Emitter<'_> {
         if self.type_of(reg) == to { reg } else { self.cursor.ins().bitcast(to, flags, reg) }
     }
 
+    /// Unlike Cranelift's own constants, a load becomes an operand of the instruction right after it.
     fn vector(&mut self, ty: clif::Type, bytes: &[u8]) -> Reg {
-        let constant = self.cursor.func.dfg.constants.insert(bytes.into());
-        self.cursor.ins().vconst(ty, constant)
+        let constant: u128 = bytemuck::pod_read_unaligned(bytes);
+        if constant == 0 || constant == u128::MAX {
+            let constant = self.cursor.func.dfg.constants.insert(bytes.into());
+            return self.cursor.ins().vconst(ty, constant);
+        }
+        let index = self.constants.iter().position(|&other| other == constant).unwrap_or_else(|| {
+            self.constants.push(constant);
+            self.constants.len() - 1
+        });
+        self.cursor.ins().load(ty, FLAGS, self.pool, 16 * index as i32)
     }
 
     pub(super) fn words(&mut self, words: [u32; 4]) -> Reg {
@@ -55,40 +64,68 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn scalar(&mut self, value: Value) -> Reg {
-        self.operand(value, Spread::Scalar)[0]
+    /// Moves a loop invariant to the stack, once all its registers are defined.
+    pub(super) fn send_home(&mut self, value: Value) {
+        if self.loop_invariants.contains(value) {
+            let regs = &mut self.registers[value];
+            if regs.iter().all(|reg| *reg == regs[0]) {
+                regs.truncate(1);
+            }
+            let home = stack_slot(self.cursor.func, 16 * self.registers[value].len() as u32);
+            for (index, &reg) in (0..).zip(&self.registers[value]) {
+                self.cursor.ins().stack_store(types::I64, reg, home, 16 * index);
+            }
+            self.homes[value] = Some(home);
+        }
     }
 
-    /// The value in the registers of a spread that is at least its own.
+    pub(super) fn scalar(&mut self, value: Value) -> Reg {
+        self.in_quad(value, Spread::Scalar, 0)[0]
+    }
+
+    /// All the registers of a value, in a spread that is at least its own.
     pub(super) fn operand(&mut self, value: Value, spread: Spread) -> Regs {
-        let ty = self.function.values[value].ty;
-        let (count, register_type) = (spread.registers(ty, self.function.lanes), register_type(ty, spread));
+        let quads = if spread == Spread::Scalar { 1 } else { self.quads() };
+        (0..quads).flat_map(|quad| self.in_quad(value, spread, quad)).collect()
+    }
+
+    /// The registers of one quad: two for 64-bit vectors, and otherwise one.
+    pub(super) fn in_quad(&mut self, value: Value, spread: Spread, quad: usize) -> Regs {
+        let (ty, own) = (self.function.values[value].ty, self.spreads[value]);
+        let (count, register_type) = (spread.registers(ty, 4), register_type(ty, spread));
         if let Some(bits) = self.function.constant(value) {
             let is_mask = ty == Type::Bool && spread == Spread::Wide;
-            // One for each use, since only then does it become a memory operand.
-            return (0..count)
-                .map(|_| self.constant(register_type, if is_mask { bits.wrapping_neg() } else { bits }))
-                .collect();
+            return smallvec![self.constant(register_type, if is_mask { bits.wrapping_neg() } else { bits }); count];
         }
-        let mut own = self.registers[value].clone();
-        debug_assert!(self.spreads[value] <= spread, "{value} is needed as {spread:?}");
-        if spread == Spread::Wide && self.spreads[value] != spread {
-            for reg in &mut own {
-                let element = if ty == Type::Bool { self.cursor.ins().bmask(types::I32, *reg) } else { *reg };
-                *reg = self.cursor.ins().splat(register_type, element);
+        debug_assert!(own <= spread, "{value} is needed as {spread:?}");
+        let indices = quad * count..(quad + 1) * count;
+        match (own, self.homes[value]) {
+            (Spread::Wide, None) => self.registers[value][indices].into(),
+            (Spread::Wide, Some(home)) => {
+                let stored = self.registers[value].len();
+                let load =
+                    |index| self.cursor.ins().stack_load(types::I64, register_type, home, 16 * (index % stored) as i32);
+                indices.map(load).collect()
+            }
+            _ => {
+                let mut reg = self.registers[value][if own == Spread::Quad { quad } else { 0 }];
+                if spread == Spread::Wide {
+                    reg = if ty == Type::Bool { self.cursor.ins().bmask(types::I32, reg) } else { reg };
+                    reg = self.cursor.ins().splat(register_type, reg);
+                }
+                smallvec![reg; count]
             }
         }
-        (0..count).map(|index| own[index * own.len() / count]).collect()
     }
 
     pub(super) fn lane_of(&mut self, value: Value, lane: usize) -> Reg {
         let (ty, spread) = (self.function.values[value].ty, self.spreads[value]);
-        let regs = self.operand(value, spread);
-        let per_register = self.function.lanes as usize / regs.len();
+        let regs = self.in_quad(value, spread, lane / 4);
         if spread != Spread::Wide {
-            return regs[lane / per_register];
+            return regs[0];
         }
-        let element = self.cursor.ins().extractlane(regs[lane / per_register], (lane % per_register) as u8);
+        let per_register = 4 / regs.len();
+        let element = self.cursor.ins().extractlane(regs[lane % 4 / per_register], (lane % per_register) as u8);
         if ty == Type::Bool { self.is_set(element) } else { element }
     }
 
@@ -129,21 +166,18 @@ impl Emitter<'_> {
         [(low, front), (low, back), (high, front), (high, back)].map(|([a, b], words)| self.pick_words(a, b, words))
     }
 
-    pub(super) fn permute(&mut self, value: Value, pattern: [u8; 8]) -> Regs {
-        let (regs, lanes) = (self.operand(value, Spread::Wide), self.function.lanes as usize);
-        let source = |lane: usize| (lane / 8 * 8 + usize::from(pattern[lane % 8])) % lanes;
+    pub(super) fn permute(&mut self, value: Value, pattern: [u8; 8], quad: usize) -> Regs {
+        let source = |lane: usize| (lane / 8 * 8 + usize::from(pattern[lane % 8])) % self.function.lanes as usize;
+        let sources = [0, 1, 2, 3].map(|lane| source(4 * quad + lane));
         if self.function.values[value].ty.bits() == 64 {
-            let picked: Vec<_> = (0..lanes).map(|lane| self.lane_of(value, source(lane))).collect();
+            let picked = sources.map(|lane| self.lane_of(value, lane));
             return self.join_lanes(&picked);
         }
-        let permute_quad = |quad: usize| {
-            let sources = [0, 1, 2, 3].map(|lane| source(4 * quad + lane));
-            let first = sources[0] / 4;
-            let second = sources.iter().map(|lane| lane / 4).find(|&other| other != first).unwrap_or(first);
-            let words = sources.map(|lane| (lane % 4 + if lane / 4 == first { 0 } else { 4 }) as u8);
-            self.pick_words(regs[first], regs[second], words)
-        };
-        (0..regs.len()).map(permute_quad).collect()
+        let first = sources[0] / 4;
+        let second = sources.iter().map(|lane| lane / 4).find(|&other| other != first);
+        let a = self.in_quad(value, Spread::Wide, first)[0];
+        let b = second.map_or(a, |second| self.in_quad(value, Spread::Wide, second)[0]);
+        smallvec![self.pick_words(a, b, sources.map(|lane| (lane % 4 + if lane / 4 == first { 0 } else { 4 }) as u8))]
     }
 
     pub(super) fn shuffle(&mut self, value: Value, lane: Value) -> Regs {
@@ -203,11 +237,11 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn restore(&mut self, address: Value, offset: u32, ty: Type, spread: Spread) -> Regs {
-        let (address, count) = (self.scalar(address), spread.registers(ty, self.function.lanes) as i32);
+    pub(super) fn restore(&mut self, address: Value, offset: u32, ty: Type, spread: Spread, quad: usize) -> Regs {
+        let (address, count) = (self.scalar(address), spread.registers(ty, 4));
         let load = |index| {
-            self.cursor.ins().load(register_type(ty, spread), FLAGS, address, offset.cast_signed() + 16 * index)
+            self.cursor.ins().load(register_type(ty, spread), FLAGS, address, (offset as usize + 16 * index) as i32)
         };
-        (0..count).map(load).collect()
+        (quad * count..(quad + 1) * count).map(load).collect()
     }
 }

@@ -5,12 +5,16 @@ use super::*;
 use crate::ir::{Access, Bounds, Def};
 
 impl Emitter<'_> {
-    pub(super) fn store(&mut self, def: &Def, access: Access, spread: Spread) {
+    fn mask_of(&self, def: &Def, access: Access) -> Option<Value> {
+        def.args.last().copied().filter(|&mask| access.masked && self.function.constant(mask) != Some(1))
+    }
+
+    pub(super) fn is_lane_loop(&self, def: &Def, access: Access) -> bool {
+        access.lane_stride == 0 && (self.mask_of(def, access).is_some() || access.bounds == Bounds::Checked)
+    }
+
+    pub(super) fn store(&mut self, def: &Def, access: Access, spread: Spread, quad: usize) {
         let values = &def.args[3..3 + usize::from(access.count)];
-        let mask = def.args.last().copied().filter(|&mask| access.masked && self.function.constant(mask) != Some(1));
-        if access.lane_stride == 0 && (mask.is_some() || access.bounds == Bounds::Checked) {
-            return self.store_lane_by_lane(def, access);
-        }
         if spread == Spread::Scalar {
             let start = Address { pointer: self.pointer(def, 0), displacement: access.displacement };
             for (index, &value) in (0..).zip(values) {
@@ -19,21 +23,16 @@ impl Emitter<'_> {
             }
             return;
         }
-        let values: Vec<Regs> = values.iter().map(|&value| self.operand(value, Spread::Wide)).collect();
-        let masks = mask.map(|mask| self.operand(mask, Spread::Wide));
-        let (mut shared, per_quad) = (None, values[0].len() / self.quads());
-        for quad in 0..self.quads() {
-            let mut lanes = self.quad_addresses(def, access, quad, &mut shared);
-            let columns: Vec<&[Reg]> = values.iter().map(|regs| &regs[quad * per_quad..][..per_quad]).collect();
-            let mut rest = &columns[..];
-            while !rest.is_empty() {
-                let count = match &masks {
-                    Some(masks) => self.store_blended(masks[quad], rest[0], lanes[0]),
-                    None => self.store_columns(access.bytes, lanes, rest),
-                };
-                rest = &rest[count..];
-                lanes = lanes.map(|at| at.plus(count as i32 * i32::from(access.bytes)));
-            }
+        let lanes = self.quad_addresses(def, access, quad);
+        let columns: Vec<Regs> = values.iter().map(|&value| self.in_quad(value, Spread::Wide, quad)).collect();
+        let mask = self.mask_of(def, access).map(|mask| self.in_quad(mask, Spread::Wide, quad)[0]);
+        let mut stored = 0;
+        while stored < columns.len() {
+            let lanes = lanes.map(|at| at.plus(stored as i32 * i32::from(access.bytes)));
+            stored += match mask {
+                Some(mask) => self.store_blended(mask, &columns[stored], lanes[0]),
+                None => self.store_columns(access.bytes, lanes, &columns[stored..]),
+            };
         }
     }
 
@@ -61,7 +60,7 @@ impl Emitter<'_> {
     }
 
     /// Stores the first of a quad's elements, or several of them, and gives how many.
-    fn store_columns(&mut self, bytes: u8, lanes: [Address; 4], columns: &[&[Reg]]) -> usize {
+    fn store_columns(&mut self, bytes: u8, lanes: [Address; 4], columns: &[Regs]) -> usize {
         let stride = lanes[1].displacement.wrapping_sub(lanes[0].displacement);
         let is_contiguous = stride == i32::from(bytes);
         match (bytes, columns) {
@@ -71,7 +70,7 @@ impl Emitter<'_> {
                 self.store_lanes(packed, if bytes == 1 { types::I32X4 } else { types::I64X2 }, 4, &lanes[..1]);
             }
             (_, [regs, ..]) if is_contiguous => {
-                (0..).zip(*regs).for_each(|(index, &reg)| self.store_at(reg, lanes[0].plus(16 * index)))
+                (0..).zip(regs).for_each(|(index, &reg)| self.store_at(reg, lanes[0].plus(16 * index)))
             }
             (4, [a, b, c, d, ..]) => {
                 let rows = self.transpose([a[0], b[0], c[0], d[0]]);

@@ -97,10 +97,10 @@ impl Target {
 
     pub fn compile(&self, function: &Function, dump: bool) -> Result<Code> {
         let mut context = Context::new();
-        let services = translate(function, self, &mut context.func);
+        let (constants, services) = translate(function, self, &mut context.func);
         let Function { lanes, scratch_bytes, preserves_denormals, .. } = *function;
         let (bytes, messages) = (self.assemble(context, dump)?, function.messages.clone());
-        Ok(Code { bytes, services, messages, lanes, scratch_bytes, preserves_denormals })
+        Ok(Code { bytes, constants, services, messages, lanes, scratch_bytes, preserves_denormals })
     }
 
     /// Code that calls the host and keeps every register, so that a slow path costs the fast one nothing.
@@ -112,8 +112,7 @@ impl Target {
         let args = [(); HOST_CALL_ARGUMENTS].map(|()| context.func.dfg.append_block_param(entry, types::I64));
         let mut cursor = FuncCursor::new(&mut context.func);
         cursor.insert_block(entry);
-        let serve =
-            cursor.ins().load(types::I64, FLAGS, args[0], std::mem::offset_of!(crate::host::Host, serve) as i32);
+        let serve = cursor.ins().load(types::I64, FLAGS, args[0], offset_of!(Host, serve) as i32);
         cursor.ins().call_indirect(callee, serve, &args);
         cursor.ins().return_(&[]);
         self.assemble(context, false)
