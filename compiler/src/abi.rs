@@ -50,6 +50,8 @@ pub enum DescriptorKind {
     Sampler,
     /// An image's descriptor, then a sampler's.
     ImageAndSampler,
+    /// An image's descriptor, then a sampler's, then a buffer's: the shader says which it reads.
+    Mutable,
 }
 
 /// Where the descriptors of a binding lie in their set.

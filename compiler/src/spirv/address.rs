@@ -8,7 +8,7 @@ use super::types::{Ty, align};
 use super::{ensure, invalid, limits};
 use crate::Result;
 use crate::abi::{BindingLayout, BufferDescriptor, DescriptorKind, MAX_PUSH_BYTES, Resources};
-use crate::descriptor::ImageDescriptor;
+use crate::descriptor::{ImageDescriptor, SamplerDescriptor};
 use crate::ir::{Argument, Bounds, Memory, Op, Pointer, System, Type, Value};
 use rspirv::spirv::{Decoration, StorageClass};
 use rustc_hash::FxHashMap;
@@ -16,6 +16,8 @@ use std::mem::offset_of;
 
 /// Past the end of every set, so that it gives the null descriptor.
 const NO_DESCRIPTOR: u32 = i32::MAX as u32;
+const AFTER_IMAGE: u32 = size_of::<ImageDescriptor>() as u32;
+const AFTER_SAMPLER: u32 = AFTER_IMAGE + size_of::<SamplerDescriptor>() as u32;
 /// Keeps vector accesses from straddling cache lines.
 const VARIABLE_ALIGNMENT: u32 = 16;
 
@@ -79,11 +81,12 @@ impl Translator<'_> {
     fn buffer(&self, descriptor: Descriptor, memory: Memory) -> Result<Pointer> {
         let b = self.b;
         let (set, layout) = self.binding(descriptor)?;
-        let at = self.descriptor_address(set, layout, descriptor, 0);
+        let within = if layout.kind == DescriptorKind::Mutable { AFTER_SAMPLER } else { 0 };
+        let at = self.descriptor_address(set, layout, descriptor, within);
         let address = || b.field(Type::I64, at, offset_of!(BufferDescriptor, address));
         let base = match layout.kind {
             DescriptorKind::InlineBlock => return Ok(b.checked(at, layout.stride, Memory::Constant)),
-            DescriptorKind::Buffer => address(),
+            DescriptorKind::Buffer | DescriptorKind::Mutable => address(),
             DescriptorKind::DynamicBuffer(first) => {
                 let index = b.add(b.umin(descriptor.index, layout.count.saturating_sub(1)), first);
                 let field = b.add(b.mul(index, size_of::<u32>()), offset_of!(Resources, dynamic_offsets));
@@ -96,7 +99,8 @@ impl Translator<'_> {
 
     pub fn image_address(&self, descriptor: Descriptor) -> Result<Value> {
         let (set, layout) = self.binding(descriptor)?;
-        let fits = matches!(layout.kind, DescriptorKind::Image | DescriptorKind::ImageAndSampler);
+        let fits =
+            matches!(layout.kind, DescriptorKind::Image | DescriptorKind::ImageAndSampler | DescriptorKind::Mutable);
         ensure!(fits, "{} holds no image in the pipeline's layout", self.describe(descriptor));
         Ok(self.descriptor_address(set, layout, descriptor, 0))
     }
@@ -105,7 +109,7 @@ impl Translator<'_> {
         let (set, layout) = self.binding(descriptor)?;
         let within = match layout.kind {
             DescriptorKind::Sampler => 0,
-            DescriptorKind::ImageAndSampler => size_of::<ImageDescriptor>() as u32,
+            DescriptorKind::ImageAndSampler | DescriptorKind::Mutable => AFTER_IMAGE,
             _ => return Err(invalid!("{} holds no sampler in the pipeline's layout", self.describe(descriptor))),
         };
         Ok(self.descriptor_address(set, layout, descriptor, within))

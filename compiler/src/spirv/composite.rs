@@ -3,7 +3,7 @@
 use super::instruction::Operation;
 use super::module::{Id, Words};
 use super::translator::{Form, Item, Translator};
-use super::types::{Class, Kind, Shape, Ty};
+use super::types::{Class, Shape, Ty};
 use super::{ensure, invalid};
 use crate::Result;
 use crate::ir::{Value, Values};
@@ -27,7 +27,7 @@ impl Translator<'_> {
         let values = match op {
             Op::CopyObject | Op::ExpectKHR => return Ok(Some(self.item(args.at(0)?)?.clone())),
             Op::CompositeExtract => return self.extract(self.item(args.at(0)?)?, args.skip(1)).map(Some),
-            Op::Undef if matches!(ty.kind, Kind::Image(_) | Kind::Sampler) => {
+            Op::Undef if ty.scalars == u32::MAX => {
                 return Ok(Some(Item { ty: ty.clone(), form: Form::Undefined }));
             }
             Op::Undef => self.zeroes(ty)?,

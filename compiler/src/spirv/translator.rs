@@ -37,7 +37,7 @@ pub enum Form {
         image: Descriptor,
         sampler: Descriptor,
     },
-    /// An `OpUndef` of an image or a sampler, which cannot be used.
+    /// An `OpUndef` of an image, a sampler or a runtime array, which cannot be used.
     Undefined,
 }
 

@@ -38,6 +38,9 @@ impl Binding {
             DescriptorKind::Image => size_of::<ImageDescriptor>(),
             DescriptorKind::Sampler => size_of::<SamplerDescriptor>(),
             DescriptorKind::ImageAndSampler => size_of::<ImageDescriptor>() + size_of::<SamplerDescriptor>(),
+            DescriptorKind::Mutable => {
+                size_of::<ImageDescriptor>() + size_of::<SamplerDescriptor>() + size_of::<BufferDescriptor>()
+            }
         };
         bytes as u32
     }
