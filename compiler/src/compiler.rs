@@ -107,6 +107,7 @@ impl Compilation {
     pub fn program(&self, name: &str, function: Function) -> Result<Program> {
         let (_mode, options) = (FloatMode::standard(), &*self.compiler.options);
         let machine = self.compiler.machine()?;
+        let name = &format!("{name} {}", machine.programs.fetch_add(1, Ordering::Relaxed));
         let key = Key::of(&(self.cache.as_ref().map(|_| &function), options.code_choices()));
         let compile = || {
             self.miss()?;

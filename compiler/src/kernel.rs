@@ -22,6 +22,8 @@ pub struct Machine {
     pub target: Target,
     pub trampoline: Executable,
     pub cancelled: AtomicBool,
+    /// Numbers the programs, for their names in dumps and profiles.
+    pub programs: AtomicU64,
     pub started: Instant,
     /// The messages that kernels have logged.
     pub reported: Mutex<FxHashSet<String>>,
@@ -35,6 +37,7 @@ impl Machine {
             options,
             target,
             cancelled: AtomicBool::new(false),
+            programs: AtomicU64::new(0),
             started: Instant::now(),
             reported: Mutex::default(),
             routines: Mutex::default(),

@@ -113,6 +113,7 @@ impl Emitter<'_> {
             Unary::CountOnes => ins.popcnt(a),
             Unary::LeadingZeros => ins.clz(a),
             Unary::TrailingZeros => ins.ctz(a),
+            Unary::Bytes(pattern) => self.reorder_bytes(a, pattern),
             Unary::FNeg => ins.fneg(a),
             Unary::FAbs => ins.fabs(a),
             Unary::Sqrt => ins.sqrt(a),
@@ -151,7 +152,7 @@ impl Emitter<'_> {
             FDiv => ins.fdiv(a, b),
             FMin => self.first_if_less(a, b, [a, b]),
             FMax => self.first_if_less(a, b, [b, a]),
-            Add16 | Sub16 | Mul16 | UShr16 | MulRound16 | Dot16 => self.on_halves(op, a, b),
+            Add16 | Sub16 | Mul16 | UShr16 | MulRound16 | Dot16 | Dot8 => self.on_halves(op, a, b),
         }
     }
 
@@ -194,13 +195,30 @@ impl Emitter<'_> {
         self.cursor.ins().select(shifted, quotient, negated)
     }
 
-    fn on_halves(&mut self, op: Binary, a: Reg, b: Reg) -> Reg {
-        let is_vector = self.type_of(a).is_vector();
-        let mut halves = |reg| {
-            let vector = if is_vector { reg } else { self.cursor.ins().scalar_to_vector(types::I32X4, reg) };
-            self.cast(vector, types::I16X8)
-        };
-        let (a, b) = (halves(a), if op.is_shift() { b } else { halves(b) });
+    /// A word, or a vector of them, as a vector of narrower lanes.
+    fn split_words(&mut self, words: Reg, ty: clif::Type) -> Reg {
+        let is_vector = self.type_of(words).is_vector();
+        let vector = if is_vector { words } else { self.cursor.ins().scalar_to_vector(types::I32X4, words) };
+        self.cast(vector, ty)
+    }
+
+    fn join_words(&mut self, vector: Reg, like: Reg) -> Reg {
+        let words = self.cast(vector, types::I32X4);
+        if self.type_of(like).is_vector() { words } else { self.cursor.ins().extractlane(words, 0) }
+    }
+
+    fn reorder_bytes(&mut self, words: Reg, pattern: [u8; 4]) -> Reg {
+        let index = |byte: usize| if pattern[byte % 4] < 4 { pattern[byte % 4] + byte as u8 / 4 * 4 } else { 0x80 };
+        let bytes = self.split_words(words, types::I8X16);
+        let indices = self.vector(types::I8X16, &std::array::from_fn::<_, 16, _>(index));
+        let ins = self.cursor.ins();
+        let reordered = if self.target.is_x86 { ins.x86_pshufb(bytes, indices) } else { ins.swizzle(bytes, indices) };
+        self.join_words(reordered, words)
+    }
+
+    fn on_halves(&mut self, op: Binary, words: Reg, b: Reg) -> Reg {
+        let ty = if op == Binary::Dot8 { types::I8X16 } else { types::I16X8 };
+        let (a, b) = (self.split_words(words, ty), if op.is_shift() { b } else { self.split_words(b, ty) });
         let result = match op {
             Binary::Add16 => self.cursor.ins().iadd(a, b),
             Binary::Sub16 => self.cursor.ins().isub(a, b),
@@ -208,14 +226,14 @@ impl Emitter<'_> {
             Binary::UShr16 => self.cursor.ins().ushr(a, b),
             Binary::MulRound16 if self.target.is_x86 => self.cursor.ins().x86_pmulhrsw(a, b),
             Binary::MulRound16 => self.cursor.ins().sqmul_round_sat(a, b),
+            Binary::Dot8 if self.target.is_x86 => self.cursor.ins().x86_pmaddubsw(b, a),
             _ => {
-                let (a, b) = (self.lengthen(&[a], true), self.lengthen(&[b], true));
+                let (a, b) = (self.lengthen(&[a], op == Binary::Dot16), self.lengthen(&[b], true));
                 let [low, high] = [0, 1].map(|half| self.cursor.ins().imul(a[half], b[half]));
                 self.cursor.ins().iadd_pairwise(low, high)
             }
         };
-        let result = self.cast(result, types::I32X4);
-        if is_vector { result } else { self.cursor.ins().extractlane(result, 0) }
+        self.join_words(result, words)
     }
 
     fn compare(&mut self, op: Compare, a: Reg, b: Reg) -> Reg {

@@ -135,9 +135,11 @@ impl Emitter<'_> {
 
     /// Each load stands right before its insertion, so that the two become one instruction.
     fn gather(&mut self, ty: clif::Type, bytes: u8, lanes: &[Address]) -> Reg {
-        let integers = ty.as_int();
-        let first = self.load_element(integers.lane_type(), bytes, lanes[0]);
-        let mut vector = self.cursor.ins().scalar_to_vector(integers, first);
+        // A float is loaded straight into a vector register.
+        let first_type =
+            [(4, types::F32X4), (8, types::F64X2)].iter().find(|(size, _)| *size == bytes).map_or(ty, |&(_, ty)| ty);
+        let first = self.load_element(first_type.lane_type(), bytes, lanes[0]);
+        let mut vector = self.cursor.ins().scalar_to_vector(first_type, first);
         let element = clif::Type::int_with_byte_size(bytes.into()).expect("elements have the size of an integer");
         vector = self.cast(vector, element.by(16 / u32::from(bytes)).expect("a vector type exists for each element"));
         for (lane, &at) in (1..).zip(&lanes[1..]) {

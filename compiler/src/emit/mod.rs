@@ -59,6 +59,9 @@ struct Emitter<'a> {
     /// The stack slots of the values that are used from memory.
     homes: SecondaryMap<Value, Option<clif::StackSlot>>,
     loop_invariants: cranelift_entity::EntitySet<Value>,
+    /// Loads that are emitted when their one use asks for them, so that they become its operand.
+    deferred: cranelift_entity::EntitySet<Value>,
+    use_counts: SecondaryMap<Value, u32>,
     /// The address of the constants.
     pool: Reg,
     constants: Vec<u128>,
@@ -96,6 +99,8 @@ fn translate(function: &Function, target: &Target, out: &mut clif::Function) -> 
         blocks: SecondaryMap::new(),
         resume_points: Vec::new(),
         arguments,
+        deferred: Default::default(),
+        use_counts: function.use_counts(),
         homes: SecondaryMap::new(),
         pool,
         constants: Vec::new(),

@@ -31,12 +31,24 @@ impl Emitter<'_> {
         let dfg = &self.cursor.func.dfg;
         let earlier = dfg.value_def(reg).inst().filter(|&inst| dfg.insts[inst].opcode() == clif::Opcode::Bitcast);
         let reg = earlier.map_or(reg, |inst| dfg.inst_args(inst)[0]);
+        if let Some(address) = self.constant_address(reg).filter(|_| self.type_of(reg) != to) {
+            return self.cursor.ins().load(to, FLAGS, self.pool, address);
+        }
         let flags = clif::MemFlagsData::new().with_endianness(clif::Endianness::Little);
         if self.type_of(reg) == to { reg } else { self.cursor.ins().bitcast(to, flags, reg) }
     }
 
+    /// Where in the pool the register was loaded from, if it was.
+    fn constant_address(&self, reg: Reg) -> Option<i32> {
+        let dfg = &self.cursor.func.dfg;
+        match dfg.insts[dfg.value_def(reg).inst()?] {
+            clif::InstructionData::Load { arg, offset, .. } if arg == self.pool => Some(offset.into()),
+            _ => None,
+        }
+    }
+
     /// Unlike Cranelift's own constants, a load becomes an operand of the instruction right after it.
-    fn vector(&mut self, ty: clif::Type, bytes: &[u8]) -> Reg {
+    pub(super) fn vector(&mut self, ty: clif::Type, bytes: &[u8]) -> Reg {
         let constant: u128 = bytemuck::pod_read_unaligned(bytes);
         if constant == 0 || constant == u128::MAX {
             let constant = self.cursor.func.dfg.constants.insert(bytes.into());
@@ -98,6 +110,10 @@ impl Emitter<'_> {
             return smallvec![self.constant(register_type, if is_mask { bits.wrapping_neg() } else { bits }); count];
         }
         debug_assert!(own <= spread, "{value} is needed as {spread:?}");
+        let defined_quads = self.registers[value].len() / own.registers(ty, 4);
+        if self.deferred.contains(value) && defined_quads == if own == Spread::Scalar { 0 } else { quad } {
+            self.inst_in_quad(value, defined_quads);
+        }
         let indices = quad * count..(quad + 1) * count;
         match (own, self.homes[value]) {
             (Spread::Wide, None) => self.registers[value][indices].into(),

@@ -67,6 +67,8 @@ impl Emitter<'_> {
 
     /// Interleaves as many quads as the registers hold. More of them hide more latency.
     pub(super) fn run(&mut self, run: &[Value]) {
+        self.defer_loads(run);
+        let run: &[Value] = &run.iter().copied().filter(|&value| !self.deferred.contains(value)).collect::<Vec<_>>();
         let least = if run.len() <= SHORT_RUN { 2 } else { 1 };
         let together = (REGISTERS / self.most_live(run).max(1)).max(least).min(self.quads());
         let together = 1 << together.ilog2();
@@ -77,6 +79,31 @@ impl Emitter<'_> {
                 if first + together == self.quads() {
                     self.send_home(value);
                 }
+            }
+        }
+    }
+
+    fn defer_loads(&mut self, run: &[Value]) {
+        let mut movable = rustc_hash::FxHashSet::default();
+        for &value in run {
+            let def = &self.function.values[value];
+            let is_arithmetic = matches!(def.op, Op::Widen | Op::Binary(_) | Op::Fma | Op::Compare(_) | Op::Convert(_));
+            for &arg in def.args.iter().filter(|&arg| is_arithmetic && movable.contains(arg)) {
+                self.deferred.insert(arg);
+            }
+            let is_one_instruction = match def.op {
+                Op::Load(access) => {
+                    let is_contiguous = access.lane_stride == 4 && access.bytes == 4;
+                    access.count == 1 && (self.spreads[value] != Spread::Wide || is_contiguous)
+                }
+                Op::Store(_) => {
+                    movable.clear();
+                    false
+                }
+                op => matches!(op, Op::Restore(..)),
+            };
+            if is_one_instruction && self.use_counts[value] == 1 {
+                movable.insert(value);
             }
         }
     }

@@ -76,6 +76,10 @@ fn unary(op: Unary, ty: Type, a: u64) -> Option<u64> {
         Unary::CountOnes => a.count_ones().into(),
         Unary::LeadingZeros => (a.leading_zeros() - (64 - ty.bits())).into(),
         Unary::TrailingZeros => a.trailing_zeros().min(ty.bits()).into(),
+        Unary::Bytes(pattern) => u32::from_le_bytes(
+            pattern.map(|byte| (a as u32).to_le_bytes().get(usize::from(byte)).copied().unwrap_or(0)),
+        )
+        .into(),
         Unary::FNeg => a ^ sign,
         Unary::FAbs => a & !sign,
         Unary::Sqrt => float(f64::sqrt)?,
@@ -133,6 +137,7 @@ fn integer_binary(op: Binary, ty: Type, a: u64, b: u64) -> Option<u64> {
         Binary::Mul16 => halves(&|a, b| a * b),
         Binary::UShr16 => halves(&|a, _| i64::from(a as u16 >> (count % 16))),
         Binary::MulRound16 => halves(&|a, b| (a * b + 0x4000) >> 15),
+        Binary::Dot8 => halves(&|a, b| (a & 0xff) * i64::from(b as i8) + (a >> 8 & 0xff) * (b >> 8)),
         Binary::Dot16 => (half(a, 0) * half(b, 0) + half(a, 1) * half(b, 1)) as u64,
         _ => return None,
     })

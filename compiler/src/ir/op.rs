@@ -133,6 +133,8 @@ plain! {
         Ceil,
         Trunc,
         RoundEven,
+        /// Byte `i` of an `I32` becomes its byte `pattern[i]`, or zero if that is above 3.
+        Bytes([u8; 4]),
     }
 
     pub enum Binary {
@@ -181,6 +183,8 @@ plain! {
         MulRound16,
         /// The sum of the products of the signed halves.
         Dot16,
+        /// In each half, the sum of the products of `a`'s unsigned bytes and `b`'s signed ones, which must fit.
+        Dot8,
     }
 
     /// Float comparisons are false for a NaN, except `FNe`.

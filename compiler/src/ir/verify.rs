@@ -115,6 +115,7 @@ fn well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::Unary(op), &[a]) if a == ty => match op {
             Unary::Not => is_integer(ty) || ty == Bool,
             Unary::Neg | Unary::Abs | Unary::CountOnes | Unary::LeadingZeros | Unary::TrailingZeros => is_integer(ty),
+            Unary::Bytes(_) => ty == I32,
             _ => ty.is_float(),
         },
         (Op::Binary(op), &[a, b]) if a == ty && b == if op.is_shift() { I32 } else { ty } => {
@@ -122,7 +123,7 @@ fn well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
             match op {
                 And | Or | Xor => is_integer(ty) || ty == Bool,
                 FAdd | FSub | FMul | FDiv | FMin | FMax | LooseAdd | LooseSub | LooseMul => ty.is_float(),
-                Add16 | Sub16 | Mul16 | UShr16 | MulRound16 | Dot16 => ty == I32,
+                Add16 | Sub16 | Mul16 | UShr16 | MulRound16 | Dot16 | Dot8 => ty == I32,
                 _ => is_integer(ty),
             }
         }

@@ -39,6 +39,18 @@ impl Function {
         construct.entry().map_or(&[], |entry| self.params(entry.target))
     }
 
+    pub fn use_counts(&self) -> SecondaryMap<Value, u32> {
+        let mut counts = SecondaryMap::with_capacity(self.values.len());
+        self.body.for_each_region(&mut |region| {
+            let of_nodes = region.nodes.iter().flat_map(|node| match node {
+                Node::Inst(value) => &self.values[*value].args,
+                Node::Construct(construct) => construct.operands(),
+            });
+            of_nodes.chain(region.exit.iter().flat_map(|jump| &jump.args)).for_each(|&value| counts[value] += 1);
+        });
+        counts
+    }
+
     /// The jumps to each label.
     pub fn incoming(&self) -> SecondaryMap<Label, Vec<&Jump>> {
         let mut incoming: SecondaryMap<_, Vec<_>> = SecondaryMap::with_capacity(self.labels.len());

@@ -48,7 +48,11 @@ fn check(op: Op, from: Type, to: Type, arity: usize) {
 
     for (index, found) in output.into_iter().enumerate() {
         let args = &input[index % cases * 3..][..arity];
-        let is_outside_contract = op == Op::Binary(Binary::MulRound16) && args == [0x8000_0000; 2];
+        let is_outside_contract = match op {
+            Op::Binary(Binary::MulRound16) => args == [0x8000_0000; 2],
+            Op::Binary(Binary::Dot8) => args.iter().all(|arg| arg.count_ones() > 8),
+            _ => false,
+        };
         if let Some(expected) = evaluate(op, to, from, args).filter(|_| !is_outside_contract) {
             assert_eq!(found, expected, "{op:?} on {from:?} {args:x?}, in spread {}", index / cases);
         }
@@ -72,7 +76,8 @@ fn integers() {
             check(Op::Compare(op), ty, Type::Bool, 2);
         }
     }
-    for op in [Add16, Sub16, Mul16, MulRound16, Dot16] {
+    check(Op::Unary(Unary::Bytes([2, 4, 0, 0])), Type::I32, Type::I32, 1);
+    for op in [Dot8, Add16, Sub16, Mul16, MulRound16, Dot16] {
         check(Op::Binary(op), Type::I32, Type::I32, 2);
     }
 }
