@@ -148,6 +148,7 @@ const EXTENSIONS: &[Row] = rows! {
     [PhysicalDeviceMaintenance5FeaturesKHR] { +maintenance5 }
     [PhysicalDeviceMaintenance6FeaturesKHR] { +maintenance6 }
     [PhysicalDeviceMultiDrawFeaturesEXT] { +multiDraw }
+    [PhysicalDeviceMutableDescriptorTypeFeaturesEXT] { +mutableDescriptorType }
     [PhysicalDeviceNonSeamlessCubeMapFeaturesEXT] { +nonSeamlessCubeMap }
     [PhysicalDevicePipelineRobustnessFeaturesEXT] { +pipelineRobustness }
     [PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT] {

@@ -130,7 +130,7 @@ pub fn vulkan_1_3() -> vk::PhysicalDeviceVulkan13Properties<'static> {
         min_subgroup_size: SUBGROUP_SIZE,
         max_subgroup_size: SUBGROUP_SIZE,
         max_compute_workgroup_subgroups: MAX_WORKGROUP_INVOCATIONS / SUBGROUP_SIZE,
-        required_subgroup_size_stages: vk::ShaderStageFlags::COMPUTE,
+        required_subgroup_size_stages: vulkan_1_1().subgroup_supported_stages,
         max_inline_uniform_block_size: MAX_DESCRIPTOR_BYTES as u32,
         max_per_stage_descriptor_inline_uniform_blocks: MAX_INLINE_BLOCKS,
         max_per_stage_descriptor_update_after_bind_inline_uniform_blocks: MAX_INLINE_BLOCKS,

@@ -21,6 +21,28 @@ pub struct BindingInfo {
     pub immutable_samplers: Vec<SamplerDescriptor>,
 }
 
+/// What the elements of bindings are made of.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Part {
+    Buffer,
+    Image,
+    Sampler,
+    /// Of an inline uniform block.
+    Byte,
+}
+
+impl Part {
+    pub fn bytes(self) -> u32 {
+        let bytes = match self {
+            Part::Buffer => size_of::<BufferDescriptor>(),
+            Part::Image => size_of::<ImageDescriptor>(),
+            Part::Sampler => size_of::<SamplerDescriptor>(),
+            Part::Byte => 1,
+        };
+        bytes as u32
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Binding {
     pub info: BindingInfo,
@@ -30,24 +52,26 @@ pub(super) struct Binding {
 }
 
 impl Binding {
-    /// The bytes of one element.
-    pub fn stride(&self) -> u32 {
-        let bytes = match self.kind {
-            DescriptorKind::Buffer | DescriptorKind::DynamicBuffer(_) => size_of::<BufferDescriptor>(),
-            DescriptorKind::InlineBlock => 1,
-            DescriptorKind::Image => size_of::<ImageDescriptor>(),
-            DescriptorKind::Sampler => size_of::<SamplerDescriptor>(),
-            DescriptorKind::ImageAndSampler => size_of::<ImageDescriptor>() + size_of::<SamplerDescriptor>(),
-            DescriptorKind::Mutable => {
-                size_of::<ImageDescriptor>() + size_of::<SamplerDescriptor>() + size_of::<BufferDescriptor>()
-            }
-        };
-        bytes as u32
+    /// The parts of one element, in their order.
+    pub fn parts(&self) -> &'static [Part] {
+        match self.kind {
+            DescriptorKind::Buffer | DescriptorKind::DynamicBuffer(_) => &[Part::Buffer],
+            DescriptorKind::InlineBlock => &[Part::Byte],
+            DescriptorKind::Image => &[Part::Image],
+            DescriptorKind::Sampler => &[Part::Sampler],
+            DescriptorKind::ImageAndSampler => &[Part::Image, Part::Sampler],
+            DescriptorKind::Mutable => &[Part::Image, Part::Sampler, Part::Buffer],
+        }
     }
 
-    /// Where the sampler lies in an element that has one, after all else.
-    pub fn sampler_offset(&self) -> u32 {
-        self.stride() - size_of::<SamplerDescriptor>() as u32
+    pub fn stride(&self) -> u32 {
+        self.parts().iter().map(|part| part.bytes()).sum()
+    }
+
+    /// Where a part lies in an element, if it has one.
+    pub fn offset_of(&self, part: Part) -> Option<u32> {
+        let index = self.parts().iter().position(|&present| present == part)?;
+        Some(self.parts()[..index].iter().map(|part| part.bytes()).sum())
     }
 
     fn in_pipeline(&self, first_dynamic: u32) -> BindingLayout {
@@ -86,6 +110,7 @@ impl SetLayout {
                     DescriptorKind::DynamicBuffer(first)
                 }
                 DescriptorType::INLINE_UNIFORM_BLOCK => DescriptorKind::InlineBlock,
+                DescriptorType::MUTABLE_EXT => DescriptorKind::Mutable,
                 DescriptorType::SAMPLER => DescriptorKind::Sampler,
                 DescriptorType::COMBINED_IMAGE_SAMPLER => DescriptorKind::ImageAndSampler,
                 DescriptorType::SAMPLED_IMAGE

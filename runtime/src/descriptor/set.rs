@@ -1,6 +1,6 @@
 //! The memory of one descriptor set, and updates to it.
 
-use super::layout::{ALIGNMENT, Binding, SetLayout};
+use super::layout::{ALIGNMENT, Binding, Part, SetLayout};
 use crate::memory::PADDING;
 use crate::span::Span;
 use scoria_compiler::abi::{BoundSet, BufferDescriptor};
@@ -31,6 +31,25 @@ pub struct Set {
     memory: Span,
 }
 
+struct Element<'a> {
+    binding: &'a Binding,
+    /// Empty past the end of the set.
+    memory: Span,
+}
+
+impl Element<'_> {
+    /// Empty if the element has no such part.
+    fn part(&self, part: Part) -> Span {
+        self.binding
+            .offset_of(part)
+            .map_or(Span::default(), |offset| self.memory.slice(offset.into(), part.bytes().into()))
+    }
+
+    fn takes_sampler(&self) -> bool {
+        self.binding.info.immutable_samplers.is_empty()
+    }
+}
+
 impl Set {
     /// A set of null descriptors, or `None` if there is no memory for it.
     pub fn new(layout: Arc<SetLayout>, variable_count: u32) -> Option<Set> {
@@ -49,7 +68,7 @@ impl Set {
     fn write_immutable_samplers(&self) {
         for binding in self.layout.bindings() {
             for (element, &sampler) in (0..).zip(&binding.info.immutable_samplers) {
-                self.element(binding, element).write(binding.sampler_offset().into(), sampler);
+                self.element(binding, element).part(Part::Sampler).write(0, sampler);
             }
         }
     }
@@ -63,43 +82,46 @@ impl Set {
         BoundSet { address: self.memory.address, bytes: self.memory.bytes }
     }
 
-    /// Empty past the end of the set.
-    fn element(&self, binding: &Binding, index: u32) -> Span {
-        self.memory.slice((binding.offset + index * binding.stride()).into(), binding.stride().into())
+    fn element<'a>(&self, binding: &'a Binding, index: u32) -> Element<'a> {
+        let stride = binding.stride();
+        Element { binding, memory: self.memory.slice((binding.offset + index * stride).into(), stride.into()) }
     }
 
-    fn elements(&self, start: Position) -> impl Iterator<Item = (&Binding, Span)> {
+    fn elements(&self, start: Position) -> impl Iterator<Item = Element<'_>> {
         let bindings = self.layout.bindings();
         let first = bindings.partition_point(|binding| binding.info.number < start.binding);
         let mut to_skip = start.element;
         bindings[first..].iter().flat_map(move |binding| {
             let skipped = to_skip.min(binding.info.count);
             to_skip -= skipped;
-            (skipped..binding.info.count).map(move |index| (binding, self.element(binding, index)))
+            (skipped..binding.info.count).map(move |index| self.element(binding, index))
         })
     }
 
     /// Sets `count` elements. `descriptor` is given the index in the update, and whether the element takes a sampler
     /// from it, since the program may pass anything in place of an immutable one.
     pub fn write(&self, start: Position, count: u32, mut descriptor: impl FnMut(usize, bool) -> Descriptor) {
-        for (index, (binding, place)) in self.elements(start).take(count as usize).enumerate() {
-            match descriptor(index, binding.info.immutable_samplers.is_empty()) {
+        for (index, element) in self.elements(start).take(count as usize).enumerate() {
+            match descriptor(index, element.takes_sampler()) {
                 Descriptor::Buffer(Span { address, bytes }) => {
-                    place.write(0, BufferDescriptor { address, bytes: bytes.min(u32::MAX.into()) });
+                    element
+                        .part(Part::Buffer)
+                        .write(0, BufferDescriptor { address, bytes: bytes.min(i32::MAX as u64) });
                 }
                 Descriptor::Image(image, sampler) => {
-                    image.into_iter().for_each(|image| place.write(0, image));
-                    sampler.into_iter().for_each(|sampler| place.write(binding.sampler_offset().into(), sampler));
+                    image.into_iter().for_each(|image| element.part(Part::Image).write(0, image));
+                    sampler.into_iter().for_each(|sampler| element.part(Part::Sampler).write(0, sampler));
                 }
-                Descriptor::Byte(byte) => place.write(0, byte),
+                Descriptor::Byte(byte) => element.part(Part::Byte).write(0, byte),
             }
         }
     }
 
+    /// Copies part by part, since a mutable descriptor may be copied to or from one of a fixed type.
     pub fn copy(&self, start: Position, count: u32, source: &Set, source_start: Position) {
-        for ((binding, to), (_, from)) in self.elements(start).zip(source.elements(source_start)).take(count as usize) {
-            let keeps_sampler = !binding.info.immutable_samplers.is_empty();
-            copy(from, if keeps_sampler { to.slice(0, binding.sampler_offset().into()) } else { to });
+        for (to, from) in self.elements(start).zip(source.elements(source_start)).take(count as usize) {
+            let parts = to.binding.parts().iter().filter(|&&part| part != Part::Sampler || to.takes_sampler());
+            parts.for_each(|&part| copy(from.part(part), to.part(part)));
         }
     }
 
@@ -114,8 +136,9 @@ impl Set {
 }
 
 fn copy(from: Span, to: Span) {
+    let bytes = from.bytes.min(to.bytes) as usize;
     // SAFETY: both spans lie in living sets, and hold this many bytes.
-    unsafe { std::ptr::copy(from.as_ptr(), to.as_ptr(), from.bytes.min(to.bytes) as usize) }
+    unsafe { std::ptr::copy(from.as_ptr(), to.as_ptr(), bytes) }
 }
 
 impl Drop for Set {

@@ -229,3 +229,28 @@ fn a_full_pool_refuses_and_takes_back_what_is_freed() {
     unsafe { gpu.reset_descriptor_pool(pool, Default::default()) }.unwrap();
     allocate(&[small, small, large]).unwrap();
 }
+
+#[test]
+fn a_mutable_descriptor_is_what_was_last_written_or_copied() {
+    let gpu = Gpu::new();
+    let types = [Type::STORAGE_BUFFER, Type::STORAGE_TEXEL_BUFFER];
+    let lists = [vk::MutableDescriptorTypeListEXT::default().descriptor_types(&types)];
+    let mut mutable = vk::MutableDescriptorTypeCreateInfoEXT::default().mutable_descriptor_type_lists(&lists);
+    let binding = vk::DescriptorSetLayoutBinding::default().descriptor_type(Type::MUTABLE_EXT).descriptor_count(2);
+    let bindings = [binding.stage_flags(vk::ShaderStageFlags::COMPUTE)];
+    let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings).push_next(&mut mutable);
+    let layouts = [gpu.keep(unsafe { gpu.create_descriptor_set_layout(&info, None) })];
+    let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool(&gpu, 1, &[(Type::MUTABLE_EXT, 2)]));
+    let set = unsafe { gpu.allocate_descriptor_sets(&info.set_layouts(&layouts)) }.unwrap()[0];
+
+    let (words, texels) = (gpu.buffer(&[0u32]), gpu.buffer(&[41u32]));
+    gpu.write_binding(set, 0, &texels.storage());
+    gpu.write_binding(set, 0, &Binding::texel_buffer(types[1], gpu.buffer_view(&texels, vk::Format::R32_UINT)));
+    let copy = vk::CopyDescriptorSet::default().src_set(gpu.bindings(&[words.storage()]).set).dst_set(set);
+    unsafe { gpu.update_descriptor_sets(&[], &[copy.dst_array_element(1).descriptor_count(1)]) };
+    let source = "layout(binding = 0, r32ui) uniform uimageBuffer texels[2];
+         layout(binding = 0) buffer Words { uint x; } words[2];
+         void main() { words[1].x = imageLoad(texels[0], 0).x + 1; }";
+    run_once(&gpu, &pipeline(&gpu, &layouts, set, source));
+    assert_eq!(words.read::<u32>(), [42]);
+}

@@ -68,3 +68,29 @@ fn commands_write_to_imported_host_memory() {
     drop(gpu);
     assert_eq!(page.0[63..67], [1, 7, 7, 1]);
 }
+
+#[test]
+fn the_host_copies_rows_into_and_out_of_an_image() {
+    let gpu = Gpu::new();
+    let host = ash::ext::host_image_copy::Device::new(&gpu.instance, &gpu);
+    let info = image_info(vk::Format::R8_UINT, 3, 2);
+    let image = gpu.image_with(info.usage(info.usage | vk::ImageUsageFlags::HOST_TRANSFER_EXT));
+    gpu.write_image(&image, &[9u8; 6]);
+    let layers = vk::ImageSubresourceLayers::default().aspect_mask(vk::ImageAspectFlags::COLOR).layer_count(1);
+    let (rows, mut read) = ([1u8, 2, 0, 0, 3, 4], [0u8; 6]);
+    let regions = [vk::MemoryToImageCopyEXT::default()
+        .host_pointer(rows.as_ptr().cast())
+        .memory_row_length(4)
+        .image_subresource(layers)
+        .image_offset(vk::Offset3D::default().x(1))
+        .image_extent(vk::Extent3D { width: 2, height: 2, depth: 1 })];
+    let copy = vk::CopyMemoryToImageInfoEXT::default().dst_image(image.handle).regions(&regions);
+    unsafe { host.copy_memory_to_image(&copy.dst_image_layout(vk::ImageLayout::GENERAL)) }.unwrap();
+    assert_eq!(gpu.read_image::<u8>(&image), [9, 1, 2, 9, 3, 4]);
+
+    let region = vk::ImageToMemoryCopyEXT::default().host_pointer(read.as_mut_ptr().cast()).image_subresource(layers);
+    let regions = [region.image_extent(info.extent)];
+    let copy = vk::CopyImageToMemoryInfoEXT::default().src_image(image.handle).regions(&regions);
+    unsafe { host.copy_image_to_memory(&copy.src_image_layout(vk::ImageLayout::GENERAL)) }.unwrap();
+    assert_eq!(read, [9, 1, 2, 9, 3, 4]);
+}

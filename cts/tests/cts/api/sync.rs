@@ -112,3 +112,20 @@ fn one_binary_semaphore_at_a_time_orders_two_queues() {
         device.destroy_device(None);
     }
 }
+
+#[test]
+fn calibrated_timestamps_bracket_those_of_the_queue() {
+    let gpu = Gpu::new();
+    let clock = ash::khr::calibrated_timestamps::Device::new(&gpu.instance, &gpu);
+    let domains = [vk::CalibratedTimestampInfoKHR::default().time_domain(vk::TimeDomainKHR::DEVICE)];
+    let now = || unsafe { clock.get_calibrated_timestamps(&domains) }.unwrap().0[0];
+    let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(1);
+    let (before, mut during) = (now(), [0u64]);
+    unsafe {
+        let pool = gpu.keep(gpu.create_query_pool(&info, None));
+        gpu.reset_query_pool(pool, 0, 1);
+        gpu.run(|commands| gpu.cmd_write_timestamp(commands.handle, vk::PipelineStageFlags::TRANSFER, pool, 0));
+        gpu.get_query_pool_results(pool, 0, &mut during, vk::QueryResultFlags::TYPE_64).unwrap();
+    }
+    assert!([before, during[0], now()].is_sorted());
+}
