@@ -10,6 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::collections::BTreeMap;
 use std::hash::Hash;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64_with_seed};
 
@@ -29,6 +30,8 @@ impl Key {
 #[derive(Clone, Default)]
 pub struct Cache {
     entries: Arc<RwLock<BTreeMap<Key, Arc<[u8]>>>>,
+    /// The size of the values that were made here.
+    made_bytes: Arc<AtomicUsize>,
 }
 
 impl Cache {
@@ -53,7 +56,7 @@ impl Cache {
             let (key, value) = entry.split_first_chunk().filter(|_| *checksum == Cache::checksum(entry))?;
             Some((Key(*key), value.into()))
         });
-        Cache { entries: Arc::new(RwLock::new(entries.collect())) }
+        Cache { entries: Arc::new(RwLock::new(entries.collect())), ..Cache::default() }
     }
 
     /// As many whole entries as fit in `limit` bytes, and whether that was all of them.
@@ -75,19 +78,28 @@ impl Cache {
         self.entries.write().extend(entries);
     }
 
+    pub(crate) fn bytes(&self) -> usize {
+        self.made_bytes.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn clear(&self) {
+        self.entries.write().clear();
+        self.made_bytes.store(0, Ordering::Relaxed);
+    }
+
     pub(crate) fn get_or_make<T: Serialize + DeserializeOwned>(
         cache: Option<&Cache>,
-        key: impl FnOnce() -> Key,
+        key: Key,
         make: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
         let Some(cache) = cache else { return make() };
-        let key = key();
         let found = cache.entries.read().get(&key).cloned();
         if let Some(Ok(value)) = found.map(|bytes| postcard::from_bytes(&bytes)) {
             return Ok(value);
         }
         let value = make()?;
         if let Ok(bytes) = postcard::to_stdvec(&value) {
+            cache.made_bytes.fetch_add(bytes.len(), Ordering::Relaxed);
             cache.entries.write().insert(key, bytes.into());
         }
         Ok(value)

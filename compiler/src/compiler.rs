@@ -100,7 +100,7 @@ impl Compilation {
             let function = options.timed(&name, "optimising", || passes::optimise_shader(&function, options))?;
             Ok(Shader { function, info })
         };
-        Cache::get_or_make(self.cache.as_ref(), || Key::of(&(source, options.code_choices())), translate)
+        Cache::get_or_make(self.cache.as_ref(), Key::of(&(source, options.code_choices())), translate)
     }
 
     /// Compiles code that works for any descriptors and settings.
@@ -108,13 +108,13 @@ impl Compilation {
         let (_mode, options) = (FloatMode::standard(), &*self.compiler.options);
         let machine = self.compiler.machine()?;
         let name = &format!("{name} {}", machine.programs.fetch_add(1, Ordering::Relaxed));
-        let key = Key::of(&(self.cache.as_ref().map(|_| &function), options.code_choices()));
+        let key = Key::of(&(&function, options.code_choices()));
         let compile = || {
             self.miss()?;
-            machine.compile(name, || passes::lower(&function, &Known::default(), options))
+            machine.compile(name, key, || passes::lower(&function, &Known::default(), options))
         };
-        let general = Kernel::new(machine, name, &Cache::get_or_make(self.cache.as_ref(), || key, compile)?)?;
-        Ok(Program::new(name, function, key, self.cache.clone(), general))
+        let code = Cache::get_or_make(self.cache.as_ref(), key, compile)?;
+        Ok(Program::new(name, function, key, self.cache.clone(), Kernel::new(machine, name, &code)?))
     }
 
     /// Whether everything so far came from the cache.

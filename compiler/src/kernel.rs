@@ -1,14 +1,15 @@
 //! Machine code that can be called, and what all the code of a device shares.
 
 use crate::abi::Resources;
+use crate::cache::{Cache, Key};
 use crate::emit::{Code, Executable, Target};
 use crate::float_mode::FloatMode;
 use crate::host::Host;
 use crate::ir::{Function, Service};
-use crate::routine::{self, Routines};
+use crate::routine::Routines;
 use crate::{Error, Options, Result};
 use parking_lot::Mutex;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use std::io::Write;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -16,6 +17,9 @@ use std::time::Instant;
 
 /// The most memory that a kernel may take on each thread, for private arrays and workgroup memory.
 const MOST_SCRATCH_BYTES: u64 = 256 << 20;
+
+/// When the code that a device remembers passes this size, it forgets all of it.
+const MOST_RECENT_BYTES: usize = 8 << 20;
 
 pub struct Machine {
     pub options: Options,
@@ -27,7 +31,7 @@ pub struct Machine {
     pub started: Instant,
     /// The messages that kernels have logged.
     pub reported: Mutex<FxHashSet<String>>,
-    pub routines: Mutex<FxHashMap<routine::Key, Arc<Code>>>,
+    recent: Cache,
 }
 
 impl Machine {
@@ -40,11 +44,19 @@ impl Machine {
             programs: AtomicU64::new(0),
             started: Instant::now(),
             reported: Mutex::default(),
-            routines: Mutex::default(),
+            recent: Cache::default(),
         })
     }
 
-    pub fn compile(&self, name: &str, lower: impl FnOnce() -> Result<Function>) -> Result<Code> {
+    /// Programs often build many pipelines on one shader, so recent code is remembered.
+    pub fn compile(&self, name: &str, key: Key, lower: impl FnOnce() -> Result<Function>) -> Result<Code> {
+        if self.recent.bytes() > MOST_RECENT_BYTES {
+            self.recent.clear();
+        }
+        Cache::get_or_make(Some(&self.recent), key, || self.generate(name, lower))
+    }
+
+    fn generate(&self, name: &str, lower: impl FnOnce() -> Result<Function>) -> Result<Code> {
         let function = self.options.timed(name, "passes", lower)?;
         if function.scratch_bytes > MOST_SCRATCH_BYTES {
             return Err(Error::TooLarge(format!(

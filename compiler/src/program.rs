@@ -126,8 +126,9 @@ impl Program {
             samplers: hot.samplers.iter().copied().zip(state.samplers.iter().copied()).collect(),
         };
         let name = format!("{} variant", self.name);
-        let compile = || machine.compile(&name, || passes::lower(&hot.function, &known, &machine.options));
-        let code = Cache::get_or_make(self.cache.as_ref(), || Key::of(&(self.key, state)), compile)?;
+        let key = Key::of(&(self.key, state));
+        let compile = || machine.compile(&name, key, || passes::lower(&hot.function, &known, &machine.options));
+        let code = Cache::get_or_make(self.cache.as_ref(), key, compile)?;
         Kernel::new(machine, &name, &code)
     }
 }

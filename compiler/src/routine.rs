@@ -47,7 +47,7 @@ impl ImageFrame {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Key {
+struct Key {
     op: ImageOp,
     /// A bit for each operand that the frame holds. The others are zero.
     present: u32,
@@ -110,20 +110,8 @@ impl Routines {
 
 fn find(machine: &Arc<Machine>, key: Key) -> Result<Arc<Kernel>> {
     let _mode = FloatMode::standard();
-    let code = {
-        let mut routines = machine.routines.lock();
-        if routines.len() >= MOST_ROUTINES {
-            routines.clear();
-        }
-        match routines.get(&key) {
-            Some(code) => code.clone(),
-            None => {
-                let code = machine
-                    .compile("image routine", || passes::lower(&build(key), &Known::default(), &machine.options))?;
-                routines.entry(key).or_insert(Arc::new(code)).clone()
-            }
-        }
-    };
+    let lower = || passes::lower(&build(key), &Known::default(), &machine.options);
+    let code = machine.compile("image routine", crate::cache::Key::of(&key), lower)?;
     Kernel::new(machine, "image routine", &code).map(Arc::new)
 }
 

@@ -78,6 +78,12 @@ impl Emitter<'_> {
                 let product = self.cursor.ins().fmul(args[0], args[1]);
                 self.cursor.ins().fadd(product, args[2])
             }
+            // Cranelift would make a minimum of this, which flushes denormals.
+            _ if ty.is_float() && self.function.values[def.args[0]].op == Op::Compare(Compare::FLt) => {
+                let [if_true, if_false] = [1, 2].map(|index| self.cast(args[index], ty.as_int()));
+                let chosen = self.cursor.ins().select(args[0], if_true, if_false);
+                self.cast(chosen, ty)
+            }
             _ if !ty.is_vector() => self.cursor.ins().select(args[0], args[1], args[2]),
             _ if is_zero(2) => {
                 let mask = self.cast(args[0], ty);

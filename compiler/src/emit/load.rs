@@ -22,8 +22,12 @@ impl Emitter<'_> {
         let (base, offset) = (def.args[0], def.args[1]);
         let pointers = match (self.spreads[base], self.spreads[offset]) {
             (_, Spread::Wide) => {
-                let offsets = self.in_quad(offset, Spread::Wide, quad)[0];
-                let offsets = self.offsets_of_quad(offsets);
+                let vector = self.in_quad(offset, Spread::Wide, quad)[0];
+                let offsets = match self.last_gather {
+                    Some((last, block, offsets)) if (last, block) == (vector, self.cursor.current_block()) => offsets,
+                    _ => self.offsets_of_quad(vector),
+                };
+                self.last_gather = Some((vector, self.cursor.current_block(), offsets));
                 std::array::from_fn(|lane| {
                     let base = self.lane_of(base, 4 * quad + lane);
                     self.cursor.ins().iadd(base, offsets[lane])

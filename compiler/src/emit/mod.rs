@@ -5,6 +5,7 @@ mod control;
 mod executable;
 mod lane_loop;
 mod load;
+mod prune;
 mod registers;
 mod schedule;
 mod store;
@@ -53,6 +54,8 @@ struct Emitter<'a> {
     parts: FxHashMap<(Value, usize), Vec<Regs>>,
     /// Offsets that have been extended to 64 bits in a block.
     extended: FxHashMap<(Reg, Option<clif::Block>), Reg>,
+    /// The offsets that were last taken out of a vector.
+    last_gather: Option<(Reg, Option<clif::Block>, [Reg; 4])>,
     blocks: SecondaryMap<Label, Option<clif::Block>>,
     resume_points: Vec<clif::Block>,
     arguments: Regs,
@@ -65,6 +68,8 @@ struct Emitter<'a> {
     /// The address of the constants.
     pool: Reg,
     constants: Vec<u128>,
+    /// Where each table lies among the constants.
+    tables: Vec<i64>,
     services: Vec<Service>,
     host_call: clif::SigRef,
     /// Where loops over lanes keep their operands.
@@ -87,6 +92,13 @@ fn translate(function: &Function, target: &Target, out: &mut clif::Function) -> 
         arguments[ir::Argument::Host as usize],
         offset_of!(Host, constants) as i32,
     );
+    let (mut constants, mut tables) = (Vec::new(), Vec::new());
+    for table in &function.tables {
+        tables.push(size_of_val(&constants[..]) as i64);
+        constants.extend(
+            table.chunks(4).map(|words| words.iter().rfold(0, |vector, &word| vector << 32 | u128::from(word))),
+        );
+    }
     let mut emitter = Emitter {
         function,
         target,
@@ -96,6 +108,7 @@ fn translate(function: &Function, target: &Target, out: &mut clif::Function) -> 
         registers: SecondaryMap::with_capacity(function.values.len()),
         parts: FxHashMap::default(),
         extended: FxHashMap::default(),
+        last_gather: None,
         blocks: SecondaryMap::new(),
         resume_points: Vec::new(),
         arguments,
@@ -103,7 +116,8 @@ fn translate(function: &Function, target: &Target, out: &mut clif::Function) -> 
         use_counts: function.use_counts(),
         homes: SecondaryMap::new(),
         pool,
-        constants: Vec::new(),
+        constants,
+        tables,
         services: Vec::new(),
         host_call,
         lane_slot,
@@ -123,6 +137,7 @@ impl Emitter<'_> {
         let (args, first_lane) = (&def.args[..], 4 * quad as u32);
         let regs = match def.op {
             Op::Argument(argument) => smallvec![self.arguments[argument as usize]],
+            Op::Table(index) => smallvec![self.cursor.ins().iadd_imm_u(self.pool, self.tables[index as usize])],
             Op::Part(index) => {
                 let elements = self.parts[&(args[0], quad)][usize::from(index)].clone();
                 elements.iter().map(|&reg| self.cast(reg, registers::register_type(def.ty, spread))).collect()

@@ -42,7 +42,9 @@ impl Emitter<'_> {
     fn constant_address(&self, reg: Reg) -> Option<i32> {
         let dfg = &self.cursor.func.dfg;
         match dfg.insts[dfg.value_def(reg).inst()?] {
-            clif::InstructionData::Load { arg, offset, .. } if arg == self.pool => Some(offset.into()),
+            clif::InstructionData::Load { arg, offset, .. } if arg == self.pool && self.type_of(reg).is_vector() => {
+                Some(offset.into())
+            }
             _ => None,
         }
     }

@@ -98,6 +98,7 @@ impl Target {
     pub fn compile(&self, function: &Function, dump: bool) -> Result<Code> {
         let mut context = Context::new();
         let (constants, services) = translate(function, self, &mut context.func);
+        prune::prune(&mut context.func);
         let Function { lanes, scratch_bytes, preserves_denormals, .. } = *function;
         let (bytes, messages) = (self.assemble(context, dump)?, function.messages.clone());
         Ok(Code { bytes, constants, services, messages, lanes, scratch_bytes, preserves_denormals })

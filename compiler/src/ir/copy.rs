@@ -115,6 +115,7 @@ impl<'a> Copier<'a> {
                 self.b.report(self.source.messages[index as usize].clone());
                 return self.b.zero(Type::Void);
             }
+            Op::Table(index) => return self.b.table(&self.source.tables[index as usize]),
             Op::Part(index) if self.parts.contains_key(&def.args[0]) => {
                 return self.b.bitcast(def.ty, self.parts[&def.args[0]][usize::from(index)]);
             }

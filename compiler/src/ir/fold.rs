@@ -139,6 +139,21 @@ fn with_constant(b: &Builder, op: Binary, ty: Type, x: Value, constant: u64) -> 
         Shl | UShr if let Some((x, first)) = inner(op).filter(|(_, first)| first + constant < ty.bits().into()) => {
             b.binary(op, x, first + constant)
         }
+        And if b.zero_bits_of(x) >= u64::BITS - constant.leading_zeros() => b.zero(ty),
+        Shl if let Some((x, first)) =
+            inner(UShr).filter(|&(x, first)| first <= constant.min(b.zero_bits_of(x).into())) =>
+        {
+            b.shl(x, constant - first)
+        }
+        UShr if let Some((x, addend)) = inner(Add).filter(|&(x, addend)| shifts_apart(b, x, addend, constant)) => {
+            b.add(b.ushr(x, constant), addend >> constant)
+        }
+        And | Shl | UShr | SShr
+            if ty == Type::I32
+                && let Some(x) = bits::only(b, x, wanted_bits(op, constant as u32)) =>
+        {
+            b.binary(op, x, constant)
+        }
         Mul if constant.is_power_of_two() => b.shl(x, constant.ilog2()),
         UDiv if constant.is_power_of_two() => b.ushr(x, constant.ilog2()),
         URem if constant.is_power_of_two() => b.and(x, constant - 1),
@@ -148,16 +163,28 @@ fn with_constant(b: &Builder, op: Binary, ty: Type, x: Value, constant: u64) -> 
             let (sign, unsigned) = (b.sshr(x, 31), if op == SDiv { UDiv } else { URem });
             b.sub(b.xor(b.binary(unsigned, b.abs(x), constant), sign), sign)
         }
-        Or if let Some(addend) = disjoint_bits(b, x, constant) => b.add(x, addend),
+        Or if ty != Type::Bool && b.zero_bits_of(x) >= u64::BITS - constant.leading_zeros() && constant < 1 << 12 => {
+            b.add(x, constant)
+        }
         SDiv | SRem | SMin => return integer_binary(b, op, ty, x, y()),
         SShr if never_negative(b, x) => b.ushr(x, constant),
         _ => return None,
     })
 }
 
-/// `(x << n) | c` is a sum when `c` fits below the shift.
-fn disjoint_bits(b: &Builder, x: Value, constant: u64) -> Option<u64> {
-    constant_operand(b, x, Binary::Shl).filter(|(_, count)| constant >> count == 0).map(|_| constant)
+/// Whether `(x + addend) >> count` is the sum of the two shifted alone.
+fn shifts_apart(b: &Builder, x: Value, addend: u64, count: u64) -> bool {
+    let never_wraps = b.max_of(x).checked_add(addend).is_some_and(|max| max <= b.type_of(x).ones());
+    never_wraps && u64::from(addend.trailing_zeros().max(b.zero_bits_of(x))) >= count
+}
+
+/// The bits of its first operand that a mask or a shift looks at.
+fn wanted_bits(op: Binary, constant: u32) -> u32 {
+    match op {
+        Binary::And => constant,
+        Binary::Shl => u32::MAX >> constant,
+        _ => u32::MAX << constant,
+    }
 }
 
 /// Divides 32 bits by a constant that is no power of two, by multiplying with its reciprocal.

@@ -4,6 +4,7 @@
 //! each construct has a [`Label`], and each [`Region`] ends by jumping to the label of a construct around it. A value
 //! is visible in the rest of the region that defines it; results leave as the parameters of a label.
 
+mod bits;
 mod builder;
 mod copy;
 mod eval;
@@ -45,6 +46,9 @@ index!(
     /// An array of scalars that each invocation has to itself.
     Local, "local"
 );
+
+/// The spare bytes around owned memory that is checked. They let one clamp stand for the checks of many accesses.
+pub const SLACK: u32 = 4352;
 
 /// A short list of values.
 pub type Values = SmallVec<[Value; 4]>;
@@ -148,6 +152,8 @@ pub struct Function {
     pub locals: PrimaryMap<Local, u32>,
     /// The texts that [`Op::Report`] refers to.
     pub messages: Vec<String>,
+    /// The data that [`Op::Table`] refers to.
+    pub tables: Vec<Vec<u32>>,
     /// How much of the worker's scratch memory is taken.
     pub scratch_bytes: u64,
     /// Otherwise denormal operands and results count as zero.

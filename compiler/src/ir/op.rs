@@ -53,6 +53,8 @@ plain! {
         Descriptor(u8),
         /// \[[`ImageArgs`](crate::image_op::ImageArgs)\] Gives four `I32` parts: the bits of each component.
         Image(ImageOp),
+        /// The address of one of the function's tables.
+        Table(u32),
         /// A monotonic `I64` clock.
         Clock,
         /// Logs a message of the function, the first time that it is reached.
@@ -251,6 +253,7 @@ plain! {
     /// What keeps an access inside its memory.
     pub enum Bounds {
         /// The limit: past it, a load gives zero and a store is dropped. Offsets are unsigned.
+        /// `Owned` memory instead has [`SLACK`](super::SLACK) on both sides, where such an access may land.
         Checked,
         /// The builder's word, for the active lanes. Offsets are signed.
         Active,
@@ -383,6 +386,7 @@ impl Op {
             | Select
             | Argument(_)
             | Setting(_)
+            | Table(_)
             | Descriptor(_)
             | LaneIndex
             | QuadIndex

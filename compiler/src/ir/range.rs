@@ -1,4 +1,4 @@
-//! Upper bounds of integers, which remove bounds checks and clamps.
+//! Upper bounds and alignments of integers, which remove bounds checks, clamps and masks.
 
 use super::*;
 
@@ -20,6 +20,21 @@ pub fn max(b: &Builder, op: Op, ty: Type, args: &[Value]) -> u64 {
         _ => None,
     };
     bound.filter(|&bound| bound <= ty.ones()).unwrap_or(ty.ones())
+}
+
+/// How many of the result's low bits are zero, in idle lanes too.
+pub fn zero_bits(b: &Builder, op: Op, args: &[Value]) -> u32 {
+    let of = |index: usize| b.zero_bits_of(args[index]);
+    let count = || b.as_constant(args[1]).map(|count| count as u32);
+    match op {
+        Op::Binary(Binary::Add | Binary::Sub | Binary::Or | Binary::Xor) => of(0).min(of(1)),
+        Op::Binary(Binary::And) => of(0).max(of(1)),
+        Op::Binary(Binary::Mul) => (of(0) + of(1)).min(64),
+        Op::Binary(Binary::Shl) => (of(0) + count().unwrap_or(0)).min(64),
+        Op::Binary(Binary::UShr | Binary::SShr) => count().map_or(0, |count| of(0).saturating_sub(count)),
+        Op::Widen => of(0),
+        _ => 0,
+    }
 }
 
 fn binary(op: Binary, ty: Type, a: u64, b: u64, constant: Option<u64>) -> Option<u64> {

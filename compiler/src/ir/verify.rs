@@ -165,7 +165,7 @@ fn well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
             };
             args == &[I32; 3][..count]
         }
-        (Op::Descriptor(_), [I32]) | (Op::Argument(_) | Op::Clock, []) => ty == I64,
+        (Op::Descriptor(_), [I32]) | (Op::Argument(_) | Op::Table(_) | Op::Clock, []) => ty == I64,
         (Op::Ballot, [Bool]) | (Op::Setting(_) | Op::LaneIndex | Op::QuadIndex | Op::LaneInQuad, []) => ty == I32,
         (Op::Save(_), [I64, _]) | (Op::Restore(..), [I64]) => true,
         (Op::Call(_), _) => args.len() <= 4 && args.iter().all(|&arg| is_integer(arg)),

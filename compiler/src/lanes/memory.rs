@@ -28,6 +28,18 @@ fn below(b: &Builder, offsets: Value, room: Value) -> Value {
     b.slt(b.xor(offsets, i32::MIN), b.emit(Op::Widen, Type::I32, &[b.xor(room, i32::MIN)]))
 }
 
+/// Packs narrow elements that fill whole words.
+fn in_words(b: &Builder, access: Access, elements: Values) -> (Access, Values) {
+    let bits = 8 * u32::from(access.bytes);
+    if bits >= 32 || !access.span().is_multiple_of(4) {
+        return (access, elements);
+    }
+    let place = |(index, &element): (u32, &Value)| b.shl(b.and(element, u32::MAX >> (32 - bits)), index * bits);
+    let word = |elements: &[Value]| (0..).zip(elements).map(place).fold(b.int(0), |word, field| b.or(word, field));
+    let words: Values = elements.chunks(32 / bits as usize).map(word).collect();
+    (Access { bytes: 4, count: words.len() as u8, ..access }, words)
+}
+
 impl Layout<'_> {
     fn row(&mut self, def: &Def, access: Access) -> Option<Row> {
         let (base, offset, limit) = (self.shapes[def.args[0]], self.shapes[def.args[1]], self.shapes[def.args[2]]);
@@ -37,6 +49,40 @@ impl Layout<'_> {
             _ => base.is_uniform() && limit.is_uniform() && !by_quad && (0..=LONGEST_STRIDE).contains(&stride),
         };
         fits.then(|| Row { first: self.copier.value(def.args[1]), stride, by_quad })
+    }
+
+    /// The lanes' offsets, moved into the slack if they are wild, when that may replace the check.
+    fn clamped(&mut self, def: &Def, access: Access) -> Option<Row> {
+        const NEAR: i32 = 2048;
+        let limit = self.source.constant(def.args[2]).filter(|_| self.shapes[def.args[0]].is_uniform());
+        let limit = limit.filter(|_| (access.memory, access.bounds) == (Memory::Owned, Bounds::Checked))?;
+        let (b, row) = (self.b, self.row(def, access).unwrap_or_else(|| self.each_lane(def)));
+        // Accesses near one another share the clamp. A row's first lane may lie before the memory, if it is idle.
+        let (variable, constant) = b.split_constant(row.first);
+        let (near, before) = (constant.rem_euclid(NEAR), NEAR + 16 * LONGEST_STRIDE);
+        let clamped = b.umin(b.add(variable, constant.wrapping_sub(near).wrapping_add(before)), limit + before as u64);
+        Some(Row { first: b.add(clamped, near - before), ..row })
+    }
+
+    fn each_lane(&mut self, def: &Def) -> Row {
+        Row { first: self.wide(def.args[1]), stride: 0, by_quad: false }
+    }
+
+    /// Narrow elements are loaded as whole words where they fill them.
+    fn load_unchecked(&mut self, value: Value, access: Access, base: Value, row: Row) -> Value {
+        let (b, def, bytes) = (self.b, &self.source.values[value], u32::from(access.bytes));
+        if bytes >= 4 || !access.span().is_multiple_of(4) {
+            return self.unchecked(def.op, def.ty, access, base, row, &[]);
+        }
+        let words = Access { bytes: 4, count: (access.span() / 4) as u8, ..access };
+        let loaded =
+            self.unchecked(def.op, if words.count == 1 { Type::I32 } else { Type::Void }, words, base, row, &[]);
+        let element = |at: u32| {
+            let word = if words.count == 1 { loaded } else { b.part(loaded, at as usize / 4, Type::I32) };
+            b.and(b.ushr(word, at % 4 * 8), u32::MAX >> (32 - 8 * bytes))
+        };
+        let elements: Values = (0..access.span()).step_by(bytes as usize).map(element).collect();
+        self.copier.bind_parts(value, &elements)
     }
 
     /// Whether the whole row may be touched.
@@ -72,10 +118,13 @@ impl Layout<'_> {
             return self.load_from_many_bases(value, access);
         }
         let (base, limit) = (self.whole(def.args[0]), self.copier.value(def.args[2]));
-        let Some(row) = self.row(def, access) else { return self.gather_load(def, access, base, limit) };
+        if let Some(row) = self.clamped(def, access) {
+            return self.load_unchecked(value, access, base, row);
+        }
+        let Some(row) = self.row(def, access) else { return self.gather_load(value, access, base, limit) };
         let safe = self.row_is_safe(def, access, row);
         if b.as_constant(safe) == Some(1) && (access.count == 1 || !self.shapes[value].is_scalar()) {
-            return self.unchecked(def.op, def.ty, access, base, row, &[]);
+            return self.load_unchecked(value, access, base, row);
         }
         let offset = if access.bounds == Bounds::Checked {
             b.zero_extend(row.first)
@@ -95,7 +144,7 @@ impl Layout<'_> {
                 return b.zero(Type::Void);
             }
         }
-        self.unchecked(def.op, def.ty, access, address, Row { first: b.int(0), ..row }, &[])
+        self.load_unchecked(value, access, address, Row { first: b.int(0), ..row })
     }
 
     /// The slow path: has the host copy what may be read, and gives the address of the copy.
@@ -118,17 +167,18 @@ impl Layout<'_> {
         if access.bounds == Bounds::Active { self.active() } else { self.b.bool(true) }
     }
 
-    fn gather_load(&mut self, def: &Def, access: Access, base: Value, limit: Value) -> Value {
-        let (b, offsets) = (self.b, self.wide(def.args[1]));
-        let load = |layout: &Self, base, first| {
-            layout.unchecked(def.op, def.ty, access, base, Row { first, stride: 0, by_quad: false }, &[])
-        };
+    fn gather_load(&mut self, value: Value, access: Access, base: Value, limit: Value) -> Value {
+        let (b, def) = (self.b, &self.source.values[value]);
+        let row = self.each_lane(def);
+        let offsets = row.first;
+        let load = |layout: &mut Self, base, first| layout.load_unchecked(value, access, base, Row { first, ..row });
         if access.bounds == Bounds::Trusted {
             return load(self, base, offsets);
         }
         if access.bounds == Bounds::Active {
             let some_active = b.shuffle(offsets, b.unary(Unary::TrailingZeros, b.ballot(self.active())));
-            return load(self, base, b.select(self.active(), offsets, some_active));
+            let offsets = b.select(self.active(), offsets, some_active);
+            return load(self, base, offsets);
         }
         let room = room(b, limit, access.span());
         let inside = below(b, offsets, room);
@@ -166,26 +216,25 @@ impl Layout<'_> {
     pub(super) fn store(&mut self, def: &Def, access: Access) -> Value {
         let (b, active) = (self.b, self.active());
         let is_uniform = def.args.iter().all(|&arg| self.shapes[arg].is_uniform());
-        let row = self.row(def, access).filter(|row| row.stride != 0 || is_uniform);
-        let base = self.whole(def.args[0]);
-        let mut values: Values =
-            def.args[3..].iter().map(|&arg| if is_uniform { self.whole(arg) } else { self.wide(arg) }).collect();
-        let blends = access.memory == Memory::Owned
-            && access.bytes >= 4
-            && row.is_some_and(|row| row.stride == access.bytes.into());
-        let ignores_mask = is_uniform || access.memory == Memory::Staging;
-        let all_active = if ignores_mask || blends { b.bool(true) } else { b.all(active) };
-        let (row, safe) = match row {
-            Some(row) => (row, self.row_is_safe(def, access, row)),
-            None => (
-                Row { first: self.wide(def.args[1]), stride: 0, by_quad: false },
-                b.bool(access.bounds == Bounds::Trusted),
-            ),
+        let (row, safe) = match (self.clamped(def, access), self.row(def, access)) {
+            (Some(row), _) => (row, b.bool(true)),
+            (_, Some(row)) if row.stride != 0 || is_uniform => (row, self.row_is_safe(def, access, row)),
+            _ => {
+                let row = self.each_lane(def);
+                (row, self.all_inside(def, access, row.first))
+            }
         };
+        let base = self.whole(def.args[0]);
+        let values: Values =
+            def.args[3..].iter().map(|&arg| if is_uniform { self.whole(arg) } else { self.wide(arg) }).collect();
+        let (whole, mut values) = in_words(b, access, values);
+        let blends = access.memory == Memory::Owned && whole.bytes >= 4 && row.stride == whole.bytes.into();
+        let ignores_mask = is_uniform || blends || access.memory == Memory::Staging;
+        let all_active = if ignores_mask { b.bool(true) } else { b.all(active) };
         values.extend(blends.then_some(active));
         let fast = b.and(safe, all_active);
         b.begin_if(fast, &[]);
-        self.unchecked(def.op, Type::Void, Access { masked: blends, ..access }, base, row, &values);
+        self.unchecked(def.op, Type::Void, Access { masked: blends, ..whole }, base, row, &values);
         if b.as_constant(fast) != Some(1) {
             b.begin_else();
             // A single element of a uniform store is either inside or not.
@@ -195,6 +244,17 @@ impl Layout<'_> {
         }
         b.end();
         b.zero(Type::Void)
+    }
+
+    /// Whether a scatter with every lane active needs no further check.
+    fn all_inside(&mut self, def: &Def, access: Access, offsets: Value) -> Value {
+        let b = self.b;
+        match access.bounds {
+            Bounds::Checked if self.shapes[def.args[2]].is_uniform() => {
+                b.all(below(b, offsets, room(b, self.copier.value(def.args[2]), access.span())))
+            }
+            bounds => b.bool(bounds != Bounds::Checked),
+        }
     }
 
     /// A store or an atomic that the back end does in a loop over the active lanes, with its own checks.

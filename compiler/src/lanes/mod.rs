@@ -127,7 +127,7 @@ impl Layout<'_> {
                 let signed = if op == Compare::ULt { Compare::SLt } else { Compare::SLe };
                 b.compare(if are_small { signed } else { op }, x, y)
             }
-            Op::Report(_) => self.copier.inst(value),
+            Op::Report(_) | Op::Table(_) => self.copier.inst(value),
             op => {
                 let args: Values = def.args.iter().map(|&arg| self.shaped(arg, shape)).collect();
                 b.emit(op, def.ty, &args)

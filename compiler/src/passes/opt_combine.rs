@@ -5,10 +5,10 @@ use crate::ir::*;
 use crate::lanes::Shapes;
 use rustc_hash::FxHashMap;
 
-/// The elements of a vector, which is what a transposition takes.
-const MOST_PER_LANE: u32 = 4;
-/// Uniform loads share only their check, so many may go together.
-const MOST_UNIFORM: u32 = 16;
+/// The most bytes in one access.
+const LONGEST: i64 = 64;
+/// The most bytes between two elements of a load that differs by lane, since each lane reads those too.
+const WIDEST_GAP: i64 = 8;
 
 pub fn run(function: &Function) -> Option<Function> {
     let mut plan = Plan { function, shapes: Shapes::of(function), members: FxHashMap::default(), runs: Vec::new() };
@@ -94,7 +94,9 @@ impl Plan<'_> {
         let def = &self.function.values[value];
         let (Op::Load(access) | Op::Store(access)) = def.op else { return None };
         let is_uniform = def.args[..3].iter().all(|&arg| self.shapes[arg].is_scalar());
-        if is_uniform && (access.bounds != Bounds::Checked || matches!(def.op, Op::Store(_))) {
+        if is_uniform
+            && (access.bounds != Bounds::Checked || access.memory == Memory::Owned || matches!(def.op, Op::Store(_)))
+        {
             return None;
         }
         let offset = &self.function.values[def.args[1]];
@@ -113,17 +115,17 @@ impl Plan<'_> {
         let (Op::Load(access) | Op::Store(access)) = key.op else { return };
         let is_load = matches!(key.op, Op::Load(_));
         let is_uniform = is_load && self.shapes[members[0].value].is_scalar();
-        let most = i64::from(if is_uniform { MOST_UNIFORM } else { MOST_PER_LANE });
+        let (bytes, widest_gap) = (i64::from(access.bytes), if is_uniform { LONGEST } else { WIDEST_GAP });
         members.sort_by_key(|member| member.constant);
         let mut rest = &members[..];
         while let Some(first) = rest.first() {
-            let element = |member: &Member| {
-                let (distance, bytes) =
-                    (i64::from(member.constant) - i64::from(first.constant), i64::from(access.bytes));
-                (distance % bytes == 0 && distance / bytes < most).then_some((distance / bytes) as usize)
+            let fits = |(index, member): (usize, &Member)| {
+                let distance_from = |other: &Member| i64::from(member.constant) - i64::from(other.constant);
+                let (distance, step) = (distance_from(first), distance_from(&rest[index.saturating_sub(1)]));
+                // A load may span elements that nobody wants, but a store may not.
+                let is_near = step <= bytes + if is_load { widest_gap } else { 0 };
+                (is_near && distance % bytes == 0 && distance + bytes <= LONGEST).then_some((distance / bytes) as usize)
             };
-            // A load may span elements that nobody wants, but a store may not.
-            let fits = |(index, member): (usize, &Member)| element(member).filter(|&at| is_load || at == index);
             let elements: Vec<usize> = rest.iter().enumerate().map_while(fits).collect();
             let run;
             (run, rest) = rest.split_at(elements.len());

@@ -5,7 +5,7 @@ use cranelift_entity::SecondaryMap;
 
 const MOST_ITERATIONS: usize = 128;
 /// The most instructions that a loop may become.
-const BUDGET: usize = 400;
+const BUDGET: usize = 600;
 /// Unrolling a loop that indexes a local may move the local into registers, which is worth more.
 const BUDGET_WITH_LOCALS: usize = 2500;
 /// Past this size, a function is left as it is.

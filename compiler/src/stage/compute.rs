@@ -1,6 +1,6 @@
 //! The loops around a compute shader: over a row of workgroups, and over the groups of lanes in each.
 
-use crate::ir::{Argument, Builder, Function, Memory, Op, StageOp, System, Type, Value};
+use crate::ir::{Argument, Builder, Function, Memory, Op, SLACK, StageOp, System, Type, Value};
 use crate::shader::Shader;
 use std::mem::offset_of;
 
@@ -30,7 +30,8 @@ pub fn build(shader: &Shader) -> Function {
         |offset: usize, index: u8| b.field(Type::I32, b.argument(Argument::Job), offset + 4 * usize::from(index));
     let (first_x, length) = (field(offset_of!(Job, first), 0), field(offset_of!(Job, length), 0));
     let memory_bytes = shader.info.workgroup_bytes.next_multiple_of(4 * b.lanes());
-    let memory = b.scratch(memory_bytes.into());
+    let slack = if memory_bytes > 0 { SLACK } else { 0 };
+    let memory = b.add(b.scratch((memory_bytes + 2 * slack).into()), slack);
 
     let run = |place: Place| {
         b.inline(&shader.function, |op, _| match op {

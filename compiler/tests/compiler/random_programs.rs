@@ -41,8 +41,8 @@ enum Expression {
     Variable(usize),
     System(System),
     Binary(Operation, Box<[Expression; 2]>),
-    /// The sum of some neighbouring words of the input, which may lie outside it.
-    Input(Box<Expression>, u32),
+    /// The sum of some neighbouring elements of the input, of so many bytes, which may lie outside it.
+    Input(Box<Expression>, u32, u32),
     Private(Box<Expression>),
     Output(u32),
 }
@@ -64,10 +64,12 @@ fn expression(rng: &mut Rng, depth: u32) -> Expression {
     let inner = |rng: &mut Rng| expression(rng, depth - 1);
     let systems = [System::LocalIndex, System::LocalId(0), System::LocalId(1), System::WorkgroupId(0)];
     match rng.u32(..if depth == 0 { 6 } else { 15 }) {
-        0 | 1 => Expression::Constant(rng.choice([0, 1, 2, 3, 4, 7, 8, 12, 16, 31, u32::MAX, 0x8000_0000]).unwrap()),
+        0 | 1 => {
+            Expression::Constant(rng.choice([0, 1, 2, 3, 4, 7, 8, 12, 16, 24, 31, 255, u32::MAX, 0x8000_0000]).unwrap())
+        }
         2 | 3 => Expression::Variable(rng.usize(..VARIABLES)),
         4 | 5 => Expression::System(rng.choice(systems).unwrap()),
-        6 | 7 => Expression::Input(Box::new(inner(rng)), rng.u32(1..6)),
+        6 | 7 => Expression::Input(Box::new(inner(rng)), rng.u32(1..7), rng.choice([1, 2, 4, 4]).unwrap()),
         8 => Expression::Private(Box::new(inner(rng))),
         9 => Expression::Output(rng.u32(..RECORD)),
         _ => Expression::Binary(*rng.choice(OPERATIONS).unwrap(), Box::new([inner(rng), expression(rng, depth / 2)])),
@@ -115,9 +117,9 @@ impl Compiled<'_> {
             Expression::Variable(index) => b.get(self.variables[*index]),
             Expression::System(value) => system(b, *value),
             Expression::Binary((op, _), args) => b.binary(*op, self.value(&args[0]), self.value(&args[1])),
-            Expression::Input(index, count) => {
-                let first = b.offset(buffer(b, 0, Memory::Constant), b.mul(self.value(index), 4));
-                (0..*count).fold(b.int(0), |sum, word| b.add(sum, b.load(Type::I32, b.offset(first, 4 * word))))
+            Expression::Input(index, count, bytes) => {
+                let first = b.offset(buffer(b, 0, Memory::Constant), b.mul(self.value(index), *bytes));
+                (0..*count).fold(b.int(0), |sum, at| b.add(sum, b.load_narrow(*bytes, b.offset(first, bytes * at))))
             }
             Expression::Private(index) => b.get_element(self.private, Type::I32, b.urem(self.value(index), PRIVATE)),
             Expression::Output(word) => b.load(Type::I32, b.offset(self.record, 4 * word)),
@@ -188,7 +190,10 @@ impl Program {
                     if index > 0 {
                         b.store(b.offset(shared, b.mul(local, 4)), b.get(variables[1]));
                         b.emit(Op::Barrier, Type::Void, &[]);
-                        b.set(variables[3], b.load(Type::I32, b.offset(shared, b.mul(b.add(local, 1), 4))));
+                        b.set(
+                            variables[3],
+                            b.load(Type::I32, b.offset(shared, b.mul(b.urem(b.add(local, 1), invocations), 4))),
+                        );
                         b.emit(Op::Barrier, Type::Void, &[]);
                     }
                     compiled.block(|compiled| compiled.run(phase));
@@ -212,7 +217,7 @@ impl Program {
             let mut team: Vec<_> = (0..self.invocations()).map(start).collect();
             for (index, phase) in [(); 2].iter().flat_map(|()| self.phases.iter().enumerate()) {
                 for local in (0..team.len()).filter(|_| index > 0) {
-                    team[local].variables[3] = team.get(local + 1).map_or(0, |neighbour| neighbour.variables[1]);
+                    team[local].variables[3] = team[(local + 1) % team.len()].variables[1];
                 }
                 team.iter_mut().for_each(|invocation| _ = invocation.run(phase, &mut counters));
             }
@@ -243,9 +248,11 @@ impl Invocation<'_> {
             Expression::System(System::LocalId(_)) => self.local / self.row,
             Expression::System(_) => self.workgroup,
             Expression::Binary((_, function), args) => function(self.value(&args[0]), self.value(&args[1])),
-            Expression::Input(index, count) => {
-                let words = (0..*count).map(|word| self.value(index).wrapping_add(word).wrapping_mul(4) / 4);
-                words.filter_map(|word| self.input.get(word as usize).copied()).fold(0, u32::wrapping_add)
+            Expression::Input(index, count, bytes) => {
+                let offsets = (0..*count).map(|at| self.value(index).wrapping_add(at).wrapping_mul(*bytes));
+                let element =
+                    |at: u32| Some(self.input.get(at as usize / 4)? >> (at % 4 * 8) & u32::MAX >> (32 - 8 * bytes));
+                offsets.filter_map(element).fold(0, u32::wrapping_add)
             }
             Expression::Private(index) => self.private[(self.value(index) % PRIVATE) as usize],
             Expression::Output(word) => self.record[*word as usize],
@@ -298,7 +305,7 @@ fn compiled_code_agrees_with_each_invocation_alone() {
             .unwrap();
         let depth = rng.u32(1..4);
         let program = Program { size, phases: (0..rng.u32(1..3)).map(|_| statements(rng, depth, 1)).collect() };
-        let mut input: Vec<u32> = (0..41).map(|_| rng.u32(..50)).collect();
+        let mut input: Vec<u32> = (0..41).map(|_| if rng.bool() { rng.u32(..50) } else { rng.u32(..) }).collect();
         let expected = program.evaluate(&input);
 
         let (mut output, mut counters) = (vec![0; expected.0.len()], [0; COUNTERS]);

@@ -81,6 +81,18 @@ impl Builder {
         std::mem::replace(taken, taken.saturating_add(bytes.next_multiple_of(CACHE_LINE)))
     }
 
+    /// The address of words that never change.
+    pub fn table(&self, words: &[u32]) -> Value {
+        let index = {
+            let tables = &mut self.state.borrow_mut().function.tables;
+            tables.iter().position(|table| table == words).unwrap_or_else(|| {
+                tables.push(words.into());
+                tables.len() - 1
+            })
+        };
+        self.emit(Op::Table(index as u32), Type::I64, &[])
+    }
+
     /// A pointer that is valid wherever it is used, in idle lanes too.
     pub fn trusted(&self, base: Value, memory: Memory) -> Pointer {
         Pointer { base, offset: self.int(0), limit: self.int(0), memory, bounds: Bounds::Trusted }

@@ -37,6 +37,8 @@ struct Facts {
     region: u32,
     /// No lane's bits, as an unsigned number, are above this.
     max: u64,
+    /// This many low bits are zero in every lane.
+    zero_bits: u32,
 }
 
 struct OpenRegion {
@@ -57,6 +59,7 @@ impl Builder {
             labels,
             locals: PrimaryMap::new(),
             messages: Vec::new(),
+            tables: Vec::new(),
             scratch_bytes: 0,
             preserves_denormals: false,
             body: Region::default(),
@@ -128,16 +131,20 @@ impl Builder {
         self.state.borrow().facts[value].max
     }
 
+    pub fn zero_bits_of(&self, value: Value) -> u32 {
+        self.state.borrow().facts[value].zero_bits
+    }
+
     pub fn constant(&self, ty: Type, bits: u64) -> Value {
         let bits = bits & ty.ones();
-        self.state.borrow_mut().place(Def { op: Op::Const(bits), ty, args: Values::new() }, bits)
+        self.state.borrow_mut().place(Def { op: Op::Const(bits), ty, args: Values::new() }, bits, bits.trailing_zeros())
     }
 
     /// Adds an instruction, or finds something simpler with the same result.
     pub fn emit(&self, op: Op, ty: Type, args: &[Value]) -> Value {
         fold::simplify(self, op, ty, args).unwrap_or_else(|| {
-            let max = range::max(self, op, ty, args);
-            self.state.borrow_mut().place(Def { op, ty, args: args.into() }, max)
+            let (max, zero_bits) = (range::max(self, op, ty, args), range::zero_bits(self, op, args));
+            self.state.borrow_mut().place(Def { op, ty, args: args.into() }, max, zero_bits)
         })
     }
 
@@ -153,7 +160,7 @@ impl Builder {
 }
 
 impl State {
-    fn place(&mut self, def: Def, max: u64) -> Value {
+    fn place(&mut self, def: Def, max: u64, zero_bits: u32) -> Value {
         let effect = def.op.effect();
         if effect <= Effect::Stable
             && let Some(&earlier) = self.numbered.get(&def)
@@ -173,7 +180,7 @@ impl State {
             self.numbered.insert(def.clone(), value);
         }
         self.function.values.push(def);
-        self.facts[value] = Facts { region: self.open[depth].id, max };
+        self.facts[value] = Facts { region: self.open[depth].id, max, zero_bits };
         if reachable && !is_constant {
             self.open[depth].region.nodes.push(Node::Inst(value));
         }
