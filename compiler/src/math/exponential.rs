@@ -20,18 +20,18 @@ pub fn exp(b: &Builder, x: Value) -> Value {
     exp2(b, b.fmul(x, LOG2_E))
 }
 
-/// Takes infinity for 2^128, and gives minus infinity for all that is not positive.
+/// For `x > 0`. It takes infinity for 2^128.
 fn finite_log2(b: &Builder, x: Value) -> Value {
     let above_root = b.sub(b.bits(x), FRAC_1_SQRT_2.to_bits());
     let exponent = b.to_float(b.sshr(above_root, MANTISSA_BITS));
     let mantissa = from_bits(b, b.add(b.and(above_root, (1 << MANTISSA_BITS) - 1), FRAC_1_SQRT_2.to_bits()));
     let s = b.fdiv(b.fsub(mantissa, 1), b.fadd(mantissa, 1));
-    b.select(b.fle(x, 0), f32::NEG_INFINITY, b.fma(polynomial(b, b.fmul(s, s), &LOG2), s, exponent))
+    b.fma(polynomial(b, b.fmul(s, s), &LOG2), s, exponent)
 }
 
 pub fn log2(b: &Builder, x: Value) -> Value {
-    // The second operand wins only if it is infinite or a NaN.
-    b.fmax(finite_log2(b, x), b.fsub(x, f32::MAX))
+    // The difference is the greater only if it is infinite or a NaN.
+    b.select(b.fle(x, 0), f32::NEG_INFINITY, b.fmax(finite_log2(b, x), b.fsub(x, f32::MAX)))
 }
 
 pub fn log(b: &Builder, x: Value) -> Value {
@@ -41,7 +41,7 @@ pub fn log(b: &Builder, x: Value) -> Value {
 /// For `x >= 0`.
 pub fn pow(b: &Builder, x: Value, y: Value) -> Value {
     // A finite logarithm of zero makes 0^0 one, as most programs expect.
-    exp2(b, b.fmul(b.fmax(finite_log2(b, x), f32::MIN), y))
+    exp2(b, b.fmul(b.select(b.fle(x, 0), f32::MIN, finite_log2(b, x)), y))
 }
 
 pub fn sinh(b: &Builder, x: Value) -> Value {

@@ -89,6 +89,7 @@ const CAPABILITIES: &[(Capability, Gate)] = table! {
     DotProductInput4x8Bit | DotProductInput4x8BitPacked => Shader(&["shaderIntegerDotProduct"]),
     ShaderClockKHR => Shader(&["shaderSubgroupClock", "shaderDeviceClock"]),
     ExpectAssumeKHR => Shader(&["shaderExpectAssume"]),
+    FloatControls2 => Shader(&["shaderFloatControls2"]),
     GroupNonUniformRotateKHR => Shader(&["shaderSubgroupRotate", "shaderSubgroupRotateClustered"]),
     WorkgroupMemoryExplicitLayoutKHR => {
         Shader(&["workgroupMemoryExplicitLayout", "workgroupMemoryExplicitLayoutScalarBlockLayout"])
@@ -143,7 +144,9 @@ const EXTENSIONS: &[(&str, Gate)] = &[
     ("SPV_KHR_device_group", Device(&["VK_KHR_device_group"])),
     ("SPV_KHR_expect_assume", Extension("VK_KHR_shader_expect_assume")),
     ("SPV_KHR_float_controls", Extension("VK_KHR_shader_float_controls")),
+    ("SPV_KHR_float_controls2", Extension("VK_KHR_shader_float_controls2")),
     ("SPV_KHR_integer_dot_product", Extension("VK_KHR_shader_integer_dot_product")),
+    ("SPV_KHR_maximal_reconvergence", Extension("VK_KHR_shader_maximal_reconvergence")),
     ("SPV_KHR_multiview", Device(&["VK_KHR_multiview"])),
     ("SPV_KHR_no_integer_wrap_decoration", Always),
     ("SPV_KHR_non_semantic_info", Extension("VK_KHR_shader_non_semantic_info")),
@@ -153,6 +156,7 @@ const EXTENSIONS: &[(&str, Gate)] = &[
     ("SPV_KHR_shader_draw_parameters", Device(&["VK_KHR_shader_draw_parameters"])),
     ("SPV_KHR_storage_buffer_storage_class", Extension("VK_KHR_storage_buffer_storage_class")),
     ("SPV_KHR_subgroup_rotate", Extension("VK_KHR_shader_subgroup_rotate")),
+    ("SPV_KHR_subgroup_uniform_control_flow", Extension("VK_KHR_shader_subgroup_uniform_control_flow")),
     ("SPV_KHR_subgroup_vote", Extension("VK_EXT_shader_subgroup_vote")),
     ("SPV_KHR_terminate_invocation", Extension("VK_KHR_shader_terminate_invocation")),
     ("SPV_KHR_variable_pointers", Extension("VK_KHR_variable_pointers")),
@@ -162,7 +166,9 @@ const EXTENSIONS: &[(&str, Gate)] = &[
 
 /// What the translator implements although no capability or SPIR-V extension stands for it.
 const UNGATED: &[&str] = &[
+    "shaderMaximalReconvergence",
     "shaderSubgroupExtendedTypes",
+    "shaderSubgroupUniformControlFlow",
     "shaderTerminateInvocation",
     "shaderZeroInitializeWorkgroupMemory",
     "VK_KHR_shader_atomic_int64",

@@ -12,6 +12,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::rc::Rc;
 
+/// What setting up a call costs, in steps of the budget.
+const CALL_STEPS: usize = 64;
+
 /// One inlined call.
 #[derive(Default)]
 pub struct Frame<'a> {
@@ -48,7 +51,7 @@ impl<'a> Translator<'a> {
         ensure!(!self.callers.contains(&function), "the function %{function} is recursive");
         let cfg = self.cfg_of(function)?;
         ensure!(cfg.parameters.len() == arguments.len(), "a call of %{function} has a wrong number of arguments");
-        self.budget.spend(cfg.blocks.len() + arguments.len())?;
+        self.budget.spend(CALL_STEPS + cfg.blocks.len() + arguments.len())?;
         let exit = match result.filter(|_| !cfg.returns_at_its_end()) {
             Some(ty) => Some((self.b.begin_block(&self.ir_types(&ty)?), ty)),
             None => None,

@@ -87,10 +87,22 @@ impl<'a> Translator<'a> {
             OutputTriangleStrip => info.primitive_vertices = 3,
             Xfb => self.interface.captures = true,
             EarlyFragmentTests => info.early_fragment_tests = true,
-            mode @ (DenormPreserve | SignedZeroInfNanPreserve | RoundingModeRTE) => {
-                self.float_control(mode == DenormPreserve, words.at(1)?);
+            // Denormal halves are normal singles.
+            DenormPreserve if words.at(1)? == 16 => {}
+            DenormPreserve => self.preserve_denormals(),
+            SignedZeroInfNanPreserve => self.floats.strict_sizes |= words.at(1)?,
+            FPFastMathDefault => {
+                self.default_fast_math(self.ty(words.at(1)?)?.scalar()?.bits, self.constant(words.at(2)?)?)
             }
-            OriginUpperLeft | DepthReplacing | DepthGreater | DepthLess | DepthUnchanged | StencilRefReplacingEXT => {}
+            // Lanes always meet again at the end of each construct.
+            MaximallyReconvergesKHR | SubgroupUniformControlFlowKHR => {}
+            RoundingModeRTE
+            | OriginUpperLeft
+            | DepthReplacing
+            | DepthGreater
+            | DepthLess
+            | DepthUnchanged
+            | StencilRefReplacingEXT => {}
             other => return Err(unsupported!("the execution mode {other:?}")),
         }
         Ok(())

@@ -9,14 +9,15 @@ use super::types::Class;
 use crate::Result;
 use crate::ir::{Binary, Builder, Operand, Type, Value};
 use crate::shader::Stage;
-use rspirv::spirv::{Decoration, Op};
+use rspirv::spirv::{Decoration, FPFastMathMode, Op};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 
 #[derive(Default)]
 pub struct FloatState {
-    /// The sizes that have a float control, each as its own bit.
-    strict_sizes: u32,
+    /// The sizes whose zeroes, infinities and NaNs must be kept, each as its own bit.
+    pub strict_sizes: u32,
+    pub has_denormals: bool,
     pub half_origins: RefCell<FxHashMap<Value, HalfOrigin>>,
 }
 
@@ -52,6 +53,12 @@ impl Arithmetic<'_> {
     }
 }
 
+/// Whether a fast-math mode lacks something that the loose operations rely on.
+fn forbids_shortcuts(allowed: u32) -> bool {
+    use FPFastMathMode as Mode;
+    !Mode::from_bits_retain(allowed).contains(Mode::NOT_NAN | Mode::NOT_INF | Mode::NSZ | Mode::ALLOW_CONTRACT)
+}
+
 /// The smaller or the larger, and the other one if either is a NaN.
 pub fn extreme_number(b: &Builder, extreme: Binary, x: Value, y: Value) -> Value {
     b.select(b.fne(y, y), x, b.binary(extreme, x, y))
@@ -78,18 +85,23 @@ impl Derivative {
 }
 
 impl<'a> Translator<'a> {
-    pub fn float_control(&mut self, preserves_denormals: bool, bits: u32) {
-        self.floats.strict_sizes |= bits;
-        // Denormal halves are normal singles.
-        if preserves_denormals && bits != 16 {
-            self.b.preserve_denormals();
+    pub fn preserve_denormals(&mut self) {
+        self.floats.has_denormals = true;
+        self.b.preserve_denormals();
+    }
+
+    pub fn default_fast_math(&mut self, bits: u32, allowed: u32) {
+        if forbids_shortcuts(allowed) {
+            self.floats.strict_sizes |= bits;
         }
     }
 
     /// Whether each step must be rounded on its own, and special values must be kept.
     pub fn is_strict(&self, operation: &Operation) -> bool {
+        let decorations = self.module.decorations(operation.id);
         operation.ty.scalar().is_ok_and(|scalar| self.floats.strict_sizes & scalar.bits != 0)
-            || self.module.decorations(operation.id).has(Decoration::NoContraction)
+            || decorations.has(Decoration::NoContraction)
+            || decorations.get(Decoration::FPFastMathMode).is_some_and(forbids_shortcuts)
     }
 
     pub fn arithmetic(&self, operation: &Operation) -> Arithmetic<'a> {

@@ -34,7 +34,7 @@ impl Translator<'_> {
         match inst.op {
             Op::Capability => match capabilities::check_capability(words.at(0)?, &self.options.enabled)? {
                 // Programs that ask for doubles expect all of IEEE 754 from them.
-                Capability::Float64 => self.b.preserve_denormals(),
+                Capability::Float64 => self.preserve_denormals(),
                 Capability::PhysicalStorageBufferAddresses => self.has_device_addresses = true,
                 _ => {}
             },

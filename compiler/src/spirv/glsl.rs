@@ -105,7 +105,7 @@ impl Translator<'_> {
             |function: &dyn Fn([Value; 3]) -> Value| zip(self.operands(args, Self::floats)?.each_ref(), function);
         let skips_nan = f.is_strict || matches!(op, Glsl::NMin | Glsl::NMax | Glsl::NClamp);
         let extreme = |which, x, y| if skips_nan { extreme_number(b, which, x, y) } else { b.binary(which, x, y) };
-        let logarithm = |x| match f.is_strict {
+        let logarithm = |x| match self.floats.has_denormals {
             true => {
                 let (x, shift) = normalised(b, x);
                 b.fsub(math::log2(b, x), b.to_float(shift))

@@ -1,0 +1,31 @@
+//! Any bytes give a cache that holds only whole entries of this build, and that survives being written and read again.
+
+#![no_main]
+
+use scoria_compiler::ir::Builder;
+use scoria_compiler::{Cache, Compiler, Options};
+use std::sync::LazyLock;
+
+/// A cache with real code in it. Its checksums depend on the build, so it cannot be a file of the corpus.
+static SOUND: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let (compiler, cache) = (Compiler::new(Options::default()).unwrap(), Cache::default());
+    for lanes in [4, 8, 16] {
+        compiler.begin(Some(&cache), false).program("empty", Builder::new(lanes).finish()).unwrap();
+    }
+    cache.to_bytes(usize::MAX).0
+});
+
+fn contents(bytes: &[u8]) -> Vec<u8> {
+    Cache::from_bytes(bytes).to_bytes(usize::MAX).0
+}
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    // The input serves as a cache of its own, and as damage to a sound one.
+    let damage = bytes.iter().chain(std::iter::repeat(&0));
+    let damaged: Vec<u8> = SOUND.iter().zip(damage).map(|(sound, damage)| sound ^ damage).collect();
+    for data in [bytes, &damaged] {
+        let kept = contents(data);
+        assert!(SOUND.starts_with(&kept), "damaged data was kept");
+        assert_eq!(contents(&kept), kept);
+    }
+});
