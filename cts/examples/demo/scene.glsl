@@ -2,8 +2,8 @@
 
 layout(constant_id = 0) const int PATCHES = 1;
 
-const vec3 EYE = vec3(0.0, 0.56, 1.45);
-const vec3 FORWARD = normalize(vec3(0.0, -0.22, -1.0));
+const vec3 EYE = vec3(0.03, 0.54, 1.68);
+const vec3 FORWARD = normalize(vec3(0.0, -0.21, -1.0));
 const vec3 RIGHT = vec3(1, 0, 0);
 const vec3 UP = cross(RIGHT, FORWARD);
 const vec2 FOCAL = vec2(1.25, 2.5);

@@ -40,9 +40,9 @@ impl Weston {
             Weston { directory: env::temp_dir().join(format!("scoria-{}-{name}", process::id())), process: None };
         fs::create_dir(&weston.directory).unwrap();
         let mut command = weston.command("weston");
-        command.args(["--backend=headless-backend.so", "--shell=kiosk-shell.so", "--use-pixman", "--no-config"]);
+        command.args(["--backend=headless-backend.so", "--use-pixman", "--no-config"]);
         // The debug protocol allows screenshots.
-        command.args(["--width=200", "--height=200", "--debug", &format!("--socket={SOCKET}")]);
+        command.args(["--width=300", "--height=300", "--debug", &format!("--socket={SOCKET}")]);
         weston.process = Some(Process(command.env_remove("WAYLAND_DISPLAY").spawn().unwrap()));
         weston.connect();
         weston
