@@ -9,7 +9,7 @@ use crate::shader::{Shader, ShaderInfo};
 use crate::{Error, Result};
 use std::mem::offset_of;
 
-const MAX_INVOCATIONS: u32 = 128;
+pub const MAX_INVOCATIONS: u32 = 128;
 const MAX_VERTICES: u32 = 1024;
 
 /// What the invocations of a geometry shader emit. Each has an area of its own, which holds the number of vertices,

@@ -13,7 +13,7 @@ mod record;
 mod vertex;
 
 pub use control::{ControlJob, MAX_PATCH_VERTICES, PatchLayout, control_stage};
-pub use emit::{DeriveJob, Emission, GeometryJob, derive_stage, geometry_stage};
+pub use emit::{DeriveJob, Emission, GeometryJob, MAX_INVOCATIONS, derive_stage, geometry_stage};
 pub use evaluation::{EvaluationJob, evaluation_stage};
 pub use fetch::{Attribute, AttributeSource, MAX_FETCH_BYTES, attributes};
 pub use invocation::{DrawValues, InputPrimitives};

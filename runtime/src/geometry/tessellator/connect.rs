@@ -76,7 +76,12 @@ impl Mesh {
         self.stitch(ring.side(2), Chain { segments: across, point: |x| at(across - x, down) });
         self.stitch(ring.side(3), Chain { segments: down, point: |y| at(0, down - y) });
         for y in 0..down {
-            (0..across).for_each(|x| self.cell([at(x, y), at(x + 1, y), at(x + 1, y + 1), at(x, y + 1)]));
+            for x in 0..across {
+                // Diagonals point at the centre, so that the grid continues the outer band's rings.
+                let mut corners = [at(x, y), at(x + 1, y), at(x + 1, y + 1), at(x, y + 1)];
+                corners.rotate_left(usize::from((2 * x < across) != (2 * y < down)));
+                self.cell(corners);
+            }
         }
     }
 

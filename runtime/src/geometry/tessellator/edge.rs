@@ -33,9 +33,14 @@ impl Edge {
         Edge { segments, level: level.max(segments as f32 - 2.0 + LEAST_FRACTION) }
     }
 
-    /// An inner level of one counts as just above one, unless every level is one.
+    /// An inner level of one counts as just above one, unless every level is one. With odd spacing the new segments
+    /// have no length, so the outer levels still make no difference to the triangles that lie off the border.
     pub fn divided(self, spacing: Spacing) -> Edge {
-        if self.segments == 1 { Edge::new(1.0f32.next_up(), spacing) } else { self }
+        match (self.segments, spacing) {
+            (1, Spacing::FractionalOdd) => Edge { segments: 3, level: 1.0 },
+            (1, _) => Edge::new(2.0, spacing),
+            _ => self,
+        }
     }
 
     /// The coordinate of a point, from zero to `segments`.

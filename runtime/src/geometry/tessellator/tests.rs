@@ -14,11 +14,13 @@ fn random_levels(random: &mut fastrand::Rng) -> [f32; 6] {
     })
 }
 
-fn triangles(cache: &mut PatternCache, mode: Mode, levels: [f32; 6]) -> Vec<[Point; 3]> {
+/// The points of a patch, and its triangles.
+fn mesh(cache: &mut PatternCache, mode: Mode, levels: [f32; 6]) -> (Vec<Point>, Vec<[usize; 3]>) {
     let pattern = cache.get(mode, levels).expect("the levels are positive");
     assert_eq!(pattern.indices.iter().collect::<HashSet<_>>().len(), pattern.points(), "every point is used");
-    let point = |index: u32| [&pattern.u, &pattern.v].map(|axis| (axis[index as usize] * ONE as f32) as i64);
-    pattern.indices.as_chunks().0.iter().map(|triangle| triangle.map(point)).collect()
+    let point = |index: usize| [&pattern.u, &pattern.v].map(|axis| (axis[index] * ONE as f32) as i64);
+    let triangles = pattern.indices.as_chunks().0.iter().map(|triangle| triangle.map(|index| index as usize));
+    ((0..pattern.points()).map(point).collect(), triangles.collect())
 }
 
 /// Triangles that all face one way, have the domain's area and pair up their inner edges cover it exactly once.
@@ -30,11 +32,13 @@ fn triangles_tile_the_domain_and_share_symmetric_borders() {
         let mode = Mode { domain, spacing, is_reversed: random.bool(), gives_points: false };
         let levels = random_levels(&mut random);
         let (mut area, mut open_edges) = (0, HashSet::new());
-        for [a, b, c] in triangles(&mut cache, mode, levels) {
+        let (points, triangles) = mesh(&mut cache, mode, levels);
+        for [first, second, third] in triangles {
+            let [a, b, c] = [first, second, third].map(|index| points[index]);
             let own = (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0]);
-            assert!(own != 0 && (own < 0) == mode.is_reversed, "{mode:?} {levels:?}");
+            assert!(own == 0 || (own < 0) == mode.is_reversed, "{mode:?} {levels:?}");
             area += own.abs();
-            for (from, to) in [(a, b), (b, c), (c, a)] {
+            for (from, to) in [(first, second), (second, third), (third, first)] {
                 assert!(open_edges.remove(&(to, from)) || open_edges.insert((from, to)), "{mode:?} {levels:?}");
             }
         }
@@ -49,7 +53,8 @@ fn triangles_tile_the_domain_and_share_symmetric_borders() {
         };
         let mut border_edges = 0;
         for (side, &level) in levels[..if domain == Domain::Quads { 4 } else { 3 }].iter().enumerate() {
-            let found: BTreeSet<_> = open_edges.iter().filter_map(|&(from, _)| along_side(side, from)).collect();
+            let found: BTreeSet<_> =
+                open_edges.iter().filter_map(|&(from, _)| along_side(side, points[from])).collect();
             let edge = Edge::new(level, spacing);
             assert_eq!(found, (0..=edge.segments).map(|point| edge.at(point).into()).collect());
             assert!(found.iter().all(|at| found.contains(&(one - at))));
@@ -94,4 +99,28 @@ fn the_highest_levels_stay_within_the_stated_bounds() {
         assert_eq!(pattern.points() as u64, points);
         assert!((pattern.indices.len() / mode.primitive_size()) as u64 <= primitives);
     }
+}
+
+#[test]
+fn outer_levels_make_no_difference_to_interior_triangles() {
+    let (mut cache, one) = (PatternCache::default(), i64::from(ONE));
+    for (spacing, inner) in SPACINGS.into_iter().flat_map(|spacing| [1.0, 1.5, 6.3].map(|inner| (spacing, inner))) {
+        let mode = Mode { domain: Domain::Quads, spacing, is_reversed: false, gives_points: false };
+        let [low, high] = [1.0, 9.5].map(|outer| {
+            let (points, triangles) = mesh(&mut cache, mode, [outer, outer, outer, outer, inner, inner]);
+            let triangles = triangles.iter().map(|triangle| triangle.map(|index| points[index]));
+            Vec::from_iter(triangles.filter(|triangle| triangle.as_flattened().iter().all(|at| at % one != 0)))
+        });
+        assert_eq!(low, high, "{spacing:?} {inner}");
+    }
+}
+
+#[test]
+fn a_quad_is_its_own_mirror_image() {
+    let mode = Mode { domain: Domain::Quads, spacing: Spacing::Equal, is_reversed: false, gives_points: false };
+    let (points, triangles) = mesh(&mut PatternCache::default(), mode, [6.0; 6]);
+    let seen = |mirror: fn(Point) -> Point| {
+        BTreeSet::from_iter(triangles.iter().map(|corners| BTreeSet::from(corners.map(|index| mirror(points[index])))))
+    };
+    assert_eq!(seen(|point| point), seen(|[u, v]| [i64::from(ONE) - u, v]));
 }
