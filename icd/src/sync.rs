@@ -16,16 +16,16 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkDestroyFence(_device, fence, _allocator) => fence.destroy();
         PFN_vkResetFences(_device, count, fences) => slice(fences, count).iter().for_each(|fence| fence.get().reset());
         PFN_vkGetFenceStatus(device, fence) =>
-            status(monitor(device), fence.get(), vk::Result::SUCCESS, vk::Result::NOT_READY);
+            status(monitor(device), fence, vk::Result::SUCCESS, vk::Result::NOT_READY);
         PFN_vkWaitForFences(device, count, fences, all, timeout) =>
-            wait(monitor(device), timeout, all != vk::FALSE, slice(fences, count).iter().map(|it| it.get().is_set()));
+            wait(monitor(device), slice(fences, count), all != vk::FALSE, timeout, |_, fence| fence.is_set());
 
         PFN_vkCreateEvent(_device, _info, allocator, out) => create(Flag::default(), allocator, out);
         PFN_vkDestroyEvent(_device, event, _allocator) => event.destroy();
         PFN_vkSetEvent(device, event) => event.get().set(monitor(device));
         PFN_vkResetEvent(_device, event) => event.get().reset();
         PFN_vkGetEventStatus(device, event) =>
-            status(monitor(device), event.get(), vk::Result::EVENT_SET, vk::Result::EVENT_RESET);
+            status(monitor(device), event, vk::Result::EVENT_SET, vk::Result::EVENT_RESET);
 
         PFN_vkCreateSemaphore(_device, info, allocator, out) => create(new_semaphore(&*info), allocator, out);
         PFN_vkDestroySemaphore(_device, semaphore, _allocator) => semaphore.destroy();
@@ -33,7 +33,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_VERSION_1_2 | VK_KHR_timeline_semaphore {
         PFN_vkGetSemaphoreCounterValue(device, semaphore, out) => {
             out.write(semaphore.get().value());
-            unless_lost(monitor(device), vk::Result::SUCCESS)
+            if monitor(device).is_lost() { vk::Result::ERROR_DEVICE_LOST } else { vk::Result::SUCCESS }
         };
         PFN_vkSignalSemaphore(device, info) => (*info).semaphore.get().signal(monitor(device), (*info).value);
         PFN_vkWaitSemaphores(device, info, timeout) => wait_for_semaphores(monitor(device), &*info, timeout);
@@ -51,18 +51,36 @@ unsafe fn monitor<'a>(device: vk::Device) -> &'a Monitor {
     &device.get().runtime.monitor
 }
 
-fn unless_lost(monitor: &Monitor, result: vk::Result) -> vk::Result {
-    if monitor.is_lost() { vk::Result::ERROR_DEVICE_LOST } else { result }
+unsafe fn status(
+    monitor: &Monitor,
+    flag: impl Handle<Object = Flag>,
+    set: vk::Result,
+    unset: vk::Result,
+) -> vk::Result {
+    match wait(monitor, &[flag], true, 0, |_, flag| flag.is_set()) {
+        vk::Result::SUCCESS => set,
+        vk::Result::TIMEOUT => unset,
+        error => error,
+    }
 }
 
-fn status(monitor: &Monitor, flag: &Flag, set: vk::Result, unset: vk::Result) -> vk::Result {
-    unless_lost(monitor, if flag.is_set() { set } else { unset })
-}
-
-/// Waits until all or any of the conditions hold. Each pass over the iterator looks at them anew.
-fn wait(monitor: &Monitor, nanoseconds: u64, all: bool, conditions: impl Iterator<Item = bool> + Clone) -> vk::Result {
-    let ready = || if all { conditions.clone().all(|holds| holds) } else { conditions.clone().any(|holds| holds) };
-    monitor.wait(Duration::from_nanos(nanoseconds), ready).map_or_else(wait_error, |()| vk::Result::SUCCESS)
+/// Waits until all or any of the objects are ready. `is_ready` is given the index too.
+unsafe fn wait<H: Handle>(
+    monitor: &Monitor,
+    objects: &[H],
+    all: bool,
+    nanoseconds: u64,
+    is_ready: impl Fn(usize, &H::Object) -> bool,
+) -> vk::Result {
+    let ready = || {
+        let mut states = objects.iter().enumerate().map(|(index, object)| is_ready(index, object.get()));
+        if all { states.all(|ready| ready) } else { states.any(|ready| ready) }
+    };
+    let outcome = match (nanoseconds, objects) {
+        (0, [first, ..]) => monitor.poll(first.as_raw(), ready),
+        _ => monitor.wait(Duration::from_nanos(nanoseconds), ready),
+    };
+    outcome.map_or_else(wait_error, |()| vk::Result::SUCCESS)
 }
 
 unsafe fn new_semaphore(info: &vk::SemaphoreCreateInfo) -> Semaphore {
@@ -73,7 +91,8 @@ unsafe fn new_semaphore(info: &vk::SemaphoreCreateInfo) -> Semaphore {
 }
 
 unsafe fn wait_for_semaphores(monitor: &Monitor, info: &vk::SemaphoreWaitInfo, timeout: u64) -> vk::Result {
-    let targets = slice(info.p_semaphores, info.semaphore_count).iter().zip(slice(info.p_values, info.semaphore_count));
-    let reached = targets.map(|(semaphore, &value)| semaphore.get().value() >= value);
-    wait(monitor, timeout, !info.flags.contains(vk::SemaphoreWaitFlags::ANY), reached)
+    let (semaphores, values) =
+        (slice(info.p_semaphores, info.semaphore_count), slice(info.p_values, info.semaphore_count));
+    let all = !info.flags.contains(vk::SemaphoreWaitFlags::ANY);
+    wait(monitor, semaphores, all, timeout, |index, semaphore| semaphore.value() >= values[index])
 }

@@ -6,6 +6,11 @@ use std::time::{Duration, Instant};
 
 /// Going to sleep and waking takes longer than a small submission runs.
 const SPIN_TIME: Duration = Duration::from_micros(50);
+/// A program is spinning once it has asked about one object this many times in a row, each within [`POLL_GAP`].
+const SPINNING_POLLS: u32 = 16;
+const POLL_GAP: Duration = Duration::from_micros(200);
+/// How long a poll of a spinning program may sleep. It wakes as soon as its condition holds.
+const POLL_NAP: Duration = Duration::from_millis(1);
 
 /// A fence or an event.
 #[derive(Clone, Debug, Default)]
@@ -83,6 +88,14 @@ pub struct Monitor {
     stopping: AtomicBool,
     /// The queues that are touching the program's memory.
     working: AtomicUsize,
+    polls: Mutex<Option<Polls>>,
+}
+
+/// The latest run of polls that failed.
+struct Polls {
+    object: u64,
+    count: u32,
+    ended: Instant,
 }
 
 impl Monitor {
@@ -117,6 +130,18 @@ impl Monitor {
         }
     }
 
+    /// A wait without a time-out, where `object` tells what is being asked about. A program that spins on this would
+    /// keep a core from the very work that it waits for, so then it is put to sleep for a moment.
+    pub fn poll(&self, object: u64, ready: impl FnMut() -> bool) -> Result<(), WaitError> {
+        let polls = || self.polls.lock().unwrap_or_else(PoisonError::into_inner);
+        let run = polls().take_if(|run| run.object == object && run.ended.elapsed() < POLL_GAP);
+        let count = run.map_or(0, |run| run.count);
+        let is_in_the_way = count >= SPINNING_POLLS && self.working.load(Ordering::Relaxed) > 0;
+        self.wait(if is_in_the_way { POLL_NAP } else { Duration::ZERO }, ready).inspect_err(|_| {
+            *polls() = Some(Polls { object, count: count.saturating_add(1), ended: Instant::now() });
+        })
+    }
+
     /// The program may free its memory once it hears this, so a device is lost only when its queues have stopped.
     pub fn is_lost(&self) -> bool {
         self.is_stopping() && self.working.load(Ordering::SeqCst) == 0
@@ -138,5 +163,21 @@ impl Monitor {
         self.working.fetch_add(1, Ordering::SeqCst);
         work();
         self.working.fetch_sub(1, Ordering::SeqCst);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spinning_on_one_object_sleeps_while_a_queue_works() {
+        let monitor = Monitor::default();
+        let start = Instant::now();
+        monitor.work(|| {
+            (0..SPINNING_POLLS + 200).for_each(|_| assert_eq!(monitor.poll(1, || false), Err(WaitError::Timeout)))
+        });
+        assert!(start.elapsed() > 20 * POLL_NAP);
+        assert_eq!(monitor.poll(1, || true), Ok(()));
     }
 }
