@@ -32,7 +32,7 @@ pub struct ImageDescriptor {
     pub samples: u32,
     pub sample_pitch: u32,
     pub row_padding: u32,
-    /// The offset of the view's last texel. An image can be read for a row and a texel beyond it.
+    /// The offset of the view's last texel. An image can be read for a row and three texels beyond it.
     pub last_texel: u32,
     pub level_offsets: [u32; MAX_LEVELS],
 }

@@ -20,14 +20,17 @@ impl Format {
         }
         let transfer = Features::TRANSFER_SRC | Features::TRANSFER_DST | Features::BLIT_SRC;
         let filters = Features::SAMPLED_IMAGE_FILTER_LINEAR | Features::SAMPLED_IMAGE_FILTER_MINMAX;
-        let has_depth = self.aspects().contains(vk::ImageAspectFlags::DEPTH);
+        // Direct3D programs compare against shadow maps that they keep in colour formats.
+        let compares = self.aspects().contains(vk::ImageAspectFlags::DEPTH)
+            || matches!(self.vk, vk::Format::R16_UNORM | vk::Format::R32_SFLOAT);
         let blends = self.is_color_attachment() && !self.numeric.is_integer();
         transfer
             | Features::SAMPLED_IMAGE
             | when(!self.numeric.is_integer(), filters)
-            | when(has_depth, Features::SAMPLED_IMAGE_DEPTH_COMPARISON)
-            | when(!self.is_color(), Features::DEPTH_STENCIL_ATTACHMENT | Features::BLIT_DST)
-            | when(self.is_color_attachment(), Features::COLOR_ATTACHMENT | Features::BLIT_DST)
+            | when(compares, Features::SAMPLED_IMAGE_DEPTH_COMPARISON)
+            | when(!self.is_color(), Features::DEPTH_STENCIL_ATTACHMENT)
+            | when(self.is_color_attachment(), Features::COLOR_ATTACHMENT)
+            | when(!self.is_compressed(), Features::BLIT_DST)
             | when(blends, Features::COLOR_ATTACHMENT_BLEND)
             | self.storage_features(Features::STORAGE_IMAGE, Features::STORAGE_IMAGE_ATOMIC)
     }

@@ -1,59 +1,113 @@
 //! Operations without a sampler. Outside the image, a read gives a texel of zeroes and a write is dropped.
 
 use super::axes;
-use super::view::{Sharing, View};
+use super::view::{Level, Sharing, View};
 use crate::image_op::{Action, Dim, ImageArgs};
 use crate::ir::{Atomic, Bounds, Memory, Pointer, Type, Value};
 use crate::texel;
 
-/// The offset of the texel that an operation names, and whether the view has it.
-fn locate(view: View, args: &ImageArgs) -> (Value, Value) {
-    let (b, op) = (view.b, view.op);
-    let mut inside = b.bool(true);
-    let mut bounded = |index, count| {
-        inside = b.and(inside, b.ult(index, count));
-        index
-    };
-    let level = match op.action {
-        Action::Fetch if b.as_constant(args.lod) != Some(0) => {
-            view.level(bounded(args.lod, view.levels()), Sharing::None)
+/// The texel that an operation names.
+struct Place<'a> {
+    view: View<'a>,
+    level: Level,
+    /// Across, down, the slice and the sample.
+    indices: [Value; 4],
+    /// Whether the view has each of those, and the level. Apart, those that are uniform stay scalars.
+    checks: [Value; 5],
+}
+
+impl<'a> Place<'a> {
+    fn new(view: View<'a>, args: &ImageArgs) -> Self {
+        let (b, op, axes) = (view.b, view.op, axes(view.op.dim));
+        let lod = if op.action == Action::Fetch { args.lod } else { b.int(0) };
+        let level = view.level(lod, Sharing::None);
+        let mut indices = [b.int(0); 4];
+        for (axis, index) in indices.iter_mut().enumerate().take(axes) {
+            *index = b.add(args.coords[axis], args.offset[axis]);
         }
-        _ => view.base_level(),
-    };
-    let mut position = [b.int(0); 3];
-    for (axis, index) in position.iter_mut().enumerate().take(axes(op.dim)) {
-        *index = bounded(b.add(args.coords[axis], args.offset[axis]), level.extent[axis]);
+        if op.dim == Dim::Cube || op.arrayed {
+            indices[2] = args.coords[axes];
+        }
+        if op.multisampled {
+            indices[3] = args.sample;
+        }
+        // A view that is not null has at least one of everything.
+        let check = |index, count| if b.as_constant(index) == Some(0) { b.bool(true) } else { b.ult(index, count) };
+        let [x, y, slice] = [0, 1, 2].map(|axis| check(indices[axis], level.extent[axis]));
+        Place {
+            view,
+            level,
+            indices,
+            checks: [x, y, slice, check(indices[3], view.samples()), check(lod, view.levels())],
+        }
     }
-    if op.dim == Dim::Cube || op.arrayed {
-        position[2] = bounded(args.coords[axes(op.dim)], level.extent[2]);
+
+    fn is_inside(&self) -> Value {
+        self.checks.into_iter().rfold(self.view.b.bool(true), |all, check| self.view.b.and(all, check))
     }
-    let mut offset = view.offset_of(&level, position);
-    if op.multisampled {
-        offset = b.add(offset, b.mul(bounded(args.sample, view.samples()), view.sample_pitch()));
+
+    fn offset_of(&self, [x, y, slice, sample]: [Value; 4]) -> Value {
+        let (view, b) = (self.view, self.view.b);
+        b.add(view.offset_of(&self.level, [x, y, slice]), b.mul(sample, view.sample_pitch()))
     }
-    (offset, inside)
+
+    /// For the active lanes, which are inside.
+    fn pointer(&self) -> Pointer {
+        let texels = self.view.b.trusted(self.view.address(), Memory::Shared);
+        Pointer { offset: self.offset_of(self.indices), bounds: Bounds::Active, ..texels }
+    }
+
+    /// Whether each quad names four texels side by side in the image, and a pointer that is right if so. Shaders
+    /// mostly do, though the clamps in their coordinates hide that from the compiler.
+    fn as_rows(&self) -> (Value, Pointer) {
+        let (view, b) = (self.view, self.view.b);
+        let mut starts = self.indices;
+        starts[0] = b.sub(starts[0], b.lane_in_quad());
+        let shared = starts.map(|start| b.quad_first(start));
+        let mut checks = self.checks;
+        // The first lane of a quad may be idle, and before the start of the row.
+        checks[0] = b.and(checks[0], b.sle(0, starts[0]));
+        let holds = |axis: usize| b.all(b.and(b.eq(starts[axis], shared[axis]), checks[axis]));
+        let first = Pointer { memory: Memory::Shared, ..view.texel_at(self.offset_of(shared)) };
+        (
+            (0..4).map(holds).fold(b.bool(true), |all, holds| b.and(all, holds)),
+            b.offset(first, b.mul(b.lane_in_quad(), view.format.bytes)),
+        )
+    }
 }
 
 pub fn read(view: View, args: &ImageArgs) -> [Value; 4] {
-    let b = view.b;
-    let (offset, inside) = locate(view, args);
+    let (b, place) = (view.b, Place::new(view, args));
+    let masked = |from| {
+        let mut words = texel::load(b, view.format, from);
+        words.iter_mut().for_each(|word| *word = b.select(place.is_inside(), *word, 0));
+        words
+    };
     let memory = if view.op.action == Action::Fetch { Memory::ReadOnly } else { Memory::Shared };
-    // A checked pointer, unlike a clamped offset, lets neighbouring lanes share one vector load.
-    let texels = b.checked(view.address(), b.add(view.last_texel(), view.format.bytes), memory);
-    let mut words = texel::load(b, view.format, Pointer { offset, ..texels });
-    words.iter_mut().for_each(|word| *word = b.select(inside, *word, 0));
+    let gathered = || masked(Pointer { memory, ..view.texel_at(place.offset_of(place.indices)) });
+    let words = if view.key.is_buffer() {
+        // A checked pointer, unlike a clamped offset, lets neighbouring lanes share one vector load.
+        let texels = b.checked(view.address(), b.add(view.last_texel(), view.format.bytes), memory);
+        masked(b.offset(texels, place.offset_of(place.indices)))
+    } else if view.op.action == Action::Read {
+        let (are_rows, rows) = place.as_rows();
+        b.choose(are_rows, || texel::load(b, view.format, rows), gathered)
+    } else {
+        gathered()
+    };
     texel::decode(b, view.format, &words)
 }
 
-/// For a texel of the first level that the view has.
-fn writable(view: View, offset: Value) -> Pointer {
-    Pointer { offset, bounds: Bounds::Active, ..view.b.trusted(view.address(), Memory::Shared) }
-}
-
 pub fn write(view: View, args: &ImageArgs) {
-    let (offset, inside) = locate(view, args);
-    let words = texel::encode(view.b, view.format, args.data);
-    view.b.when(inside, || texel::store(view.b, view.format, writable(view, offset), &words));
+    let (b, place) = (view.b, Place::new(view, args));
+    let words = texel::encode(b, view.format, args.data);
+    let store = |to| texel::store(b, view.format, to, &words);
+    let (are_rows, rows) = place.as_rows();
+    b.begin_if(are_rows, &[]);
+    store(rows);
+    b.begin_else();
+    b.when(place.is_inside(), || store(place.pointer()));
+    b.end();
 }
 
 pub fn atomic(view: View, atomic: Atomic, args: &ImageArgs) -> Value {
@@ -61,11 +115,11 @@ pub fn atomic(view: View, atomic: Atomic, args: &ImageArgs) -> Value {
     if view.format.bytes != 4 {
         return b.int(0);
     }
-    let (offset, inside) = locate(view, args);
+    let place = Place::new(view, args);
     let ty = if matches!(atomic, Atomic::FAdd | Atomic::FMin | Atomic::FMax) { Type::F32 } else { Type::I32 };
     let comparand = (atomic == Atomic::CompareExchange).then_some(args.data[1]);
-    let update = || [b.bits(b.atomic(atomic, writable(view, offset), b.bitcast(ty, args.data[0]), comparand))];
-    b.choose(inside, update, || [b.int(0)])[0]
+    let update = || [b.bits(b.atomic(atomic, place.pointer(), b.bitcast(ty, args.data[0]), comparand))];
+    b.choose(place.is_inside(), update, || [b.int(0)])[0]
 }
 
 pub fn size(view: View, lod: Value) -> [Value; 4] {

@@ -32,7 +32,7 @@ impl<'a> Sampling<'a> {
             state = SamplerState { mag_linear: false, min_linear: false, mip_linear: false, ..state };
         }
         state.base_level_only |= !view.key.is_mipmapped();
-        state.anisotropic &= state.min_linear && view.op.dim == Dim::D2;
+        state.anisotropic &= view.op.dim == Dim::D2 && !view.format.numeric.is_integer();
         state.anisotropic &= state.reduction == vk::SamplerReductionMode::WEIGHTED_AVERAGE;
         let face = (view.op.dim == Dim::Cube).then(|| Face::of(b, floats(b, &args.coords)));
         if face.is_some() && !state.non_seamless {

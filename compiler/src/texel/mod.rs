@@ -52,6 +52,11 @@ pub fn store(b: &Builder, format: &Format, to: Pointer, words: &[Value]) {
 pub fn decode(b: &Builder, format: &Format, words: &[Value]) -> [Value; 4] {
     std::array::from_fn(|component| match format.channels[component] {
         None => missing_component(b, format, component),
+        // A byte that is not on top is converted where it stands, which saves a shift and gives the same float.
+        Some(channel) if format.is_unorm8() && channel.shift() < 24 => {
+            let max = channel.ones() << channel.shift();
+            normalize(b, b.and(words[0], max), max)
+        }
         Some(channel) => {
             let numeric = format.numeric_of(component);
             let bits = extract(b, words[channel.word()], channel, numeric.is_signed() && numeric != Numeric::Sfloat);
@@ -121,7 +126,7 @@ fn decode_channel(b: &Builder, numeric: Numeric, channel: Channel, bits: Value) 
 /// `integer / max` as a float, which is exactly one for `max`.
 pub(crate) fn normalize(b: &Builder, integer: Value, max: u32) -> Value {
     let (value, reciprocal) = (b.to_float(integer), 1.0 / max as f32);
-    let product_will_do = max < 1 << 16 && max as f32 * reciprocal == 1.0;
+    let product_will_do = max >> max.trailing_zeros() < 1 << 16 && max as f32 * reciprocal == 1.0;
     if product_will_do { b.fmul(value, reciprocal) } else { b.fdiv(value, max) }
 }
 

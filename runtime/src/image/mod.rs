@@ -138,8 +138,8 @@ impl Image {
             if end - plane.offset > MAX_BYTES {
                 return None;
             }
-            // Filters load the neighbours of a texel before they know whether it has any.
-            image.bytes = (end + row + row_padding + u64::from(format.bytes)).next_multiple_of(ALIGNMENT);
+            // Compiled code loads the neighbours of a texel before it knows whether it has any.
+            image.bytes = (end + row + row_padding + 3 * u64::from(format.bytes)).next_multiple_of(ALIGNMENT);
             image.planes.push(plane);
         }
         Some(image)
