@@ -39,6 +39,9 @@ pub unsafe fn read(info: &vk::GraphicsPipelineCreateInfo) -> Result<PipelineStat
     if state.fixed.color_formats.iter().any(is_present) {
         color_blend(&mut state, &or_default(info.p_color_blend_state));
     }
+    if let Some(locations) = find(info.p_next).filter(|_| info.render_pass == vk::RenderPass::null()) {
+        color_locations(&mut state, locations);
+    }
     Ok(state)
 }
 
@@ -140,6 +143,7 @@ unsafe fn attachments(state: &mut PipelineState, info: &vk::GraphicsPipelineCrea
         within(index, MAX_COLOR_ATTACHMENTS, "colour attachment")?;
         state.fixed.color_formats.push(format);
         state.fixed.blend.push(Default::default());
+        state.fixed.color_locations.push(index as u16);
     }
     (state.fixed.depth_format, state.fixed.stencil_format) = (depth, stencil);
     Ok(())
@@ -186,5 +190,16 @@ unsafe fn color_blend(state: &mut PipelineState, info: &vk::PipelineColorBlendSt
     {
         state.values.color_write_disable =
             disabled_attachments(slice(info.p_color_write_enables, info.attachment_count));
+    }
+}
+
+unsafe fn color_locations(state: &mut PipelineState, info: &vk::RenderingAttachmentLocationInfoKHR) {
+    let attachments = state.fixed.color_formats.iter_mut().zip(&mut state.fixed.color_locations);
+    let given = slice(info.p_color_attachment_locations, info.color_attachment_count);
+    for ((format, location), &given) in attachments.zip(given) {
+        match given as usize {
+            0..MAX_COLOR_ATTACHMENTS => *location = given as u16,
+            _ => *format = vk::Format::UNDEFINED,
+        }
     }
 }

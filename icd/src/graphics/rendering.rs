@@ -21,6 +21,11 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkCmdBeginRendering(commands, info) => record(commands, Command::BeginRendering(rendering(&*info).into()));
         PFN_vkCmdEndRendering(commands) => record(commands, Command::EndRendering);
     }
+    // Each pipeline repeats the locations, and input attachments are read through their descriptors.
+    VK_KHR_dynamic_rendering_local_read {
+        PFN_vkCmdSetRenderingAttachmentLocationsKHR(_commands, _info) => ();
+        PFN_vkCmdSetRenderingInputAttachmentIndicesKHR(_commands, _info) => ();
+    }
     VK_KHR_maintenance5 {
         PFN_vkGetRenderingAreaGranularityKHR(_device, _info, out) => out.write(GRANULARITY);
     }

@@ -40,6 +40,8 @@ pub struct FixedState {
     pub depth_format: vk::Format,
     pub stencil_format: vk::Format,
     pub blend: ArrayVec<vk::PipelineColorBlendAttachmentState, MAX_COLOR_ATTACHMENTS>,
+    /// The location of the fragment output that each colour attachment takes.
+    pub color_locations: ArrayVec<u16, MAX_COLOR_ATTACHMENTS>,
     pub logic_op: Option<vk::LogicOp>,
     pub view_mask: u32,
 }
