@@ -10,15 +10,16 @@ const ITERATIONS: u64 = 32;
 const SHORT: usize = 150;
 /// Up to this many, a loop waits on its own results, and more lanes fill that time.
 const MEDIUM: usize = 400;
+/// A counter and two vectors for each quad still leave registers at 16 lanes.
+const FEW_CARRIED: usize = 3;
 
 impl Shader {
     /// The number of lanes that suits this shader's code. A stage may choose otherwise, unless `sees_subgroups`.
     pub fn preferred_lanes(&self) -> u32 {
         let function = &self.function;
-        match function.cost(&function.body) {
+        match (function.cost(&function.body), most_carried(function)) {
             _ if self.info.sees_subgroups => SUBGROUP_SIZE,
-            ..=SHORT => 16,
-            ..=MEDIUM if has_loop(&function.body) => 16,
+            (..=SHORT, None) | (..=MEDIUM, Some(..=FEW_CARRIED)) => 16,
             _ => 8,
         }
     }
@@ -29,8 +30,14 @@ impl Shader {
     }
 }
 
-fn has_loop(region: &Region) -> bool {
-    region.constructs().any(|construct| construct.entry().is_some() || construct.regions.iter().any(has_loop))
+/// The most values that a loop carries, if there is a loop.
+fn most_carried(function: &Function) -> Option<usize> {
+    let mut most = None;
+    function.body.for_each_region(&mut |region| {
+        let loops = region.constructs().filter(|construct| construct.entry().is_some());
+        most = most.max(loops.map(|construct| function.head_params(construct).len()).max());
+    });
+    most
 }
 
 fn instructions(function: &Function, region: &Region) -> u64 {

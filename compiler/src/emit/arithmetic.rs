@@ -73,7 +73,11 @@ impl Emitter<'_> {
             Op::Binary(op) => self.binary(op, args[0], args[1]),
             Op::Compare(op) => self.compare(op, args[0], args[1]),
             Op::Convert(op) => self.convert(op, ty, args[0]),
-            Op::Fma if self.target.has_fma() => self.cursor.ins().fma(args[0], args[1], args[2]),
+            // The first factor's register is overwritten, so that should be one that is not needed again.
+            Op::Fma if self.target.has_fma() => {
+                let first = usize::from(self.use_counts[def.args[0]] > 1);
+                self.cursor.ins().fma(args[first], args[1 - first], args[2])
+            }
             Op::Fma => {
                 let product = self.cursor.ins().fmul(args[0], args[1]);
                 self.cursor.ins().fadd(product, args[2])

@@ -54,8 +54,10 @@ impl Emitter<'_> {
 
     pub(super) fn pointer(&mut self, def: &Def, lane: usize) -> Reg {
         let base = self.lane_of(def.args[0], lane);
-        if self.function.constant(def.args[1]) == Some(0) {
-            return base;
+        match self.function.constant(def.args[1]) {
+            Some(0) => return base,
+            Some(offset) => return self.cursor.ins().iadd_imm_s(base, i64::from(offset as i32)),
+            None => {}
         }
         let (offset, block) = (self.lane_of(def.args[1], lane), self.cursor.current_block());
         let offset =

@@ -3,9 +3,9 @@
 mod arithmetic;
 mod control;
 mod executable;
+mod folding;
 mod lane_loop;
 mod load;
-mod prune;
 mod registers;
 mod schedule;
 mod store;
@@ -59,8 +59,9 @@ struct Emitter<'a> {
     blocks: SecondaryMap<Label, Option<clif::Block>>,
     resume_points: Vec<clif::Block>,
     arguments: Regs,
-    /// The stack slots of the values that are used from memory.
-    homes: SecondaryMap<Value, Option<clif::StackSlot>>,
+    /// Where in scratch memory the values lie that are used from there.
+    homes: SecondaryMap<Value, Option<i32>>,
+    scratch_bytes: u64,
     loop_invariants: cranelift_entity::EntitySet<Value>,
     /// Loads that are emitted when their one use asks for them, so that they become its operand.
     deferred: cranelift_entity::EntitySet<Value>,
@@ -76,11 +77,11 @@ struct Emitter<'a> {
     lane_slot: clif::StackSlot,
 }
 
-/// Fills `out`, and gives the constants and the services that it refers to.
-fn translate(function: &Function, target: &Target, out: &mut clif::Function) -> (Vec<u128>, Vec<Service>) {
+/// Fills `out`, and gives all of the code but its bytes.
+fn translate(function: &Function, target: &Target, out: &mut clif::Function) -> Code {
     out.signature = target.kernel_signature();
     let host_call = out.import_signature(Target::trampoline_signature());
-    let lane_slot = stack_slot(out, 0);
+    let lane_slot = out.create_sized_stack_slot(clif::StackSlotData::new(clif::StackSlotKind::ExplicitSlot, 0, 4));
     let entry = out.dfg.make_block();
     let arguments: Regs =
         (0..out.signature.params.len()).map(|_| out.dfg.append_block_param(entry, types::I64)).collect();
@@ -114,6 +115,7 @@ fn translate(function: &Function, target: &Target, out: &mut clif::Function) -> 
         arguments,
         deferred: Default::default(),
         use_counts: function.use_counts(),
+        scratch_bytes: function.scratch_bytes,
         homes: SecondaryMap::new(),
         pool,
         constants,
@@ -123,11 +125,10 @@ fn translate(function: &Function, target: &Target, out: &mut clif::Function) -> 
         lane_slot,
     };
     emitter.region(&function.body);
-    (emitter.constants, emitter.services)
-}
-
-fn stack_slot(function: &mut clif::Function, bytes: u32) -> clif::StackSlot {
-    function.create_sized_stack_slot(clif::StackSlotData::new(clif::StackSlotKind::ExplicitSlot, bytes, 4))
+    let Emitter { constants, services, scratch_bytes, .. } = emitter;
+    let Function { lanes, preserves_denormals, .. } = *function;
+    let messages = function.messages.clone();
+    Code { bytes: Vec::new(), constants, services, messages, lanes, scratch_bytes, preserves_denormals }
 }
 
 impl Emitter<'_> {

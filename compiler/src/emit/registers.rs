@@ -78,16 +78,17 @@ impl Emitter<'_> {
         }
     }
 
-    /// Moves a loop invariant to the stack, once all its registers are defined.
+    /// Moves a loop invariant to scratch memory, once all its registers are defined.
     pub(super) fn send_home(&mut self, value: Value) {
         if self.loop_invariants.contains(value) {
             let regs = &mut self.registers[value];
             if regs.iter().all(|reg| *reg == regs[0]) {
                 regs.truncate(1);
             }
-            let home = stack_slot(self.cursor.func, 16 * self.registers[value].len() as u32);
+            let (home, scratch) = (self.scratch_bytes as i32, self.arguments[ir::Argument::Scratch as usize]);
+            self.scratch_bytes += 16 * self.registers[value].len() as u64;
             for (index, &reg) in (0..).zip(&self.registers[value]) {
-                self.cursor.ins().stack_store(types::I64, reg, home, 16 * index);
+                self.cursor.ins().store(FLAGS, reg, scratch, home + 16 * index);
             }
             self.homes[value] = Some(home);
         }
@@ -120,9 +121,9 @@ impl Emitter<'_> {
         match (own, self.homes[value]) {
             (Spread::Wide, None) => self.registers[value][indices].into(),
             (Spread::Wide, Some(home)) => {
-                let stored = self.registers[value].len();
+                let (stored, scratch) = (self.registers[value].len(), self.arguments[ir::Argument::Scratch as usize]);
                 let load =
-                    |index| self.cursor.ins().stack_load(types::I64, register_type, home, 16 * (index % stored) as i32);
+                    |index| self.cursor.ins().load(register_type, FLAGS, scratch, home + 16 * (index % stored) as i32);
                 indices.map(load).collect()
             }
             _ => {

@@ -97,11 +97,9 @@ impl Target {
 
     pub fn compile(&self, function: &Function, dump: bool) -> Result<Code> {
         let mut context = Context::new();
-        let (constants, services) = translate(function, self, &mut context.func);
-        prune::prune(&mut context.func);
-        let Function { lanes, scratch_bytes, preserves_denormals, .. } = *function;
-        let (bytes, messages) = (self.assemble(context, dump)?, function.messages.clone());
-        Ok(Code { bytes, constants, services, messages, lanes, scratch_bytes, preserves_denormals })
+        let code = translate(function, self, &mut context.func);
+        folding::prepare(&mut context.func);
+        Ok(Code { bytes: self.assemble(context, dump)?, ..code })
     }
 
     /// Code that calls the host and keeps every register, so that a slow path costs the fast one nothing.
@@ -120,15 +118,26 @@ impl Target {
     }
 
     fn assemble(&self, mut context: Context, dump: bool) -> Result<Vec<u8>> {
-        context.set_disasm(dump);
-        let compiled = context.compile(&*self.isa, &mut Default::default()).map_err(|error| match error.inner {
+        // `Context::compile` would first remove the block parameters that `folding` adds.
+        context.verify_if(&*self.isa).map_err(internal)?;
+        context.flowgraph();
+        context.eliminate_unreachable_code(&*self.isa).map_err(internal)?;
+        let compiled = self.isa.compile_function(
+            &context.func,
+            &context.domtree,
+            &mut Default::default(),
+            dump,
+            &mut Default::default(),
+        );
+        let compiled = compiled.map_err(|error| match error {
             CodegenError::CodeTooLarge | CodegenError::ImplLimitExceeded => Error::TooLarge("the machine code".into()),
             other => internal(other),
         })?;
         compiled.vcode.iter().for_each(|assembly| eprintln!("{assembly}"));
+        let compiled = compiled.apply_params(&context.func.params);
         if !compiled.buffer.relocs().is_empty() {
             return Err(Error::Internal("the code calls a library".into()));
         }
-        Ok(compiled.code_buffer().to_vec())
+        Ok(compiled.buffer.data().to_vec())
     }
 }

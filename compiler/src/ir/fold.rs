@@ -246,6 +246,8 @@ fn select(b: &Builder, ty: Type, condition: Value, x: Value, y: Value) -> Option
         (Some(_), ..) => x,
         _ if x == y => x,
         _ if b.op_of(condition) == Op::Unary(Unary::Not) => b.select(b.arg_of(condition, 0), y, x),
+        _ if y == condition => b.and(condition, x),
+        _ if x == condition => b.or(condition, y),
         (_, Some(1), _) if ty == Type::Bool => b.or(condition, y),
         (_, _, Some(0)) if ty == Type::Bool => b.and(condition, x),
         (_, Some(0), _) if ty == Type::Bool => b.and(b.not(condition), y),

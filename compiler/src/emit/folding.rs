@@ -1,0 +1,74 @@
+//! Helps Cranelift to make loads the operands of other instructions.
+//!
+//! It folds a load only if neither the load nor anything computed from it is used twice, and it looks no further than a
+//! block parameter. So a value that comes from such a load, and is used twice, is passed to a new block.
+
+use cranelift_codegen::cursor::{Cursor, FuncCursor};
+use cranelift_codegen::ir::{BlockArg, Function, Inst, InstBuilder, Opcode, Value};
+use cranelift_entity::{EntitySet, SecondaryMap};
+
+/// Blocks must be laid out so that a definition comes before its uses.
+pub fn prepare(function: &mut Function) {
+    let uses = prune(function);
+    let mut renamed: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();
+    let mut rests_on_load = EntitySet::with_capacity(function.dfg.num_values());
+    // One new block takes all that are defined before the first of them is needed.
+    let (mut waiting, mut last_definition) = (Vec::new(), None);
+    for inst in instructions(function) {
+        let opcode = function.dfg.insts[inst].opcode();
+        let is_needed = opcode.is_terminator() || function.dfg.inst_values(inst).any(|arg| waiting.contains(&arg));
+        if let Some(after) = last_definition.take_if(|_| is_needed) {
+            pass_to_new_block(function, after, &waiting, &mut renamed);
+            waiting.clear();
+        }
+        function.dfg.map_inst_values(inst, |arg| renamed[arg].unwrap_or(arg));
+        let &[result] = function.dfg.inst_results(inst) else { continue };
+        let ty = function.dfg.value_type(result);
+        let is_foldable = opcode == Opcode::Load && uses[result] == 1 && (ty.is_vector() || ty.bits() == 32);
+        if is_foldable || function.dfg.inst_values(inst).any(|arg| rests_on_load.contains(arg)) {
+            rests_on_load.insert(result);
+            if uses[result] > 1 {
+                waiting.push(result);
+                last_definition = Some(inst);
+            }
+        }
+    }
+}
+
+fn instructions(function: &Function) -> Vec<Inst> {
+    function.layout.blocks().flat_map(|block| function.layout.block_insts(block)).collect()
+}
+
+/// Removes instructions without uses, since Cranelift would keep a load. Counts the uses that remain.
+fn prune(function: &mut Function) -> SecondaryMap<Value, u32> {
+    let mut uses = SecondaryMap::with_capacity(function.dfg.num_values());
+    for inst in instructions(function).into_iter().rev() {
+        let (opcode, results) = (function.dfg.insts[inst].opcode(), function.dfg.inst_results(inst));
+        if results.is_empty() || opcode.can_store() || results.iter().any(|&result| uses[result] > 0) {
+            function.dfg.inst_values(inst).for_each(|value| uses[value] += 1);
+        } else {
+            function.layout.remove_inst(inst);
+        }
+    }
+    uses
+}
+
+fn pass_to_new_block(
+    function: &mut Function,
+    after: Inst,
+    values: &[Value],
+    renamed: &mut SecondaryMap<Value, Option<Value>>,
+) {
+    let (Some(old), Some(next)) = (function.layout.inst_block(after), function.layout.next_inst(after)) else { return };
+    let new = function.dfg.make_block();
+    function.layout.split_block(new, next);
+    if function.layout.is_cold(old) {
+        function.layout.set_cold(new);
+    }
+    for &value in values {
+        let ty = function.dfg.value_type(value);
+        renamed[value] = Some(function.dfg.append_block_param(new, ty));
+    }
+    let args: Vec<_> = values.iter().copied().map(BlockArg::Value).collect();
+    FuncCursor::new(function).at_bottom(old).ins().jump(new, &args);
+}
