@@ -3,6 +3,7 @@
 use crate::descriptor;
 use crate::ffi::{Group, Handle, entry_points, slice};
 use ash::vk::{self, PipelineBindPoint as Point, ShaderStageFlags as Stages};
+use scoria_compiler::abi::MAX_PUSH_BYTES;
 use scoria_runtime::command::Bindings;
 use std::ffi::c_void;
 
@@ -63,7 +64,10 @@ unsafe fn bind_sets(
 }
 
 unsafe fn push_constants(commands: vk::CommandBuffer, stages: Stages, offset: u32, bytes: &[u8]) {
-    bind_points(stages).for_each(|point| commands.get_mut().bindings(point).push_constants(offset as usize, bytes));
+    if offset as usize + bytes.len() > MAX_PUSH_BYTES {
+        return log::error!("push constants are skipped, because they end past the limit of {MAX_PUSH_BYTES} bytes");
+    }
+    bind_points(stages).for_each(|point| commands.get_mut().push_constants(point, offset, bytes));
 }
 
 unsafe fn push_set(bindings: &mut Bindings, layout: vk::PipelineLayout, index: u32, writes: &[vk::WriteDescriptorSet]) {

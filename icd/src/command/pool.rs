@@ -10,7 +10,10 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_VERSION_1_0 {
         PFN_vkCreateCommandPool(_device, _info, allocator, out) => create(Pool::new(allocator), allocator, out);
         PFN_vkDestroyCommandPool(_device, pool, _allocator) => pool.destroy();
-        PFN_vkResetCommandPool(_device, pool, _flags) => pool.get().handles().for_each(|buffer| buffer.get_mut().reset());
+        PFN_vkResetCommandPool(_device, pool, flags) => {
+            let release_memory = flags.contains(vk::CommandPoolResetFlags::RELEASE_RESOURCES);
+            pool.get().handles().for_each(|buffer| super::reset(buffer.get_mut(), release_memory));
+        };
         PFN_vkAllocateCommandBuffers(device, info, out) => {
             let out = slice_mut(out, (*info).command_buffer_count);
             let buffers = (0..out.len()).map(|_| Ok(CommandBuffer::new(device.get().runtime.clone())));

@@ -8,7 +8,7 @@ mod shader;
 use crate::ffi::{Group, Handle, entry_points, object, slice};
 use ash::vk;
 pub use build::{Build, create_all, refusal};
-use scoria_runtime::command::CommandBuffer;
+use scoria_runtime::command::{Command, CommandBuffer};
 use scoria_runtime::{compute, graphics};
 pub use shader::StageSource;
 use std::sync::Arc;
@@ -40,7 +40,7 @@ unsafe fn new_compute(build: &Build, info: &vk::ComputePipelineCreateInfo) -> sc
 impl Pipeline {
     fn bind(&self, commands: &mut CommandBuffer) {
         match self {
-            Pipeline::Compute(pipeline) => commands.compute_pipeline = Some(pipeline.clone()),
+            Pipeline::Compute(pipeline) => commands.push(Command::ComputePipeline(pipeline.clone())),
             Pipeline::Graphics(pipeline) => commands.graphics.bind_pipeline(pipeline),
         }
     }

@@ -1,6 +1,6 @@
 //! Shader modules, and the stages that name them.
 
-use crate::ffi::{Group, Handle, create, entry_points, find, object, slice};
+use crate::ffi::{Allocator, Group, Handle, VkResult, create, entry_points, find, object, slice};
 use ash::vk::{self, ShaderStageFlags as Flags};
 use scoria_compiler::abi::Bindings;
 use scoria_compiler::shader::{Source, Stage};
@@ -12,10 +12,17 @@ object!(vk::ShaderModule => Vec<u32>);
 
 pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_VERSION_1_0 {
-        PFN_vkCreateShaderModule(_device, info, allocator, out) => create(words(&*info).to_vec(), allocator, out);
+        PFN_vkCreateShaderModule(_device, info, allocator, out) => create_module(words(&*info), allocator, out);
         PFN_vkDestroyShaderModule(_device, module, _allocator) => module.destroy();
     }
 };
+
+unsafe fn create_module(words: &[u32], allocator: Allocator, out: *mut vk::ShaderModule) -> VkResult<()> {
+    let mut module = Vec::new();
+    module.try_reserve_exact(words.len()).map_err(|_| vk::Result::ERROR_OUT_OF_HOST_MEMORY)?;
+    module.extend_from_slice(words);
+    create(module, allocator, out)
+}
 
 unsafe fn words<'a>(info: &vk::ShaderModuleCreateInfo) -> &'a [u32] {
     slice(info.p_code, u32::try_from(info.code_size / size_of::<u32>()).unwrap_or(u32::MAX))

@@ -24,7 +24,7 @@ impl Bindings {
         &self.current
     }
 
-    pub fn push_constants(&mut self, offset: usize, bytes: &[u8]) {
+    pub(super) fn push_constants(&mut self, offset: usize, bytes: &[u8]) {
         if self.current.push_constants[offset..][..bytes.len()] != *bytes {
             Arc::make_mut(&mut self.current).push_constants[offset..][..bytes.len()].copy_from_slice(bytes);
         }

@@ -3,6 +3,7 @@
 use super::{Command, Grid, Recording};
 use crate::device::Device;
 use crate::{compute, graphics};
+use bytemuck::Zeroable;
 use scoria_compiler::abi::Resources;
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,13 +12,21 @@ pub struct Executor<'a> {
     device: &'a Device,
     /// One for the whole submission, since a suspended pass resumes in a later command buffer.
     graphics: graphics::Executor<'a>,
+    pipeline: Option<&'a compute::Pipeline>,
+    resources: Resources,
     /// Conditional rendering is discarding work.
     discarding: bool,
 }
 
 impl<'a> Executor<'a> {
     pub fn run(device: &'a Device, recordings: &'a [Arc<Recording>]) {
-        let mut executor = Executor { device, graphics: graphics::Executor::new(&device.workers), discarding: false };
+        let mut executor = Executor {
+            device,
+            graphics: graphics::Executor::new(&device.workers),
+            pipeline: None,
+            resources: Resources::zeroed(),
+            discarding: false,
+        };
         recordings.iter().for_each(|recording| executor.execute_all(recording));
     }
 
@@ -29,9 +38,16 @@ impl<'a> Executor<'a> {
     fn execute(&mut self, command: &'a Command) {
         let Device { workers, monitor, .. } = self.device;
         match command {
-            Command::Dispatch { .. } if self.discarding => {}
+            Command::Dispatch(_) if self.discarding => {}
             Command::Graphics(command) if self.discarding && command.is_conditional() => {}
-            Command::Dispatch { pipeline, resources, grid } => self.dispatch(pipeline, resources, *grid),
+            Command::ComputePipeline(pipeline) => self.pipeline = Some(pipeline),
+            Command::ComputeSets(new) => {
+                (self.resources.sets, self.resources.dynamic_offsets) = (new.sets, new.dynamic_offsets);
+            }
+            Command::ComputeConstants { offset, bytes } => {
+                self.resources.push_constants[*offset as usize..][..bytes.len()].copy_from_slice(bytes);
+            }
+            Command::Dispatch(grid) => self.dispatch(*grid),
             Command::Graphics(command) => self.graphics.execute(command),
             Command::Transfer(command) => command.execute(workers),
             Command::Barrier(flags) => self.graphics.barrier(*flags),
@@ -42,17 +58,25 @@ impl<'a> Executor<'a> {
                 self.discarding = (word.read::<u32>(0).unwrap_or(0) == 0) != *inverted;
             }
             Command::EndCondition => self.discarding = false,
-            Command::Execute(recording) => self.execute_all(recording),
+            Command::Execute(recording) => {
+                // Vulkan leaves the state undefined after a secondary, but keeping it is cheap and forgiving.
+                let kept = (self.pipeline, self.resources);
+                self.execute_all(recording);
+                (self.pipeline, self.resources) = kept;
+            }
         }
     }
 
-    fn dispatch(&mut self, pipeline: &compute::Pipeline, resources: &Resources, grid: Grid) {
+    fn dispatch(&mut self, grid: Grid) {
+        let Some(pipeline) = self.pipeline else {
+            return log::error!("a dispatch is skipped, because no compute pipeline is bound");
+        };
         let (base, count) = match grid {
             Grid::Direct { base, count } => (base, count),
             Grid::Indirect(arguments) => ([0; 3], arguments.read(0).unwrap_or_default()),
         };
         // SAFETY: bound sets outlive their commands, by the crate's contract.
-        unsafe { pipeline.dispatch(&self.device.workers, resources, base, count) };
+        unsafe { pipeline.dispatch(&self.device.workers, &self.resources, base, count) };
         self.graphics
             .dispatched(count.into_iter().map(u64::from).fold(pipeline.workgroup_invocations(), u64::wrapping_mul));
     }

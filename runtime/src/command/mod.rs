@@ -11,19 +11,29 @@ use crate::span::Span;
 use crate::sync::Flag;
 use crate::transfer::Transfer;
 use crate::{compute, graphics};
+use arrayvec::ArrayVec;
 use ash::vk;
 pub use bindings::Bindings;
 pub(crate) use executor::Executor;
 use scoria_compiler::Error;
 use scoria_compiler::abi::Resources;
+use std::mem::take;
 use std::sync::Arc;
 
+/// Longer updates of push constants are recorded in pieces.
+const CONSTANTS_PIECE: usize = 32;
+
+/// Dispatches run one after another, so they share one state that commands change. Draws run together, so each
+/// captures its own.
 pub enum Command {
-    Dispatch {
-        pipeline: Arc<compute::Pipeline>,
-        resources: Arc<Resources>,
-        grid: Grid,
+    ComputePipeline(Arc<compute::Pipeline>),
+    /// The push constants in it mean nothing.
+    ComputeSets(Arc<Resources>),
+    ComputeConstants {
+        offset: u32,
+        bytes: ArrayVec<u8, CONSTANTS_PIECE>,
     },
+    Dispatch(Grid),
     Graphics(graphics::Command),
     Transfer(Transfer),
     Barrier(vk::DependencyFlags),
@@ -59,8 +69,8 @@ pub struct CommandBuffer {
     device: Arc<Device>,
     pub graphics: graphics::Recorder,
     pub graphics_bindings: Bindings,
-    pub compute_bindings: Bindings,
-    pub compute_pipeline: Option<Arc<compute::Pipeline>>,
+    compute_bindings: Bindings,
+    recorded_compute_sets: Option<Arc<Resources>>,
     open: Recording,
     /// Why a command could not be recorded.
     error: Option<Error>,
@@ -74,7 +84,7 @@ impl CommandBuffer {
             graphics: graphics::Recorder::default(),
             graphics_bindings: Bindings::default(),
             compute_bindings: Bindings::default(),
-            compute_pipeline: None,
+            recorded_compute_sets: None,
             open: Recording::default(),
             error: None,
             ended: None,
@@ -92,12 +102,22 @@ impl CommandBuffer {
         }
     }
 
+    pub fn push_constants(&mut self, point: vk::PipelineBindPoint, offset: u32, bytes: &[u8]) {
+        if point != vk::PipelineBindPoint::COMPUTE {
+            return self.graphics_bindings.push_constants(offset as usize, bytes);
+        }
+        for (offset, piece) in (offset..).step_by(CONSTANTS_PIECE).zip(bytes.chunks(CONSTANTS_PIECE)) {
+            self.push(Command::ComputeConstants { offset, bytes: piece.try_into().expect("a piece fits") });
+        }
+    }
+
     pub fn dispatch(&mut self, grid: Grid) {
-        let Some(pipeline) = self.compute_pipeline.clone() else {
-            return log::error!("a dispatch is skipped, because no compute pipeline is bound");
-        };
-        let resources = self.compute_bindings.snapshot().clone();
-        self.push(Command::Dispatch { pipeline, resources, grid });
+        let sets = self.compute_bindings.snapshot();
+        if !self.recorded_compute_sets.as_ref().is_some_and(|recorded| Arc::ptr_eq(recorded, sets)) {
+            self.recorded_compute_sets = Some(sets.clone());
+            self.open.commands.push(Command::ComputeSets(sets.clone()));
+        }
+        self.push(Command::Dispatch(grid));
     }
 
     pub fn transfer(&mut self, transfers: impl IntoIterator<Item = Transfer>) {
@@ -111,14 +131,22 @@ impl CommandBuffer {
         }
     }
 
-    /// Forgets all commands and state.
+    /// Forgets all commands and state, but keeps the room that the commands took.
     pub fn reset(&mut self) {
+        let mut commands = self.ended.take().and_then(Arc::into_inner).unwrap_or(take(&mut self.open)).commands;
+        commands.clear();
+        self.release();
+        self.open.commands = commands;
+    }
+
+    /// Forgets all commands and state, and frees their memory.
+    pub fn release(&mut self) {
         *self = CommandBuffer::new(self.device.clone());
     }
 
     pub fn end(&mut self) -> Result<(), Error> {
         self.error.take().map_or(Ok(()), Err)?;
-        let mut recording = std::mem::take(&mut self.open);
+        let mut recording = take(&mut self.open);
         recording.pushed_sets.extend(self.graphics_bindings.take_pushed_sets());
         recording.pushed_sets.extend(self.compute_bindings.take_pushed_sets());
         *self = CommandBuffer { ended: Some(Arc::new(recording)), ..CommandBuffer::new(self.device.clone()) };

@@ -13,6 +13,27 @@ fn each_dispatch_sees_the_push_constants_of_its_time() {
 }
 
 #[test]
+fn push_constants_are_updated_in_parts() {
+    let gpu = Gpu::new();
+    let result = gpu.zeroed::<u32>(32);
+    let shader = Shader::compute(
+        "layout(binding = 0) buffer Result { uint result[32]; };
+         layout(push_constant) uniform Push { uint given[32]; };
+         void main() { result = given; }",
+    );
+    let pipeline = gpu.compute_pipeline(&shader, &gpu.bindings(&[result.storage()])).unwrap();
+    let mut words: Vec<u32> = (100..132).collect();
+    gpu.run(|commands| unsafe {
+        commands.push(&pipeline, &words);
+        commands.bind(&pipeline);
+        gpu.cmd_push_constants(commands.handle, pipeline.bindings.layout, vk::ShaderStageFlags::ALL, 12, &[0; 76]);
+        commands.dispatch([1, 1, 1]);
+    });
+    words[3..22].fill(0);
+    assert_eq!(result.read::<u32>(), words);
+}
+
+#[test]
 fn a_secondary_runs_each_time_that_it_is_executed() {
     let gpu = Gpu::new();
     let total = gpu.buffer(&[0u32]);
