@@ -34,7 +34,7 @@ enum Kind {
     Mesh {
         instances: u32,
     },
-    /// Depth-tested quad patches.
+    /// Depth-tested quad patches, as instances: lavapipe draws many in one instance wrongly.
     Patches {
         count: u32,
     },
@@ -150,7 +150,7 @@ impl Job {
             Kind::Exact(groups) | Kind::Float(groups) => commands.dispatch(groups),
             Kind::FullScreen => draw(3, 1),
             Kind::Sprites { count } => draw(4, count),
-            Kind::Patches { count } => draw(count, 1),
+            Kind::Patches { count } => draw(1, count),
             Kind::Mesh { instances } => {
                 commands.render(&self.pass, || commands.draw_indexed(6 * MESH_CELLS * MESH_CELLS, instances))
             }

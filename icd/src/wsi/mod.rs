@@ -40,10 +40,10 @@ trait Presenter: Send {
 }
 
 /// The pixels of each row, without the padding between rows.
-fn rows(frame: &Frame) -> impl Iterator<Item = &[u8]> {
+fn rows(frame: &Frame) -> impl Iterator<Item = &[u32]> {
     // SAFETY: a swapchain's memory outlives its presenter, and nothing writes an image while it is being presented.
     let row = |y| unsafe { std::slice::from_raw_parts(frame.address_of([0, y, 0]) as *const u8, frame.row_bytes()) };
-    (0..frame.extent[1]).map(row)
+    (0..frame.extent[1]).map(row).map(bytemuck::cast_slice)
 }
 
 fn lost(reason: impl Display) -> vk::Result {

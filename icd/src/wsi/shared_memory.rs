@@ -45,9 +45,11 @@ impl SharedMemory {
         self.span
     }
 
-    pub fn bytes_mut(&mut self) -> &mut [u8] {
+    pub fn pixels_mut(&mut self) -> &mut [u32] {
         // SAFETY: the mapping lives as long as `self`, and servers only read it.
-        unsafe { std::slice::from_raw_parts_mut(self.span.as_ptr(), self.span.bytes as usize) }
+        bytemuck::cast_slice_mut(unsafe {
+            std::slice::from_raw_parts_mut(self.span.as_ptr(), self.span.bytes as usize)
+        })
     }
 }
 

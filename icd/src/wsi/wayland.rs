@@ -122,8 +122,10 @@ impl Presenter for Committer {
         }
         // A compositor that holds every buffer misses this frame, but still gets the program's commit.
         if let Some(buffer) = self.state.buffers.iter_mut().find(|buffer| !buffer.in_use) {
-            for (to, from) in buffer.memory.bytes_mut().chunks_mut(frame.row_bytes()).zip(rows(frame)) {
-                to.copy_from_slice(from);
+            // The unused byte of an opaque pixel shows up as alpha in Weston's screenshots.
+            let alpha = if self.format == wl_shm::Format::Xrgb8888 { 0xff00_0000_u32.to_le() } else { 0 };
+            for (to, from) in buffer.memory.pixels_mut().chunks_mut(frame.extent[0] as usize).zip(rows(frame)) {
+                to.iter_mut().zip(from).for_each(|(to, from)| *to = from | alpha);
             }
             buffer.in_use = true;
             self.surface.attach(Some(&buffer.proxy), 0, 0);

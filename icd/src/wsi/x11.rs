@@ -163,6 +163,7 @@ impl Painter {
         let band_height = (connection.maximum_request_bytes() - REQUEST_HEADER_BYTES) / frame.row_bytes();
         let rows: Vec<_> = rows(frame).collect();
         for (top, band) in (0..).step_by(band_height).zip(rows.chunks(band_height)) {
+            let pixels = band.concat();
             let request = xproto::PutImageRequest {
                 format: ImageFormat::Z_PIXMAP,
                 drawable: self.window.id,
@@ -171,7 +172,7 @@ impl Painter {
                 height: band.len() as u16,
                 dst_y: top as i16,
                 depth: self.depth,
-                data: band.concat().into(),
+                data: bytemuck::cast_slice(&pixels).into(),
                 ..Default::default()
             };
             connection.send_trait_request_without_reply(request)?.check()?;

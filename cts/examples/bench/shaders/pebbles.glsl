@@ -3,7 +3,7 @@
 layout(location = 0) out vec4 pebble;
 
 void main() {
-    pebble = vectors[gl_VertexIndex];
+    pebble = vectors[gl_InstanceIndex];
 }
 #elif defined(TESSELLATION_CONTROL)
 layout(vertices = 1) out;

@@ -114,14 +114,16 @@ fn vkcube_appears_on_the_screen_and_turns() {
     vkcube.args(["--width", "200", "--height", "200"]);
     let _vkcube =
         Process(vkcube.env("VK_DRIVER_FILES", manifest()).env("VK_ICD_FILENAMES", manifest()).spawn().unwrap());
-    // vkcube draws a cube that has a cyan logo, on a background of 20% grey.
+    // vkcube draws a cube that has a cyan logo, on a background of 20% grey, which is 124 in sRGB.
     let picture = || {
         let pixels = weston.screenshot();
         let has_logo = pixels.iter().any(|&[red, green, blue]| green.min(blue).saturating_sub(red) > 30);
-        (has_logo && (pixels.contains(&[51; 3]) || pixels.contains(&[124; 3]))).then_some(pixels)
+        (has_logo && pixels.iter().filter(|&&pixel| pixel == [124; 3]).count() > 20_000).then_some(pixels)
     };
     let first = eventually("the cube", picture);
-    eventually("it to turn", || picture().filter(|next| *next != first));
+    eventually("it to turn", || {
+        picture().filter(|next| next.iter().zip(&first).filter(|(a, b)| a != b).count() > 1000)
+    });
 }
 
 #[test]
