@@ -14,6 +14,11 @@ pub enum Indices<'a> {
     Words(&'a [[u8; 4]]),
 }
 
+/// What is added to each of a draw's [`Indices`] to give a vertex.
+pub fn base_vertex(call: &DrawCall) -> u32 {
+    call.vertex_offset.map_or(call.first, i32::cast_unsigned)
+}
+
 /// Repeats an expression for each width of index.
 macro_rules! each_width {
     ($indices:expr, $counting:expr, $stored:ident => $body:expr) => {

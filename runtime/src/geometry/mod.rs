@@ -26,7 +26,7 @@ use crate::workers::{Worker, Workers};
 use amplify::GeometryStage;
 use assembly::Assembler;
 use capture::CaptureLayout;
-use indices::Indices;
+use indices::{Indices, base_vertex};
 use output::Outlet;
 use patches::TessellationStages;
 use scoria_compiler::abi::Resources;
@@ -119,10 +119,10 @@ impl Pipeline {
         };
         let ((tessellation, geometry), vertex) = match after_vertex {
             Target::Rasterizer(..) => ((None, None), vertex()?),
-            Target::Shader(_) => match workers.join(later, vertex) {
-                (Ok(later), Ok(vertex)) => (later, vertex),
-                (Err(error), _) | (_, Err(error)) => return Err(error),
-            },
+            Target::Shader(_) => {
+                let (later, vertex) = workers.join(later, vertex);
+                (later?, vertex?)
+            }
         };
         Ok(Pipeline {
             piece_primitives: piece_primitives(tessellation.as_ref(), geometry.as_ref(), layout),
@@ -168,9 +168,9 @@ impl Pipeline {
         self.piece_primitives == 0 || input.stipples
     }
 
-    /// The pieces of a draw, in primitive order.
+    /// The pieces of a draw, in primitive order. They stop once the device is lost.
     pub fn split<'a>(&'a self, input: &'a Input, call: DrawCall) -> impl Iterator<Item = Piece> + 'a {
-        input.assembler(call).split(self.piece_primitives.max(1))
+        input.assembler(call).split(self.piece_primitives.max(1)).take_while(|_| !self.vertex.is_cancelled())
     }
 
     /// With `capture`, pieces must run one after another. With rasteriser discard, `sink` gets nothing.
@@ -186,9 +186,12 @@ impl Pipeline {
         capture: Option<&mut Capture>,
         sink: &mut dyn Sink,
     ) {
+        if self.vertex.is_cancelled() {
+            return;
+        }
         let values = DrawValues {
             parameters: draw.parameters,
-            base_vertex: piece.call.vertex_offset.map_or(piece.call.first, i32::cast_unsigned),
+            base_vertex: base_vertex(&piece.call),
             base_instance: piece.call.first_instance,
             draw_index: piece.call.draw_index,
             view: draw.view,

@@ -2,6 +2,7 @@
 
 use super::Input;
 use super::assembly::{Assembler, Piece};
+use super::indices::base_vertex;
 use super::output::{Outlet, padded};
 use super::reuse::{Deduplicator, bounds};
 use super::stage::{Context, Lists, Next, Shaded};
@@ -42,6 +43,10 @@ impl VertexStage {
         let program = compilation.program("vertex", kernels::vertex_stage(shader, &attributes, target))?;
         let may_run_spare = kernels::may_run_spare_vertices(shader);
         Ok(VertexStage { program, attributes, record_words: target.words() as usize, may_run_spare })
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.program.is_cancelled()
     }
 
     pub fn bind(&self, state: &DynamicState, buffers: &VertexBuffers) -> Bindings {
@@ -120,7 +125,7 @@ impl VertexStage {
         scratch: &mut VertexScratch,
     ) -> (Option<u32>, usize) {
         let (call, numbers, vertices) = (assembler.call, &mut scratch.lists.indices, &mut scratch.vertices);
-        let base = call.vertex_offset.map_or(call.first, i32::cast_unsigned);
+        let base = base_vertex(&call);
         let (least, greatest) = bounds(numbers);
         let count = (greatest - least) as usize + 1;
         let has_no_gap = call.vertex_offset.is_none() && !assembler.topology.is_fan();
