@@ -1,7 +1,7 @@
 //! From a coordinate to the texels along one axis.
 
 use crate::descriptor::FILTER_PRECISION_BITS;
-use crate::ir::{Builder, Value};
+use crate::ir::{Builder, Unary, Value};
 use ash::vk::SamplerAddressMode as Mode;
 
 /// The steps between two texels that a fixed-point weight tells apart.
@@ -14,6 +14,18 @@ const FAR: f32 = 32768.0;
 pub struct Between {
     pub index: Value,
     pub weight: Value,
+}
+
+impl Between {
+    /// Splits a position that counts [`WEIGHT_STEPS`] to the texel. The weight, in steps, is in both halves of its word.
+    pub fn of_steps(b: &Builder, steps: Value) -> Between {
+        const ZERO: u8 = 4;
+        const { assert!(WEIGHT_STEPS == 256, "the weight is the low byte") };
+        Between {
+            index: b.sshr(steps, FILTER_PRECISION_BITS),
+            weight: b.unary(Unary::Bytes([0, ZERO, 0, ZERO]), steps),
+        }
+    }
 }
 
 /// One axis of a sample.
@@ -56,7 +68,7 @@ impl<'a> Axis<'a> {
         Between { index: b.add(b.to_int(whole), self.offset), weight: b.fsub(position, whole) }
     }
 
-    /// With an integer weight below [`WEIGHT_STEPS`].
+    /// With a weight in steps.
     pub fn fixed_point(&self, size: Value) -> Between {
         let b = self.b;
         let (steps, bias) = if self.mode == Mode::REPEAT {
@@ -67,8 +79,8 @@ impl<'a> Axis<'a> {
             let position = b.fclamp(b.fma(self.coordinate, self.scale(size), -0.5), -FAR, FAR);
             (b.to_int(b.round_even(b.fmul(position, WEIGHT_STEPS))), 0)
         };
-        let index = b.sub(b.sshr(steps, FILTER_PRECISION_BITS), bias >> FILTER_PRECISION_BITS);
-        Between { index: b.add(index, self.offset), weight: b.and(steps, WEIGHT_STEPS - 1) }
+        let Between { index, weight } = Between::of_steps(b, steps);
+        Between { index: b.add(b.sub(index, bias >> FILTER_PRECISION_BITS), self.offset), weight }
     }
 
     /// The texel that an index stands for, and whether that is the border.

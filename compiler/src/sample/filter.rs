@@ -46,7 +46,6 @@ impl<'a> Sampling<'a> {
     /// The filtered components, before the view's swizzle.
     pub fn sample(&self) -> [Value; 4] {
         let (lod, probes) = self.lod();
-        let lod = self.clamp_lod(lod);
         match probes {
             None => self.probe(&self.coordinates(), lod),
             Some(probes) => self.average_probes(&probes, lod),
@@ -64,7 +63,7 @@ impl<'a> Sampling<'a> {
 
     pub fn query_lod(&self) -> [Value; 4] {
         let (b, (lod, _)) = (self.b, self.lod());
-        let level = self.fractional_level(self.clamp_lod(lod));
+        let level = self.fractional_level(lod);
         [if self.state.mip_linear { level } else { nearest_level(b, level) }, lod, b.int(0), b.int(0)]
     }
 
@@ -105,18 +104,21 @@ impl<'a> Sampling<'a> {
                 let (lod, probes) = lod::anisotropic(b, &self.gradients(), self.view.extent(), most);
                 (lod, Some(probes))
             }
+            Action::Sample { lod: Lod::Implicit, .. } if self.face.is_none() => {
+                (lod::of_quad(b, &self.coordinates(), self.view.extent()), None)
+            }
             _ => (lod::isotropic(b, &self.gradients(), self.view.extent()), None),
         };
         (b.fadd(lod, b.fclamp(bias, -MAX_LOD_BIAS, MAX_LOD_BIAS)), probes)
     }
 
-    fn clamp_lod(&self, lod: Value) -> Value {
+    fn lod_clamps(&self) -> [Value; 2] {
         let b = self.b;
         let mut least = self.parameter(offset_of!(SamplerDescriptor, min_lod));
         if let Action::Sample { clamped: true, .. } = self.view.op.action {
             least = b.fmax(b.bitcast(Type::F32, self.args.min_lod), least);
         }
-        b.fclamp(lod, least, self.parameter(offset_of!(SamplerDescriptor, max_lod)))
+        [least, self.parameter(offset_of!(SamplerDescriptor, max_lod))]
     }
 
     fn last_level(&self) -> Value {
@@ -124,7 +126,9 @@ impl<'a> Sampling<'a> {
     }
 
     fn fractional_level(&self, lod: Value) -> Value {
-        self.b.fclamp(lod, 0.0, self.b.to_float(self.last_level()))
+        let b = self.b;
+        let [least, most] = self.lod_clamps().map(|clamp| b.fclamp(clamp, 0.0, b.to_float(self.last_level())));
+        b.fclamp(lod, least, most)
     }
 
     fn sharing(&self) -> Sharing {
@@ -199,9 +203,11 @@ impl<'a> Sampling<'a> {
     fn probe(&self, coordinates: &[Value], lod: Value) -> [Value; 4] {
         let (b, state, mixer) = (self.b, self.state, self.mixer());
         let footprint = self.footprint(coordinates);
+        let [least, most] = self.lod_clamps();
+        let minifies = b.flt(0.0, b.fclamp(lod, least, most));
         let is_linear = match (state.mag_linear, state.min_linear) {
-            (true, false) => b.fle(lod, 0.0),
-            (false, true) => b.flt(0.0, lod),
+            (true, false) => b.not(minifies),
+            (false, true) => minifies,
             (both, _) => b.bool(both),
         };
         let filter = |index| self.filter_level(&footprint, &self.view.level(index, self.sharing()), is_linear);
@@ -218,8 +224,7 @@ impl<'a> Sampling<'a> {
     /// A loop of one or two rounds, so that the code of a filter is there only once.
     fn mix_levels(&self, level: Value, filter: impl FnOnce(Value) -> Values) -> Values {
         let (b, mixer) = (self.b, self.mixer());
-        let finer = b.to_int(level);
-        let weight = mixer.weight(b, b.fsub(level, b.to_float(finer)));
+        let Between { index: finer, weight } = mixer.between_levels(b, level);
         let types: &[Type] = if mixer == Mixer::Bytes { &[Type::I32; 2] } else { &[Type::F32; 4] };
         let initial: Values = [b.bool(false), finer].into_iter().chain(types.iter().map(|&ty| b.zero(ty))).collect();
         let (head, done) = b.begin_loop(&initial, types);
@@ -228,7 +233,8 @@ impl<'a> Sampling<'a> {
         let color = filter(index);
         b.when(is_second, || b.jump(done, &mixer.mix(b, first_color, &color, weight)));
         b.jump_if(b.not(b.any(mixer.has_weight(b, weight))), done, &color);
-        b.jump(head, &[&[b.bool(true), b.smin(b.add(index, 1), self.last_level())], &color[..]].concat());
+        // A lane in the last level goes on to one that the view lacks, whose texels get no weight.
+        b.jump(head, &[&[b.bool(true), b.add(index, 1)], &color[..]].concat());
         b.end()
     }
 

@@ -1,6 +1,6 @@
 //! The arithmetic that combines texels.
 
-use super::address::WEIGHT_STEPS;
+use super::address::{Between, WEIGHT_STEPS};
 use crate::descriptor::FILTER_PRECISION_BITS;
 use crate::ir::{Binary, Builder, Value, Values};
 use crate::texel;
@@ -11,7 +11,7 @@ const FRACTION_BITS: u32 = 7;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mixer {
-    /// A colour is two words, with the even and the odd bytes of a texel in their halves. Weights are integers.
+    /// A colour is two words, with the even and the odd bytes of a texel in their halves. Weights are in steps.
     Bytes,
     /// A colour is four components. Weights are floats.
     Floats,
@@ -21,14 +21,14 @@ pub enum Mixer {
     Extreme(Binary),
 }
 
-fn in_both_halves(b: &Builder, value: Value) -> Value {
-    b.or(value, b.shl(value, 16))
-}
-
 impl Mixer {
-    /// The weight for a fraction below one.
-    pub fn weight(self, b: &Builder, fraction: Value) -> Value {
-        if self == Mixer::Bytes { b.to_int(b.fmul(fraction, WEIGHT_STEPS)) } else { fraction }
+    /// Splits a fractional level, which is not negative.
+    pub fn between_levels(self, b: &Builder, level: Value) -> Between {
+        if self == Mixer::Bytes {
+            return Between::of_steps(b, b.to_int(b.fmul(level, WEIGHT_STEPS)));
+        }
+        let index = b.to_int(level);
+        Between { index, weight: b.fsub(level, b.to_float(index)) }
     }
 
     pub fn has_weight(self, b: &Builder, weight: Value) -> Value {
@@ -40,7 +40,7 @@ impl Mixer {
         let lerp = |lower, upper| b.fma(b.fsub(upper, lower), weight, lower);
         let mix = |(&lower, &upper)| match self {
             Mixer::Bytes => {
-                let weights = b.shl(in_both_halves(b, weight), 15 - FILTER_PRECISION_BITS);
+                let weights = b.shl(weight, 15 - FILTER_PRECISION_BITS);
                 let change = b.binary(Binary::MulRound16, b.binary(Binary::Sub16, upper, lower), weights);
                 b.binary(Binary::Add16, lower, change)
             }
@@ -64,9 +64,8 @@ impl Mixer {
 }
 
 /// Mixes the words of two texels into a colour of [`Mixer::Bytes`].
-pub fn mix_bytes(b: &Builder, lower: Value, upper: Value, weight: Value) -> Values {
+pub fn mix_bytes(b: &Builder, lower: Value, upper: Value, upper_weights: Value) -> Values {
     let split = |word| [b.and(word, 0x00ff_00ff), b.binary(Binary::UShr16, word, 8)];
-    let upper_weights = in_both_halves(b, weight);
     let lower_weights = b.binary(Binary::Sub16, WEIGHT_STEPS << 16 | WEIGHT_STEPS, upper_weights);
     let mix = |(lower, upper)| {
         let products = [(lower, lower_weights), (upper, upper_weights)].map(|(a, w)| b.binary(Binary::Mul16, a, w));
