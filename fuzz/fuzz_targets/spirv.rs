@@ -22,7 +22,7 @@ static BINDINGS: LazyLock<Bindings> = LazyLock::new(|| {
 });
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let words: Vec<u32> = bytemuck::pod_collect_to_vec(bytes);
+    let words: Vec<u32> = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
     // The header's third word names the generator, which means nothing to the translator.
     let compiler = &COMPILERS[words.get(2).map_or(0, |&generator| generator as usize % 2)];
     for stage in STAGES {

@@ -9,12 +9,13 @@ layout(binding = 1) uniform Settings { vec4 settings[4]; };
 layout(binding = 2) uniform sampler2D pictures[2];
 layout(binding = 3, r32ui) uniform uimage2D target;
 shared float partial[12];
+const vec4 TABLE[4] = vec4[](vec4(1), vec4(2, 3, 4, 5), vec4(6), vec4(7));
 
 float weigh(inout Item item, int mode) {
     switch (mode) {
         case 0: return length(item.place);
         case 1: item.turn = inverse(item.turn);
-        default: item.tag++;
+        default: item.tag += uint8_t(TABLE[mode].z);
     }
     return float(float16_t(item.turn[mode & 1].y) * 2.0hf);
 }

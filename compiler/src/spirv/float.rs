@@ -133,10 +133,11 @@ impl<'a> Translator<'a> {
         let (b, args) = (self.b, operation.args);
         let binary = |function: &dyn Fn(Arithmetic, Value, Value) -> Value| {
             let arithmetic = self.arithmetic(operation);
-            zip([&self.floats(args.at(0)?)?, &self.floats(args.at(1)?)?], |[x, y]| function(arithmetic, x, y))
+            let operands = self.operands(args, if arithmetic.is_strict { Self::exact_floats } else { Self::floats })?;
+            zip(operands.each_ref(), |[x, y]| function(arithmetic, x, y))
         };
         let exact = |function: &dyn Fn(Value, Value) -> Value| {
-            zip([&self.exact_floats(args.at(0)?)?, &self.exact_floats(args.at(1)?)?], |[x, y]| function(x, y))
+            zip(self.operands(args, Self::exact_floats)?.each_ref(), |[x, y]| function(x, y))
         };
         let derived = |function: &dyn Fn(Value) -> Value| {
             self.require_stage(&[Stage::Fragment], "derivatives")?;

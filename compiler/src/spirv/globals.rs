@@ -127,9 +127,14 @@ impl Translator<'_> {
     pub fn local_variable(&mut self, words: Words) -> Result<()> {
         let (ty, _, pointee) = self.variable_types(words)?;
         ensure!(!matches!(pointee.innermost().kind, Kind::Image(_) | Kind::Sampler), "a variable holds a descriptor");
-        self.private_scalars += pointee.scalars as usize;
-        limits::PRIVATE_SCALARS.check(self.private_scalars)?;
-        let root = Root::Local(self.b.local(pointee.scalars));
+        let root = match self.table(words.at(1)?, &pointee)? {
+            Some(table) => Root::Table(Rc::new(table)),
+            None => {
+                self.private_scalars += pointee.scalars as usize;
+                limits::PRIVATE_SCALARS.check(self.private_scalars)?;
+                Root::Local(self.b.local(pointee.scalars))
+            }
+        };
         let place = Place { root, ty: pointee, offset: self.b.int(0), layout: Layout::Scalars };
         if let Some(&initial) = words.0.get(3) {
             self.store_operand(&place, initial)?;

@@ -67,6 +67,12 @@ fn pow(b: &Builder, x: Value, y: Value) -> Value {
     }
 }
 
+/// Takes negative zero to be less than positive zero.
+fn strict_extreme(b: &Builder, extreme: Binary, x: Value, y: Value) -> Value {
+    let of_equals = b.binary(if extreme == Binary::FMin { Binary::Or } else { Binary::And }, b.bits(x), b.bits(y));
+    b.select(b.feq(x, y), b.bitcast(b.type_of(x), of_equals), extreme_number(b, extreme, x, y))
+}
+
 fn smooth_step(f: Arithmetic, [low, high, x]: [Value; 3]) -> Value {
     let t = f.b.fclamp(f.b.fdiv(f.sub(x, low), f.sub(high, low)), 0, 1);
     f.mul(f.mul(t, t), f.sub(3, f.mul(t, 2)))
@@ -103,8 +109,12 @@ impl Translator<'_> {
             |function: &dyn Fn([Value; 2]) -> Value| zip(self.operands(args, Self::floats)?.each_ref(), function);
         let ternary =
             |function: &dyn Fn([Value; 3]) -> Value| zip(self.operands(args, Self::floats)?.each_ref(), function);
-        let skips_nan = f.is_strict || matches!(op, Glsl::NMin | Glsl::NMax | Glsl::NClamp);
-        let extreme = |which, x, y| if skips_nan { extreme_number(b, which, x, y) } else { b.binary(which, x, y) };
+
+        let extreme = |which, x, y| match (f.is_strict, op) {
+            (true, _) => strict_extreme(b, which, x, y),
+            (false, Glsl::NMin | Glsl::NMax | Glsl::NClamp) => extreme_number(b, which, x, y),
+            (false, _) => b.binary(which, x, y),
+        };
         let logarithm = |x| match self.floats.has_denormals {
             true => {
                 let (x, shift) = normalised(b, x);

@@ -21,6 +21,10 @@ impl Translator<'_> {
                 .iter()
                 .map(|&(scalar, index)| b.get_element(local, scalar.ir(), b.add(place.offset, index)))
                 .collect()),
+            Root::Table(table) => Ok(leaves
+                .iter()
+                .map(|&(scalar, index)| self.look_up(table, scalar, b.add(place.offset, index)))
+                .collect()),
             Root::Interface(selection) => self.load_interface(selection, &leaves, None),
             _ => {
                 let start = self.address(place)?;
@@ -47,6 +51,8 @@ impl Translator<'_> {
                     b.set_element(local, b.add(place.offset, index), value);
                 }
             }
+            // It already holds the only thing that is stored in it.
+            Root::Table(_) => {}
             Root::Interface(selection) => self.store_interface(selection, &leaves, values)?,
             _ => {
                 let start = self.writable_address(place, end_of(&leaves))?;

@@ -28,6 +28,7 @@ mod pack;
 mod place;
 mod slots;
 mod subgroup;
+mod table;
 mod translator;
 mod types;
 

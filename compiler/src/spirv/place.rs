@@ -5,6 +5,7 @@ use super::instruction::Operation;
 use super::interface::Selection;
 use super::layout::Layout;
 use super::module::Id;
+use super::table::Table;
 use super::translator::{Form, Item, Translator};
 use super::types::{Kind, Sequence, Shape, Ty};
 use super::{ensure, invalid};
@@ -28,6 +29,7 @@ pub struct Place {
 #[derive(Clone)]
 pub enum Root {
     Local(Local),
+    Table(Rc<Table>),
     Interface(Selection),
     /// A variable, and its whole type.
     Workgroup(Id, Rc<Ty>),
@@ -118,7 +120,7 @@ impl Translator<'_> {
                 *descriptor = self.descriptor_element(*descriptor, sequence, self.index(index)?)
             }
             Root::Interface(selection) => self.select_element(selection, sequence, self.index(index)?),
-            Root::Local(_) => {
+            Root::Local(_) | Root::Table(_) => {
                 let index = self.clamped_index(self.index(index)?, sequence.length, "a private array");
                 place.offset = b.add(place.offset, b.mul(index, stride));
             }

@@ -10,6 +10,7 @@ use super::layout::Layout;
 use super::limits::{self, Budget};
 use super::module::{Id, Module, Words};
 use super::place::{Descriptor, Place};
+use super::table::OnlyWrites;
 use super::types::{Class, Kind, Scalar, Ty};
 use super::{ensure, invalid};
 use crate::ir::{Builder, Op, StageOp, System, Type, Value, Values};
@@ -81,6 +82,8 @@ pub struct Translator<'a> {
     pub workgroup: WorkgroupMemory,
     pub floats: FloatState,
     pub private_scalars: usize,
+    /// Found when the first large variable is declared.
+    pub only_writes: Option<OnlyWrites>,
     pub has_device_addresses: bool,
 
     pub cfgs: FxHashMap<Id, Rc<Cfg<'a>>>,
@@ -110,6 +113,7 @@ impl<'a> Translator<'a> {
             workgroup: WorkgroupMemory::default(),
             floats: FloatState::default(),
             private_scalars: 0,
+            only_writes: None,
             has_device_addresses: false,
             cfgs: FxHashMap::default(),
             frame: Frame::default(),

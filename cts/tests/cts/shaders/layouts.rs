@@ -74,3 +74,17 @@ fn each_lane_may_index_its_own_buffer() {
     gpu.compute(&shader, &[sources, target.storage()], [1; 3]);
     assert_eq!(target.read::<u32>(), Vec::from_iter((0..12).map(|i| 100 * (i % 3 + 1) + i % 2 + 1)));
 }
+
+#[test]
+fn constant_arrays_can_be_indexed_and_their_copies_changed() {
+    let entries = Vec::from_iter((0..40u64).map(|n| format!("Entry({n}u, {}ul)", n << 33))).join(", ");
+    let body = format!(
+        "struct Entry {{ uint small; uint64_t large; }};
+         const Entry TABLE[] = Entry[]({entries});
+         Entry copy[40] = TABLE;
+         copy[7].small = 1000;
+         return TABLE[x].large + TABLE[39 - x].small + copy[x].small;"
+    );
+    let results: Vec<u64> = super::map(&Gpu::new(), ("uint", "uint64_t", &body), &Vec::from_iter(0..40u32));
+    assert_eq!(results, Vec::from_iter((0..40).map(|x| (x << 33) + 39 - x + if x == 7 { 1000 } else { x })));
+}

@@ -92,3 +92,18 @@ fn precise_products_are_not_fused() {
     let body = "precise float rounded = x.x * x.x - x.y; return vec2(rounded, fma(x.x, x.x, -x.y));";
     assert_eq!(map::<_, [f32; 2]>(&Gpu::new(), ("vec2", "vec2", body), &[[x, x * x]]), [[0.0, 2f32.powi(-24)]]);
 }
+
+#[test]
+fn float_controls_keep_denormals_and_the_sign_of_zero() {
+    let assembly = super::Assembly {
+        capabilities: r#"OpCapability DenormPreserve  OpCapability SignedZeroInfNanPreserve
+                         %glsl = OpExtInstImport "GLSL.std.450""#,
+        decorations: "OpExecutionMode %main DenormPreserve 32  OpExecutionMode %main SignedZeroInfNanPreserve 32",
+        globals: "%float = OpTypeFloat 32  %zero = OpConstant %float 0",
+        body: "%tiny = OpBitcast %float %x  %twice = OpFAdd %float %tiny %tiny  %negative = OpFNegate %float %twice
+               %least = OpExtInst %float %glsl NMin %negative %zero
+               %result = OpBitcast %uint %least",
+        ..Default::default()
+    };
+    assembly.check(&Gpu::new(), &[], |x| (1 << 31) + 2 * x);
+}
