@@ -54,6 +54,7 @@ impl Device {
 
         let compiler = Compiler::new(Options { enabled, ..settings.compiler.clone() }).map_err(cannot_start)?;
         let threads = settings.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+        let _inherited = BlockedSignals::new();
         let runtime = Arc::new(Runtime::new(compiler, Workers::new(threads).map_err(cannot_start)?));
         let queue_count = slice(info.p_queue_create_infos, info.queue_create_info_count).iter().map(|q| q.queue_count);
         let new_queue =
@@ -66,6 +67,35 @@ impl Device {
     /// Null if there is no such queue. All of ours were created without flags.
     fn queue(&self, index: u32, flags: vk::DeviceQueueCreateFlags) -> vk::Queue {
         self.queues.get(index as usize).filter(|_| flags.is_empty()).map(Owned::handle).unwrap_or_default()
+    }
+}
+
+/// Blocks asynchronous signals while it lives. Threads that start meanwhile keep them blocked, so that none of ours
+/// takes a signal which the program means to handle elsewhere.
+struct BlockedSignals {
+    previous: libc::sigset_t,
+}
+
+impl BlockedSignals {
+    fn new() -> BlockedSignals {
+        // SAFETY: zeroes are a valid set of signals, and each pointer is to one.
+        unsafe {
+            let (mut blocked, mut previous) = std::mem::zeroed();
+            libc::sigfillset(&mut blocked);
+            // Crash reporters, debuggers and sandboxes depend on these.
+            for fault in [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGTRAP, libc::SIGSYS] {
+                libc::sigdelset(&mut blocked, fault);
+            }
+            libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut previous);
+            BlockedSignals { previous }
+        }
+    }
+}
+
+impl Drop for BlockedSignals {
+    fn drop(&mut self) {
+        // SAFETY: the set is the one that the thread had.
+        unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &self.previous, std::ptr::null_mut()) };
     }
 }
 

@@ -33,7 +33,8 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkGetDeviceMemoryCommitment(_device, memory, out) => out.write(memory.get().starting_at(0).bytes);
     }
     VK_KHR_map_memory2 {
-        PFN_vkMapMemory2KHR(_device, info, out) => out.write((*info).memory.get().starting_at((*info).offset).as_ptr().cast());
+        PFN_vkMapMemory2KHR(_device, info, out) =>
+            out.write((*info).memory.get().starting_at((*info).offset).as_ptr().cast());
         PFN_vkUnmapMemory2KHR(_device, _info) => ();
     }
     VK_VERSION_1_2 | VK_KHR_buffer_device_address {

@@ -8,13 +8,18 @@ use scoria_runtime::transfer::Transfer;
 
 pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_VERSION_1_0 {
-        PFN_vkCmdPipelineBarrier(commands, _from, _to, flags, _globals, _global, _buffers, _buffer, count, images) => {
+        PFN_vkCmdPipelineBarrier(
+            commands, _from, _to, flags, _global_count, _globals, _buffer_count, _buffers, count, images
+        ) => {
             commands.get_mut().push(Command::Barrier(flags));
             image_barriers(commands, slice(images, count));
         };
         PFN_vkCmdSetEvent(commands, event, _stages) => commands.get_mut().push(Command::SetEvent(event.get().clone()));
-        PFN_vkCmdResetEvent(commands, event, _stages) => commands.get_mut().push(Command::ResetEvent(event.get().clone()));
-        PFN_vkCmdWaitEvents(commands, count, events, _from, _to, _globals, _global, _buffers, _buffer, image_count, images) => {
+        PFN_vkCmdResetEvent(commands, event, _stages) =>
+            commands.get_mut().push(Command::ResetEvent(event.get().clone()));
+        PFN_vkCmdWaitEvents(
+            commands, count, events, _from, _to, _global_count, _globals, _buffer_count, _buffers, image_count, images
+        ) => {
             wait_for_events(commands, slice(events, count));
             image_barriers(commands, slice(images, image_count));
         };
@@ -25,7 +30,8 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
             image_barriers2(commands, &*info);
         };
         PFN_vkCmdSetEvent2(commands, event, _info) => commands.get_mut().push(Command::SetEvent(event.get().clone()));
-        PFN_vkCmdResetEvent2(commands, event, _stages) => commands.get_mut().push(Command::ResetEvent(event.get().clone()));
+        PFN_vkCmdResetEvent2(commands, event, _stages) =>
+            commands.get_mut().push(Command::ResetEvent(event.get().clone()));
         PFN_vkCmdWaitEvents2(commands, count, events, infos) => {
             wait_for_events(commands, slice(events, count));
             slice(infos, count).iter().for_each(|info| image_barriers2(commands, info));

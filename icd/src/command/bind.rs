@@ -9,8 +9,10 @@ use std::ffi::c_void;
 
 pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_VERSION_1_0 {
-        PFN_vkCmdBindDescriptorSets(commands, point, layout, first, count, sets, offset_count, offsets) =>
-            bind_sets(commands.get_mut().bindings(point), layout, first, slice(sets, count), slice(offsets, offset_count));
+        PFN_vkCmdBindDescriptorSets(commands, point, layout, first, count, sets, offset_count, offsets) => {
+            let bindings = commands.get_mut().bindings(point);
+            bind_sets(bindings, layout, first, slice(sets, count), slice(offsets, offset_count));
+        };
         PFN_vkCmdPushConstants(commands, _layout, stages, offset, size, data) =>
             push_constants(commands, stages, offset, slice(data.cast(), size));
     }

@@ -28,7 +28,8 @@ const ENTRY_POINTS: &[Group] = entry_points! {
                 commands.get_mut().push(Command::Execute(recording));
             }
         };
-        PFN_vkCmdDispatch(commands, x, y, z) => commands.get_mut().dispatch(Grid::Direct { base: [0; 3], count: [x, y, z] });
+        PFN_vkCmdDispatch(commands, x, y, z) =>
+            commands.get_mut().dispatch(Grid::Direct { base: [0; 3], count: [x, y, z] });
         PFN_vkCmdDispatchIndirect(commands, arguments, offset) =>
             commands.get_mut().dispatch(Grid::Indirect(buffer::span(arguments, offset, vk::WHOLE_SIZE)));
     }

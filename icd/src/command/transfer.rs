@@ -22,7 +22,8 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
             commands.get_mut().transfer(slice(ranges, count).iter().flat_map(clear));
         };
 
-        PFN_vkCmdCopyBuffer(commands, from, to, count, regions) => copy_buffer(commands, from, to, upgraded(regions, count));
+        PFN_vkCmdCopyBuffer(commands, from, to, count, regions) =>
+            copy_buffer(commands, from, to, upgraded(regions, count));
         PFN_vkCmdCopyImage(commands, from, _from_layout, to, _to_layout, count, regions) =>
             copy_image(commands, from, to, upgraded(regions, count));
         PFN_vkCmdCopyBufferToImage(commands, from, to, _layout, count, regions) =>
@@ -35,13 +36,16 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
             blit(commands, from, to, upgraded(regions, count), filter);
     }
     VK_VERSION_1_3 | VK_KHR_copy_commands2 {
-        PFN_vkCmdCopyBuffer2(commands, info) => copy_buffer(commands, (*info).src_buffer, (*info).dst_buffer, regions!(info));
-        PFN_vkCmdCopyImage2(commands, info) => copy_image(commands, (*info).src_image, (*info).dst_image, regions!(info));
+        PFN_vkCmdCopyBuffer2(commands, info) =>
+            copy_buffer(commands, (*info).src_buffer, (*info).dst_buffer, regions!(info));
+        PFN_vkCmdCopyImage2(commands, info) =>
+            copy_image(commands, (*info).src_image, (*info).dst_image, regions!(info));
         PFN_vkCmdCopyBufferToImage2(commands, info) =>
             buffer_to_image(commands, (*info).src_buffer, (*info).dst_image, regions!(info));
         PFN_vkCmdCopyImageToBuffer2(commands, info) =>
             image_to_buffer(commands, (*info).src_image, (*info).dst_buffer, regions!(info));
-        PFN_vkCmdResolveImage2(commands, info) => resolve(commands, (*info).src_image, (*info).dst_image, regions!(info));
+        PFN_vkCmdResolveImage2(commands, info) =>
+            resolve(commands, (*info).src_image, (*info).dst_image, regions!(info));
         PFN_vkCmdBlitImage2(commands, info) =>
             blit(commands, (*info).src_image, (*info).dst_image, regions!(info), (*info).filter);
     }

@@ -24,7 +24,8 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         };
     }
     VK_VERSION_1_1 | VK_KHR_descriptor_update_template {
-        PFN_vkCreateDescriptorUpdateTemplate(_device, info, allocator, out) => create(Template::new(&*info), allocator, out);
+        PFN_vkCreateDescriptorUpdateTemplate(_device, info, allocator, out) =>
+            create(Template::new(&*info), allocator, out);
         PFN_vkDestroyDescriptorUpdateTemplate(_device, template, _allocator) => template.destroy();
         PFN_vkUpdateDescriptorSetWithTemplate(_device, set, template, data) => template.get().apply(set.get(), data);
     }

@@ -59,17 +59,18 @@ const PROMOTED_TO_1_3: &[Extension] = extensions! {
 
 const NOT_PROMOTED: &[Extension] = extensions! {
     khr::{
-        calibrated_timestamps, index_type_uint8, line_rasterization, load_store_op_none, maintenance5, maintenance6,
-        map_memory2, push_descriptor, shader_clock, shader_expect_assume, shader_subgroup_rotate,
-        vertex_attribute_divisor, workgroup_memory_explicit_layout,
+        calibrated_timestamps, dynamic_rendering_local_read, index_type_uint8, line_rasterization, load_store_op_none,
+        maintenance5, maintenance6, map_memory2, push_descriptor, shader_clock, shader_expect_assume,
+        shader_subgroup_rotate, vertex_attribute_divisor, workgroup_memory_explicit_layout,
     },
     ext::{
-        border_color_swizzle, calibrated_timestamps, color_write_enable, conditional_rendering, custom_border_color,
-        depth_clip_control, depth_clip_enable, external_memory_host, host_image_copy, image_2d_view_of_3d,
+        attachment_feedback_loop_layout, border_color_swizzle, calibrated_timestamps, color_write_enable,
+        conditional_rendering, custom_border_color, depth_clip_control, depth_clip_enable,
+        dynamic_rendering_unused_attachments, external_memory_host, host_image_copy, image_2d_view_of_3d,
         index_type_uint8, line_rasterization, load_store_op_none, memory_budget, multi_draw, mutable_descriptor_type,
-        non_seamless_cube_map, pipeline_robustness, primitive_topology_list_restart, primitives_generated_query,
-        provoking_vertex, robustness2, shader_atomic_float, shader_stencil_export, shader_subgroup_ballot,
-        shader_subgroup_vote, transform_feedback, vertex_attribute_divisor,
+        nested_command_buffer, non_seamless_cube_map, pipeline_robustness, primitive_topology_list_restart,
+        primitives_generated_query, provoking_vertex, robustness2, shader_atomic_float, shader_stencil_export,
+        shader_subgroup_ballot, shader_subgroup_vote, transform_feedback, vertex_attribute_divisor,
     },
     amd::{gcn_shader},
     google::{decorate_string, hlsl_functionality1, user_type},

@@ -112,7 +112,9 @@ const VULKAN_1_2: &[Row] = rows! {
 
 const VULKAN_1_3: &[Row] = rows! {
     [PhysicalDeviceImageRobustnessFeatures] { +robustImageAccess }
-    [PhysicalDeviceInlineUniformBlockFeatures] { +inlineUniformBlock +descriptorBindingInlineUniformBlockUpdateAfterBind }
+    [PhysicalDeviceInlineUniformBlockFeatures] {
+        +inlineUniformBlock +descriptorBindingInlineUniformBlockUpdateAfterBind
+    }
     [PhysicalDevicePipelineCreationCacheControlFeatures] { +pipelineCreationCacheControl }
     [PhysicalDevicePrivateDataFeatures] { +privateData }
     [PhysicalDeviceShaderDemoteToHelperInvocationFeatures] { ?shaderDemoteToHelperInvocation }
@@ -128,12 +130,15 @@ const VULKAN_1_3: &[Row] = rows! {
 
 const EXTENSIONS: &[Row] = rows! {
     [PhysicalDevice4444FormatsFeaturesEXT] { +formatA4R4G4B4 +formatA4B4G4R4 }
+    [PhysicalDeviceAttachmentFeedbackLoopLayoutFeaturesEXT] { +attachmentFeedbackLoopLayout }
     [PhysicalDeviceBorderColorSwizzleFeaturesEXT] { +borderColorSwizzle +borderColorSwizzleFromImage }
     [PhysicalDeviceColorWriteEnableFeaturesEXT] { +colorWriteEnable }
     [PhysicalDeviceConditionalRenderingFeaturesEXT] { +conditionalRendering +inheritedConditionalRendering }
     [PhysicalDeviceCustomBorderColorFeaturesEXT] { +customBorderColors +customBorderColorWithoutFormat }
     [PhysicalDeviceDepthClipControlFeaturesEXT] { +depthClipControl }
     [PhysicalDeviceDepthClipEnableFeaturesEXT] { +depthClipEnable }
+    [PhysicalDeviceDynamicRenderingLocalReadFeaturesKHR] { +dynamicRenderingLocalRead }
+    [PhysicalDeviceDynamicRenderingUnusedAttachmentsFeaturesEXT] { +dynamicRenderingUnusedAttachments }
     [PhysicalDeviceExtendedDynamicStateFeaturesEXT] { +extendedDynamicState }
     [PhysicalDeviceExtendedDynamicState2FeaturesEXT] {
         +extendedDynamicState2 -extendedDynamicState2LogicOp -extendedDynamicState2PatchControlPoints
@@ -149,6 +154,9 @@ const EXTENSIONS: &[Row] = rows! {
     [PhysicalDeviceMaintenance6FeaturesKHR] { +maintenance6 }
     [PhysicalDeviceMultiDrawFeaturesEXT] { +multiDraw }
     [PhysicalDeviceMutableDescriptorTypeFeaturesEXT] { +mutableDescriptorType }
+    [PhysicalDeviceNestedCommandBufferFeaturesEXT] {
+        +nestedCommandBuffer +nestedCommandBufferRendering +nestedCommandBufferSimultaneousUse
+    }
     [PhysicalDeviceNonSeamlessCubeMapFeaturesEXT] { +nonSeamlessCubeMap }
     [PhysicalDevicePipelineRobustnessFeaturesEXT] { +pipelineRobustness }
     [PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT] {

@@ -4,6 +4,7 @@ use ash::vk;
 use scoria_compiler::abi::{MAX_DYNAMIC_BUFFERS, MAX_PUSH_BYTES, MAX_SETS};
 use scoria_compiler::descriptor::{FILTER_PRECISION_BITS, MAX_ANISOTROPY, MAX_LOD_BIAS, MAX_OFFSET};
 use scoria_compiler::shader::slot::LOCATIONS;
+use scoria_compiler::stage::geometry::{MAX_INVOCATIONS, MAX_PATCH_VERTICES};
 use scoria_format::SAMPLE_COUNTS;
 use scoria_runtime::graphics::state::{MAX_COLOR_ATTACHMENTS, MAX_VERTEX_BINDINGS, MAX_VIEWPORTS};
 use scoria_runtime::image::{MAX_EXTENT, MAX_EXTENT_3D, MAX_LAYERS, MAX_TEXEL_BUFFER_ELEMENTS};
@@ -57,14 +58,14 @@ pub const LIMITS: vk::PhysicalDeviceLimits = vk::PhysicalDeviceLimits {
     max_vertex_input_binding_stride: 2048,
     max_vertex_output_components: INTERFACE_COMPONENTS,
     max_tessellation_generation_level: 64,
-    max_tessellation_patch_size: 32,
+    max_tessellation_patch_size: MAX_PATCH_VERTICES,
     max_tessellation_control_per_vertex_input_components: INTERFACE_COMPONENTS,
     max_tessellation_control_per_vertex_output_components: INTERFACE_COMPONENTS,
     max_tessellation_control_per_patch_output_components: INTERFACE_COMPONENTS,
     max_tessellation_control_total_output_components: 4096,
     max_tessellation_evaluation_input_components: INTERFACE_COMPONENTS,
     max_tessellation_evaluation_output_components: INTERFACE_COMPONENTS,
-    max_geometry_shader_invocations: 32,
+    max_geometry_shader_invocations: MAX_INVOCATIONS,
     max_geometry_input_components: INTERFACE_COMPONENTS,
     max_geometry_output_components: INTERFACE_COMPONENTS,
     max_geometry_output_vertices: 256,

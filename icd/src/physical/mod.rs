@@ -52,8 +52,9 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
             let info = vk::PhysicalDeviceImageFormatInfo2 { format, ty, tiling, usage, flags, ..Default::default() };
             formats::report_image(&info, &mut *out)
         };
-        PFN_vkGetPhysicalDeviceSparseImageFormatProperties(_physical, _format, _ty, _samples, _usage, _tiling, count, out) =>
-            enumerate([], count, out);
+        PFN_vkGetPhysicalDeviceSparseImageFormatProperties(
+            _physical, _format, _ty, _samples, _usage, _tiling, count, out
+        ) => enumerate([], count, out);
     }
     VK_VERSION_1_1 | VK_KHR_get_physical_device_properties2 {
         PFN_vkGetPhysicalDeviceFeatures2(_physical, out) => features::report(out);
@@ -63,7 +64,8 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkGetPhysicalDeviceQueueFamilyProperties2(_physical, count, out) =>
             enumerate_into([QUEUE_FAMILY], count, out, |place, family| place.queue_family_properties = family);
         PFN_vkGetPhysicalDeviceFormatProperties2(_physical, format, out) => formats::report(format, &mut *out);
-        PFN_vkGetPhysicalDeviceImageFormatProperties2(_physical, info, out) => formats::report_image2(&*info, &mut *out);
+        PFN_vkGetPhysicalDeviceImageFormatProperties2(_physical, info, out) =>
+            formats::report_image2(&*info, &mut *out);
         PFN_vkGetPhysicalDeviceSparseImageFormatProperties2(_physical, _info, count, out) => enumerate([], count, out);
     }
     VK_VERSION_1_1 | VK_KHR_external_memory_capabilities {

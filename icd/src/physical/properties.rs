@@ -19,7 +19,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 const MAX_INLINE_BLOCKS: u32 = 32;
 
 /// An image is the same in every layout.
-const HOST_COPY_LAYOUTS: [vk::ImageLayout; 17] = {
+const HOST_COPY_LAYOUTS: [vk::ImageLayout; 19] = {
     use vk::ImageLayout as Layout;
     [
         Layout::GENERAL,
@@ -39,6 +39,8 @@ const HOST_COPY_LAYOUTS: [vk::ImageLayout; 17] = {
         Layout::ATTACHMENT_OPTIMAL,
         Layout::PREINITIALIZED,
         Layout::PRESENT_SRC_KHR,
+        Layout::ATTACHMENT_FEEDBACK_LOOP_OPTIMAL_EXT,
+        Layout::RENDERING_LOCAL_READ_KHR,
     ]
 };
 
@@ -71,7 +73,7 @@ pub fn vulkan_1_1() -> vk::PhysicalDeviceVulkan11Properties<'static> {
         subgroup_supported_operations: capabilities::subgroup_operations() | rotation,
         subgroup_quad_operations_in_all_stages: vk::TRUE,
         point_clipping_behavior: vk::PointClippingBehavior::ALL_CLIP_PLANES,
-        max_multiview_view_count: 8,
+        max_multiview_view_count: u32::BITS,
         max_multiview_instance_index: u32::MAX,
         max_per_set_descriptors: MAX_DESCRIPTORS,
         max_memory_allocation_size: MAX_ALLOCATION_BYTES,
@@ -211,9 +213,13 @@ unsafe fn offer_parts_of_1_1(link: &Link) {
             quad_operations_in_all_stages = subgroup_quad_operations_in_all_stages)
     });
     link.offer(|| part!(PhysicalDevicePointClippingProperties of vulkan_1_1: point_clipping_behavior));
-    link.offer(|| part!(PhysicalDeviceMultiviewProperties of vulkan_1_1: max_multiview_view_count max_multiview_instance_index));
+    link.offer(|| {
+        part!(PhysicalDeviceMultiviewProperties of vulkan_1_1: max_multiview_view_count max_multiview_instance_index)
+    });
     link.offer(vk::PhysicalDeviceProtectedMemoryProperties::default);
-    link.offer(|| part!(PhysicalDeviceMaintenance3Properties of vulkan_1_1: max_per_set_descriptors max_memory_allocation_size));
+    link.offer(|| {
+        part!(PhysicalDeviceMaintenance3Properties of vulkan_1_1: max_per_set_descriptors max_memory_allocation_size)
+    });
 }
 
 unsafe fn offer_parts_of_1_2(link: &Link) {
@@ -268,6 +274,7 @@ unsafe fn offer_parts_of_1_3(link: &Link) {
 
 unsafe fn offer_extensions(link: &Link) {
     link.offer(|| vk::PhysicalDevicePushDescriptorPropertiesKHR::default().max_push_descriptors(32));
+    link.offer(|| vk::PhysicalDeviceNestedCommandBufferPropertiesEXT::default().max_command_buffer_nesting_level(64));
     link.offer(|| vk::PhysicalDeviceMultiDrawPropertiesEXT::default().max_multi_draw_count(2048));
     link.offer(|| vk::PhysicalDeviceVertexAttributeDivisorPropertiesEXT::default().max_vertex_attrib_divisor(u32::MAX));
     link.offer(|| vk::PhysicalDeviceVertexAttributeDivisorPropertiesKHR {

@@ -2,6 +2,7 @@
 
 use super::{add, adder, plain_device, process_status};
 use scoria_cts::*;
+use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
@@ -113,6 +114,25 @@ fn running_out_of_address_space_gives_errors_and_leaks_no_thread() {
         assert_eq!(device.err(), Some(vk::Result::ERROR_INITIALIZATION_FAILED));
         assert_eq!(handles(), before);
         gpu.run(|_| {});
+        Vec::new()
+    });
+}
+
+#[test]
+fn the_threads_of_a_device_take_none_of_the_programs_signals() {
+    in_child(&[("SCORIA_THREADS", "3")], || {
+        const SIGTERM: u32 = 15;
+        let blocks_termination = |task: &Path| {
+            let status = fs::read_to_string(task.join("status")).unwrap();
+            let mask = status.lines().find_map(|line| line.strip_prefix("SigBlk:")).unwrap();
+            u64::from_str_radix(mask.trim(), 16).unwrap() >> (SIGTERM - 1) & 1 != 0
+        };
+        let tasks = || fs::read_dir("/proc/self/task").unwrap().map(|task| task.unwrap().path()).collect::<Vec<_>>();
+        let (before, gpu) = (tasks(), Gpu::unvalidated());
+        gpu.run(|_| {});
+        let (old, new): (Vec<_>, Vec<_>) = tasks().into_iter().partition(|task| before.contains(task));
+        assert!(new.len() == 3 && new.iter().all(|task| blocks_termination(task)));
+        assert!(!old.iter().any(|task| blocks_termination(task)));
         Vec::new()
     });
 }
