@@ -61,7 +61,8 @@ const NOT_PROMOTED: &[Extension] = extensions! {
     khr::{
         calibrated_timestamps, dynamic_rendering_local_read, index_type_uint8, line_rasterization, load_store_op_none,
         maintenance5, maintenance6, map_memory2, push_descriptor, shader_clock, shader_expect_assume,
-        shader_subgroup_rotate, vertex_attribute_divisor, workgroup_memory_explicit_layout,
+        shader_float_controls2, shader_maximal_reconvergence, shader_subgroup_rotate,
+        shader_subgroup_uniform_control_flow, vertex_attribute_divisor, workgroup_memory_explicit_layout,
     },
     ext::{
         attachment_feedback_loop_layout, border_color_swizzle, calibrated_timestamps, color_write_enable,

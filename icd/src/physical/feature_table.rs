@@ -176,7 +176,10 @@ const EXTENSIONS: &[Row] = rows! {
     }
     [PhysicalDeviceShaderClockFeaturesKHR] { ?shaderSubgroupClock ?shaderDeviceClock }
     [PhysicalDeviceShaderExpectAssumeFeaturesKHR] { ?shaderExpectAssume }
+    [PhysicalDeviceShaderFloatControls2FeaturesKHR] { ?shaderFloatControls2 }
+    [PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR] { ?shaderMaximalReconvergence }
     [PhysicalDeviceShaderSubgroupRotateFeaturesKHR] { ?shaderSubgroupRotate ?shaderSubgroupRotateClustered }
+    [PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR] { ?shaderSubgroupUniformControlFlow }
     [PhysicalDeviceTexelBufferAlignmentFeaturesEXT] { +texelBufferAlignment }
     [PhysicalDeviceTransformFeedbackFeaturesEXT] { +transformFeedback +geometryStreams }
     [PhysicalDeviceVertexAttributeDivisorFeaturesKHR] {

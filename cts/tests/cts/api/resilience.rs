@@ -3,7 +3,6 @@
 use super::{add, adder, plain_device, process_status};
 use scoria_cts::*;
 use std::path::Path;
-use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
@@ -28,9 +27,9 @@ fn cpu_ticks() -> u64 {
 
 /// Lets this process map only so many more bytes.
 fn limit_address_space(room: Option<u64>) {
-    let limit = room.map_or("unlimited".into(), |room| ((process_status("VmSize") << 10) + room).to_string());
-    let arguments = [format!("--pid={}", std::process::id()), format!("--as={limit}:")];
-    assert!(Command::new("prlimit").args(arguments).status().unwrap().success());
+    let bytes = room.map_or(libc::RLIM_INFINITY, |room| (process_status("VmSize") << 10) + room);
+    let limit = libc::rlimit { rlim_cur: bytes, rlim_max: libc::RLIM_INFINITY };
+    assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &limit) }, 0);
 }
 
 #[test]
@@ -65,6 +64,35 @@ fn a_thousand_lives_of_the_driver_leave_nothing_behind() {
         let (before, resident) = (handles(), process_status("VmRSS"));
         (0..950).for_each(add_on_a_new_device);
         assert_eq!(handles(), before);
+        let growth = process_status("VmRSS").saturating_sub(resident);
+        assert!(growth < 1024, "grew by {growth} KiB");
+        Vec::new()
+    });
+}
+
+#[test]
+fn a_long_run_of_changing_pipelines_stays_flat() {
+    in_child(&[], || {
+        let gpu = Gpu::unvalidated();
+        let result = gpu.buffer(&[0u32]);
+        let bindings = gpu.bindings(&[result.storage()]);
+        let shader = Shader::compute(
+            "layout(constant_id = 0) const uint VALUE = 0;
+             layout(binding = 0) buffer Result { uint result; };
+             void main() { result = VALUE; }",
+        );
+        let use_pipeline = |value: u32| {
+            let pipeline = gpu.compute_pipeline(&shader.clone().constant(0, value), &bindings).unwrap();
+            gpu.run(|commands| {
+                commands.bind(&pipeline);
+                commands.dispatch([1, 1, 1]);
+            });
+            assert_eq!(result.read::<u32>(), [value]);
+            unsafe { gpu.destroy(pipeline.handle) };
+        };
+        (0..50).for_each(use_pipeline);
+        let resident = process_status("VmRSS");
+        (50..650).for_each(use_pipeline);
         let growth = process_status("VmRSS").saturating_sub(resident);
         assert!(growth < 1024, "grew by {growth} KiB");
         Vec::new()
@@ -121,11 +149,10 @@ fn running_out_of_address_space_gives_errors_and_leaks_no_thread() {
 #[test]
 fn the_threads_of_a_device_take_none_of_the_programs_signals() {
     in_child(&[("SCORIA_THREADS", "3")], || {
-        const SIGTERM: u32 = 15;
         let blocks_termination = |task: &Path| {
             let status = fs::read_to_string(task.join("status")).unwrap();
             let mask = status.lines().find_map(|line| line.strip_prefix("SigBlk:")).unwrap();
-            u64::from_str_radix(mask.trim(), 16).unwrap() >> (SIGTERM - 1) & 1 != 0
+            u64::from_str_radix(mask.trim(), 16).unwrap() >> (libc::SIGTERM - 1) & 1 != 0
         };
         let tasks = || fs::read_dir("/proc/self/task").unwrap().map(|task| task.unwrap().path()).collect::<Vec<_>>();
         let (before, gpu) = (tasks(), Gpu::unvalidated());
