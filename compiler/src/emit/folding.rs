@@ -24,7 +24,8 @@ pub fn prepare(function: &mut Function) {
         function.dfg.map_inst_values(inst, |arg| renamed[arg].unwrap_or(arg));
         let &[result] = function.dfg.inst_results(inst) else { continue };
         let ty = function.dfg.value_type(result);
-        let is_foldable = opcode == Opcode::Load && uses[result] == 1 && (ty.is_vector() || ty.bits() == 32);
+        let is_foldable =
+            opcode == Opcode::Load && uses[result] == 1 && (ty.is_vector() || ty.is_float() || ty.bits() == 32);
         if is_foldable || function.dfg.inst_values(inst).any(|arg| rests_on_load.contains(arg)) {
             rests_on_load.insert(result);
             if uses[result] > 1 {

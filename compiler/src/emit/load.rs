@@ -41,15 +41,12 @@ impl Emitter<'_> {
         std::array::from_fn(|lane| start(lane).plus(access.lane_stride.wrapping_mul(first + lane as i32)))
     }
 
-    /// Two moves from a vector are cheaper than four.
+    /// They go through memory, which leaves the few ports that can take a vector apart to other work.
     fn offsets_of_quad(&mut self, offsets: Reg) -> [Reg; 4] {
-        let pairs = self.cast(offsets, types::I64X2);
-        let [[a, b], [c, d]] = [0, 1].map(|half| {
-            let (pair, count) = (self.cursor.ins().extractlane(pairs, half), self.constant(types::I64, 32));
-            let low = self.cursor.ins().ireduce(types::I32, pair);
-            [self.cursor.ins().sextend(types::I64, low), self.cursor.ins().sshr(pair, count)]
-        });
-        [a, b, c, d]
+        let (place, scratch) = (self.scratch_bytes as i32, self.arguments[ir::Argument::Scratch as usize]);
+        self.scratch_bytes += 16;
+        self.cursor.ins().store(FLAGS, offsets, scratch, place);
+        [0, 4, 8, 12].map(|lane| self.cursor.ins().sload32(FLAGS, scratch, place + lane))
     }
 
     pub(super) fn pointer(&mut self, def: &Def, lane: usize) -> Reg {
@@ -114,15 +111,14 @@ impl Emitter<'_> {
                 let rows = lanes.map(|at| self.load_at(ty, at));
                 (4, self.transpose(rows).into())
             }
+            (4, 2..) if stride == 8 => {
+                let [low, high] = [0, 2].map(|lane| self.load_at(ty, lanes[lane]));
+                (2, [[0, 2, 4, 6], [1, 3, 5, 7]].map(|words| self.pick_words(low, high, words))[..].into())
+            }
             (4, 2..) => {
-                let [low, high] = [0, 2].map(|lane| match stride {
-                    8 => self.load_at(ty, lanes[lane]),
-                    _ => {
-                        let pairs = self.gather(types::I64X2, 8, &lanes[lane..lane + 2]);
-                        self.cast(pairs, ty)
-                    }
-                });
-                (2, smallvec![self.pick_words(low, high, [0, 2, 4, 6]), self.pick_words(low, high, [1, 3, 5, 7])])
+                let pairs = lanes.map(|at| self.gather(ty, 8, &[at]));
+                let [low, high] = [0, 2].map(|lane| self.pick_words(pairs[lane], pairs[lane + 1], [0, 4, 1, 5]));
+                (2, [[0, 1, 4, 5], [2, 3, 6, 7]].map(|words| self.pick_words(low, high, words))[..].into())
             }
             _ => (1, lanes.chunks(ty.lane_count() as usize).map(|lanes| self.gather(ty, bytes, lanes)).collect()),
         }

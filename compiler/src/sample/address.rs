@@ -1,7 +1,7 @@
 //! From a coordinate to the texels along one axis.
 
 use crate::descriptor::FILTER_PRECISION_BITS;
-use crate::ir::{Builder, Unary, Value};
+use crate::ir::{Builder, Value};
 use ash::vk::SamplerAddressMode as Mode;
 
 /// The steps between two texels that a fixed-point weight tells apart.
@@ -17,14 +17,9 @@ pub struct Between {
 }
 
 impl Between {
-    /// Splits a position that counts [`WEIGHT_STEPS`] to the texel. The weight, in steps, is in both halves of its word.
+    /// Splits a position that counts [`WEIGHT_STEPS`] to the texel. Only the low byte of the weight counts.
     pub fn of_steps(b: &Builder, steps: Value) -> Between {
-        const ZERO: u8 = 4;
-        const { assert!(WEIGHT_STEPS == 256, "the weight is the low byte") };
-        Between {
-            index: b.sshr(steps, FILTER_PRECISION_BITS),
-            weight: b.unary(Unary::Bytes([0, ZERO, 0, ZERO]), steps),
-        }
+        Between { index: b.sshr(steps, FILTER_PRECISION_BITS), weight: steps }
     }
 }
 

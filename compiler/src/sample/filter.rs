@@ -3,7 +3,7 @@
 use super::address::{Axis, Between};
 use super::axes;
 use super::cube::{self, Face};
-use super::footprint::Footprint;
+use super::footprint::{Footprint, Texels};
 use super::lod::{self, Gradients, Probes};
 use super::mix::{Mixer, mix_bytes};
 use super::view::{Level, Sharing, View};
@@ -261,11 +261,18 @@ impl<'a> Sampling<'a> {
             Mixer::Bytes => mix_bytes(b, pair[0][0], pair[1][0], weights[0]),
             _ => mixer.mix(b, &self.decode(&pair[0]), &self.decode(&pair[1]), weights[0]),
         };
-        let mut colors: Vec<Values> = footprint.texels(level, &indices).chunks(2).map(mix_texels).collect();
-        for &weight in &weights[1..] {
-            colors = colors.chunks(2).map(|pair| mixer.mix(b, &pair[0], &pair[1], weight)).collect();
+        let mix_all = |texels: Texels| {
+            let mut colors: Vec<Values> = texels.chunks(2).map(mix_texels).collect();
+            for &weight in &weights[1..] {
+                colors = colors.chunks(2).map(|pair| mixer.mix(b, &pair[0], &pair[1], weight)).collect();
+            }
+            colors.remove(0)
+        };
+        // Mixing bytes is short, and a copy beside each way of loading them keeps the texels in registers.
+        match mixer {
+            Mixer::Bytes => footprint.combine(level, &indices, mix_all),
+            _ => mix_all(footprint.texels(level, &indices)),
         }
-        colors.remove(0)
     }
 
     /// The components of a texel, with a depth replaced by the result of its comparison.

@@ -44,17 +44,22 @@ impl Footprint<'_> {
         words.into_iter().zip(&self.border).map(|(word, &border)| b.select(is_border, border, word)).collect()
     }
 
-    /// The texels from these indices to the next along each axis.
-    pub fn texels(&self, level: &Level, indices: &[Value]) -> Texels {
+    /// What `combine` makes of the texels from these indices to the next along each axis. It may be built twice.
+    pub fn combine(&self, level: &Level, indices: &[Value], combine: impl Fn(Texels) -> Values) -> Values {
         let b = self.view.b;
-        let &[x, y] = indices else { return self.wrapped(level, indices) };
+        let &[x, y] = indices else { return combine(self.wrapped(level, indices)) };
         // Nearly always, no lane touches an edge, and nothing needs wrapping.
         let at_edge = |index, size| b.ule(b.sub(size, 1), index);
-        let words = b.choose(
+        b.choose(
             b.any(b.or(at_edge(x, level.extent[0]), at_edge(y, level.extent[1]))),
-            || Values::from_iter(self.wrapped(level, indices).into_iter().flatten()),
-            || Values::from_iter(self.adjacent(level, [x, y, self.slice()]).into_iter().flatten()),
-        );
+            || combine(self.wrapped(level, indices)),
+            || combine(self.adjacent(level, [x, y, self.slice()])),
+        )
+    }
+
+    /// Those texels themselves.
+    pub fn texels(&self, level: &Level, indices: &[Value]) -> Texels {
+        let words = self.combine(level, indices, |texels| texels.into_iter().flatten().collect());
         words.chunks(self.view.format.words()).map(Values::from).collect()
     }
 

@@ -2,7 +2,7 @@
 
 use super::address::{Between, WEIGHT_STEPS};
 use crate::descriptor::FILTER_PRECISION_BITS;
-use crate::ir::{Binary, Builder, Value, Values};
+use crate::ir::{Binary, Builder, Unary, Value, Values};
 use crate::texel;
 use scoria_format::Format;
 
@@ -21,6 +21,13 @@ pub enum Mixer {
     Extreme(Binary),
 }
 
+/// A weight in steps, in both halves of a word.
+fn in_halves(b: &Builder, weight: Value) -> Value {
+    const ZERO: u8 = 4;
+    const { assert!(WEIGHT_STEPS == 256, "a weight is one byte") };
+    b.unary(Unary::Bytes([0, ZERO, 0, ZERO]), weight)
+}
+
 impl Mixer {
     /// Splits a fractional level, which is not negative.
     pub fn between_levels(self, b: &Builder, level: Value) -> Between {
@@ -32,7 +39,7 @@ impl Mixer {
     }
 
     pub fn has_weight(self, b: &Builder, weight: Value) -> Value {
-        if self == Mixer::Bytes { b.slt(0, weight) } else { b.flt(0.0, weight) }
+        if self == Mixer::Bytes { b.slt(0, in_halves(b, weight)) } else { b.flt(0.0, weight) }
     }
 
     /// Mixes two colours.
@@ -40,7 +47,7 @@ impl Mixer {
         let lerp = |lower, upper| b.fma(b.fsub(upper, lower), weight, lower);
         let mix = |(&lower, &upper)| match self {
             Mixer::Bytes => {
-                let weights = b.shl(weight, 15 - FILTER_PRECISION_BITS);
+                let weights = b.shl(in_halves(b, weight), 15 - FILTER_PRECISION_BITS);
                 let change = b.binary(Binary::MulRound16, b.binary(Binary::Sub16, upper, lower), weights);
                 b.binary(Binary::Add16, lower, change)
             }
@@ -64,7 +71,8 @@ impl Mixer {
 }
 
 /// Mixes the words of two texels into a colour of [`Mixer::Bytes`].
-pub fn mix_bytes(b: &Builder, lower: Value, upper: Value, upper_weights: Value) -> Values {
+pub fn mix_bytes(b: &Builder, lower: Value, upper: Value, weight: Value) -> Values {
+    let upper_weights = in_halves(b, weight);
     let split = |word| [b.and(word, 0x00ff_00ff), b.binary(Binary::UShr16, word, 8)];
     let lower_weights = b.binary(Binary::Sub16, WEIGHT_STEPS << 16 | WEIGHT_STEPS, upper_weights);
     let mix = |(lower, upper)| {
