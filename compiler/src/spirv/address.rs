@@ -78,7 +78,7 @@ impl Translator<'_> {
         Ok(if is_storage && (sees_others || !is_read_only) { Memory::Shared } else { Memory::Constant })
     }
 
-    fn buffer(&self, descriptor: Descriptor, memory: Memory) -> Result<Pointer> {
+    pub fn buffer(&self, descriptor: Descriptor, memory: Memory) -> Result<Pointer> {
         let b = self.b;
         let (set, layout) = self.binding(descriptor)?;
         let within = if layout.kind == DescriptorKind::Mutable { AFTER_SAMPLER } else { 0 };

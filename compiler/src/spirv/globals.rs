@@ -5,7 +5,7 @@ use super::layout::Layout;
 use super::module::{Id, Inst, Words};
 use super::place::{Descriptor, Place, Root};
 use super::translator::{Form, Item, Translator};
-use super::types::{Kind, Ty};
+use super::types::{Kind, Shape, Ty};
 use super::{capabilities, ensure, invalid, limits, unsupported};
 use crate::Result;
 use crate::ir::Values;
@@ -112,6 +112,9 @@ impl Translator<'_> {
             }
             StorageClass::PushConstant => (Root::PushConstants, Layout::EXPLICIT),
             StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer => {
+                if class == StorageClass::StorageBuffer && pointee.as_sequence(Shape::Array).is_some() {
+                    self.buffer_arrays.push(id);
+                }
                 let memory = self.buffer_memory(id, class, &pointee)?;
                 (Root::Descriptors(Descriptor { variable: id, index: self.b.int(0) }, memory), Layout::EXPLICIT)
             }

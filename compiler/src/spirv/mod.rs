@@ -31,6 +31,7 @@ mod subgroup;
 mod table;
 mod translator;
 mod types;
+mod variable_pointer;
 
 use crate::abi::SUBGROUP_SIZE;
 use crate::ir::Builder;

@@ -10,8 +10,8 @@ use super::translator::{Form, Item, Translator};
 use super::types::{Kind, Sequence, Shape, Ty};
 use super::{ensure, invalid};
 use crate::Result;
-use crate::ir::{Convert, Local, Memory, Type, Value, Values};
-use rspirv::spirv::{Decoration, MemoryAccess, Op, StorageClass};
+use crate::ir::{Convert, Local, Memory, Type, Value};
+use rspirv::spirv::{Decoration, MemoryAccess, Op};
 use std::rc::Rc;
 
 /// What a pointer points to.
@@ -43,6 +43,8 @@ pub enum Root {
         limit: Value,
         memory: Memory,
     },
+    /// Likewise, to an array of buffers. The value is the ID of its variable.
+    BufferArray(Value),
     DeviceAddress(Value),
     Texel(Rc<ImageAccess>),
 }
@@ -119,6 +121,7 @@ impl Translator<'_> {
             Root::Descriptors(descriptor, _) => {
                 *descriptor = self.descriptor_element(*descriptor, sequence, self.index(index)?)
             }
+            Root::BufferArray(variable) => place.root = self.chosen_buffer(*variable, self.index(index)?)?,
             Root::Interface(selection) => self.select_element(selection, sequence, self.index(index)?),
             Root::Local(_) | Root::Table(_) => {
                 let index = self.clamped_index(self.index(index)?, sequence.length, "a private array");
@@ -174,50 +177,6 @@ impl Translator<'_> {
     pub fn pointer_stride(&self, pointer: &Ty, place: &Place) -> u32 {
         let decorated = self.module.decorations(pointer.id).get(Decoration::ArrayStride);
         decorated.filter(|_| place.layout != Layout::Natural).unwrap_or(place.ty.bytes)
-    }
-
-    pub fn device_address(&self, place: &Place) -> Result<Value> {
-        match place.root {
-            Root::DeviceAddress(base) => Ok(self.b.add(base, self.b.zero_extend(place.offset))),
-            _ => Err(invalid!("a logical pointer is used as an address")),
-        }
-    }
-
-    /// A pointer as values that can be selected and stored.
-    pub fn pointer_values(&mut self, place: &Place, class: StorageClass) -> Result<Values> {
-        if class == StorageClass::PhysicalStorageBuffer {
-            return Ok(Values::from_slice(&[self.device_address(place)?]));
-        }
-        let fits = match place.root {
-            Root::Workgroup(..) | Root::Variable { memory: Memory::Owned, .. } => class == StorageClass::Workgroup,
-            Root::Buffer(..) | Root::Variable { .. } => class == StorageClass::StorageBuffer,
-            _ => false,
-        };
-        ensure!(fits, "this pointer of the storage class {class:?} cannot be variable");
-        let pointer = self.address(place)?;
-        Ok(Values::from_slice(&[pointer.base, pointer.offset, pointer.limit]))
-    }
-
-    pub fn pointer_from_values(&self, ty: &Ty, values: &[Value]) -> Result<Place> {
-        // A member may hold the forward declaration, which lacks the pointee.
-        let Kind::Pointer { class, pointee } = self.ty(ty.id)?.kind else {
-            return Err(invalid!("%{} is no pointer", ty.id));
-        };
-        let (root, offset, layout) = match (class, values) {
-            (StorageClass::PhysicalStorageBuffer, &[address]) => {
-                ensure!(self.has_device_addresses, "device addresses are used without their capability");
-                (Root::DeviceAddress(address), self.b.int(0), Layout::EXPLICIT)
-            }
-            (StorageClass::Workgroup, &[base, offset, limit]) => {
-                let layout = if self.workgroup.is_explicit { Layout::EXPLICIT } else { Layout::Natural };
-                (Root::Variable { base, limit, memory: Memory::Owned }, offset, layout)
-            }
-            (_, &[base, offset, limit]) => {
-                (Root::Variable { base, limit, memory: Memory::Shared }, offset, Layout::EXPLICIT)
-            }
-            _ => return Err(invalid!("a pointer is made of something else")),
-        };
-        Ok(Place { root, ty: self.ty(pointee)?.clone(), offset, layout })
     }
 
     /// A part of an array of images or samplers that was loaded whole.

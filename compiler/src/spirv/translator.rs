@@ -81,6 +81,8 @@ pub struct Translator<'a> {
     pub interface: Interface,
     pub workgroup: WorkgroupMemory,
     pub floats: FloatState,
+    /// The variables that are arrays of storage buffers.
+    pub buffer_arrays: Vec<Id>,
     pub private_scalars: usize,
     /// Found when the first large variable is declared.
     pub only_writes: Option<OnlyWrites>,
@@ -112,6 +114,7 @@ impl<'a> Translator<'a> {
             interface: Interface::default(),
             workgroup: WorkgroupMemory::default(),
             floats: FloatState::default(),
+            buffer_arrays: Vec::new(),
             private_scalars: 0,
             only_writes: None,
             has_device_addresses: false,

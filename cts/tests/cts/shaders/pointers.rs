@@ -99,6 +99,25 @@ fn a_select_picks_between_workgroup_variables() {
 }
 
 #[test]
+fn a_select_picks_between_arrays_of_buffers() {
+    let gpu = Gpu::new();
+    let assembly = Assembly {
+        capabilities: "OpCapability VariablePointers",
+        decorations: "OpDecorate %left DescriptorSet 0  OpDecorate %left Binding 1
+                      OpDecorate %right DescriptorSet 0  OpDecorate %right Binding 2",
+        globals: "%pair = OpTypeArray %block %c2  %to_pair = OpTypePointer StorageBuffer %pair
+                  %left = OpVariable %to_pair StorageBuffer  %right = OpVariable %to_pair StorageBuffer",
+        body: "%early = OpULessThan %bool %i %c5
+               %chosen = OpSelect %to_pair %early %left %right
+               %at = OpAccessChain %to_word %chosen %c1 %c0 %c0
+               %result = OpLoad %uint %at",
+        ..Assembly::default()
+    };
+    let pair = |words: [u32; 2]| Binding::array(words.map(|word| gpu.buffer(&[word]).storage()));
+    assembly.check(&gpu, &[pair([10, 11]), pair([20, 21])], |i| if i < 5 { 11 } else { 21 });
+}
+
+#[test]
 fn device_addresses_link_a_list() {
     let gpu = Gpu::new();
     let shader = Shader::compute(&format!(
