@@ -1,7 +1,7 @@
 //! Holds a pass's bins, and renders their tiles in parallel.
 
 use super::Counters;
-use super::bin::{Chunk, Source};
+use super::bin::{Census, Chunk, Source};
 use super::scene::Scene;
 use super::target::Plane;
 use super::tile::{self, Bins, Kernels, Renderer, TileRun};
@@ -94,15 +94,13 @@ impl Canvas {
 
     /// The kernels of each series of draws that has something to shade.
     fn select_kernels(&self, scene: &Scene) -> Vec<Option<Kernels>> {
-        let mut pixels = vec![0; scene.series.len()];
+        let mut censuses = vec![Census::EMPTY; scene.series.len()];
         for segment in self.chunks.iter().flat_map(|chunk| &chunk.segments) {
             if let Source::Draw(draw) = segment.source {
-                pixels[scene.draws[draw as usize].series as usize] += segment.pixels;
+                censuses[scene.draws[draw as usize].series as usize].merge(&segment.census);
             }
         }
-        let select = |(&first, pixels): (&u32, u64)| {
-            (pixels > 0).then(|| Kernels::select(&scene.draws[first as usize].draw, pixels)).flatten()
-        };
-        scene.series.iter().zip(pixels).map(select).collect()
+        let firsts = scene.series.iter().map(|&first| &scene.draws[first as usize].draw);
+        firsts.zip(&censuses).map(|(draw, census)| Kernels::select(draw, census)).collect()
     }
 }

@@ -24,6 +24,7 @@ pub fn doubled_area([a, b, c]: [[i32; 2]; 3]) -> i64 {
 }
 
 /// The place of a sample in its pixel, in sub-pixels.
+#[inline]
 pub const fn sample_offset(samples: usize, sample: usize) -> [i32; 2] {
     let [x, y] = sample_locations(samples as u32)[sample];
     [x as i32 * PIXEL / 16, y as i32 * PIXEL / 16]
@@ -60,12 +61,14 @@ pub struct Edge {
 
 impl Edge {
     /// A side of a clockwise polygon. It holds the points on it only if it is a top or a left side.
+    #[inline]
     pub fn between(from: [i32; 2], to: [i32; 2]) -> Edge {
         let slopes = [from[1] - to[1], to[0] - from[0]];
         let is_top_left = slopes > [0, 0];
         Edge { slopes, constant: -Edge { slopes, constant: i64::from(!is_top_left) }.at(from) }
     }
 
+    #[inline]
     pub fn at(self, [x, y]: [i32; 2]) -> i64 {
         i64::from(self.slopes[0]) * i64::from(x) + i64::from(self.slopes[1]) * i64::from(y) + self.constant
     }

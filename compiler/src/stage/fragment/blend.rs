@@ -1,11 +1,11 @@
 //! Blending, logic operations and write masks.
 
 use super::{Job, Lane, VECTOR_BYTES};
-use crate::ir::{Builder, Pointer, Type, Value, Values};
+use crate::ir::{Builder, Pointer, Type, Unary, Value, Values};
 use crate::shader::slot;
 use crate::texel;
 use ash::vk;
-use scoria_format::{Format, Numeric};
+use scoria_format::{Channel, Format, Numeric};
 use std::mem::offset_of;
 use std::ops::Range;
 
@@ -43,8 +43,11 @@ impl ColorTarget {
             return b.when(is_alive, || words.iter().enumerate().for_each(|(index, &new)| b.store(word(index), new)));
         }
         let old: Values = (0..self.format.words()).map(|index| b.load(Type::I32, word(index))).collect();
-        let color = if self.blends() { Blender::new(self, lane, sources, &old).color() } else { sources[0] };
-        for (index, new) in texel::encode(b, self.format, color).into_iter().enumerate() {
+        let new = match self.blends() {
+            true => Blender::new(self, lane, sources, &old).words(&old),
+            false => texel::encode(b, self.format, sources[0]),
+        };
+        for (index, new) in new.into_iter().enumerate() {
             let (old, kept) = (old[index], self.kept_bits()[index]);
             let new = self.logic().map_or(new, |op| logic(b, op, new, old));
             b.store(word(index), b.select(is_alive, b.or(b.and(new, !kept), b.and(old, kept)), old));
@@ -98,15 +101,47 @@ impl<'a> Blender<'a> {
         Blender { b, target, source, second, destination: texel::decode(b, target.format, old), constant }
     }
 
-    fn color(&self) -> [Value; 4] {
-        let state = &self.target.blend;
-        let color = (state.color_blend_op, state.src_color_blend_factor, state.dst_color_blend_factor);
-        let alpha = (state.alpha_blend_op, state.src_alpha_blend_factor, state.dst_alpha_blend_factor);
-        std::array::from_fn(|component| self.component(component, if component == ALPHA { alpha } else { color }))
+    fn words(&self, old: &[Value]) -> Values {
+        let (b, format) = (self.b, self.target.format);
+        if format.numeric != Numeric::Unorm || (0..4).any(|component| self.equation(component).0 != vk::BlendOp::ADD) {
+            return texel::encode(b, format, std::array::from_fn(|component| self.component(component)));
+        }
+        let mut words = Values::from_elem(b.int(0), format.words());
+        for (component, channel) in format.present_channels() {
+            let sum = self.sum_in_steps(component, channel, old[channel.word()]);
+            words[channel.word()] = b.or(words[channel.word()], b.shl(sum, channel.shift()));
+        }
+        words
     }
 
-    fn component(&self, component: usize, equation: (vk::BlendOp, vk::BlendFactor, vk::BlendFactor)) -> Value {
-        let (b, (op, source_factor, destination_factor)) = (self.b, equation);
+    /// The operation, and the factors of the source and of the destination.
+    fn equation(&self, component: usize) -> (vk::BlendOp, vk::BlendFactor, vk::BlendFactor) {
+        let state = &self.target.blend;
+        match component {
+            ALPHA => (state.alpha_blend_op, state.src_alpha_blend_factor, state.dst_alpha_blend_factor),
+            _ => (state.color_blend_op, state.src_color_blend_factor, state.dst_color_blend_factor),
+        }
+    }
+
+    /// Adds in the steps of an unsigned normalised channel, which spares converting the destination there and back.
+    fn sum_in_steps(&self, component: usize, channel: Channel, old: Value) -> Value {
+        let (b, source, (_, source_factor, destination_factor)) =
+            (self.b, self.source[component], self.equation(component));
+        let [source_factor, destination_factor] =
+            [source_factor, destination_factor].map(|it| self.factor(it, component));
+        let destination = match (channel.bits, channel.shift()) {
+            (8, shift @ (8 | 16)) => b.unary(Unary::Bytes([shift as u8 / 8, 4, 4, 4]), old),
+            (_, shift) => b.and(b.ushr(old, shift), channel.ones()),
+        };
+        // The half makes the conversion round.
+        let scaled = b.fma(source, b.fmul(source_factor, channel.ones()), 0.5);
+        let sum = b.fma(b.to_float(destination), destination_factor, scaled);
+        let is_a_mix = [source_factor, source].into_iter().any(|share| destination_factor == b.fsub(1.0, share));
+        b.to_int(if is_a_mix { sum } else { b.fmin(sum, channel.ones()) })
+    }
+
+    fn component(&self, component: usize) -> Value {
+        let (b, (op, source_factor, destination_factor)) = (self.b, self.equation(component));
         let (source, destination) = (self.source[component], self.destination[component]);
         let (source, destination) = match op {
             vk::BlendOp::MIN => return b.fmin(source, destination),
@@ -129,10 +164,8 @@ impl<'a> Blender<'a> {
     fn factor(&self, factor: vk::BlendFactor, component: usize) -> Value {
         use vk::BlendFactor as Factor;
         let b = self.b;
-        let one_minus = |value| {
-            let difference = b.fsub(1.0, value);
-            if self.target.format.numeric == Numeric::Snorm { b.fmin(difference, 1.0) } else { difference }
-        };
+        // With signed values this can pass one. It is not clamped again, as in Khronos's reference renderer.
+        let one_minus = |value| b.fsub(1.0, value);
         let pairs = [
             (Factor::SRC_COLOR, Factor::ONE_MINUS_SRC_COLOR, self.source[component]),
             (Factor::SRC_ALPHA, Factor::ONE_MINUS_SRC_ALPHA, self.source[ALPHA]),
@@ -146,8 +179,9 @@ impl<'a> Blender<'a> {
         match pairs.into_iter().find(|&(plain, inverse, _)| factor == plain || factor == inverse) {
             Some((plain, _, value)) if factor == plain => value,
             Some((_, _, value)) => one_minus(value),
+            None if factor == Factor::ZERO => b.float(0.0),
+            None if factor == Factor::ONE || component == ALPHA => b.float(1.0),
             // Only `SRC_ALPHA_SATURATE` is left.
-            None if component == ALPHA => b.float(1.0),
             None => b.fmin(self.source[ALPHA], one_minus(self.destination[ALPHA])),
         }
     }

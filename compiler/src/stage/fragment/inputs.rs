@@ -1,5 +1,6 @@
 //! Interpolated inputs and system values.
 
+use super::interpolants::constant_bit;
 use super::*;
 use crate::ir::{Slots, Type};
 use crate::shader::{Input, Interpolation, Sampling};
@@ -65,10 +66,16 @@ impl<'a> Inputs<'a> {
             Interpolation::Linear => position,
             Interpolation::Perspective => {
                 let w = b.fdiv(1.0, self.plane(offset_of!(Header, inverse_w), 4, position));
-                position.map(|coordinate| b.fmul(coordinate, w))
+                let is_affine = lane.hint(offset_of!(Hints, is_affine), 1);
+                position.map(|coordinate| b.select(is_affine, coordinate, b.fmul(coordinate, w)))
             }
         };
-        b.bits(self.plane(offset, VECTOR_BYTES as usize, position))
+        let is_constant = lane.hint(offset_of!(Hints, constant_words), constant_bit(self.context.layout, input));
+        b.bits(b.select(
+            is_constant,
+            lane.primitive(Type::F32, offset),
+            self.plane(offset, VECTOR_BYTES as usize, position),
+        ))
     }
 
     fn system(&self, system: System) -> Option<Value> {
@@ -76,15 +83,16 @@ impl<'a> Inputs<'a> {
         Some(match system {
             System::FragCoord(axis @ (0 | 1)) => {
                 let axis = usize::from(axis);
-                let quad = [b.and(lane.place(), TILE_COLUMNS - 1), b.ushr(lane.place(), TILE_COLUMNS.ilog2())][axis];
-                let first = b.add(b.shl(quad, 1), lane.job(Type::I32, offset_of!(Job, corner) + 4 * axis));
-                b.fadd(b.to_float(first), b.fadd(b.fadd(self.in_quad(axis), self.shaded_place()[axis]), 0.5))
+                let corner = b.fadd(lane.job(Type::F32, offset_of!(Job, corner) + 4 * axis), 0.5);
+                b.fadd(lane.pixel(axis), b.fadd(b.fadd(self.in_quad(axis), self.shaded_place()[axis]), corner))
             }
             System::FragCoord(2) => {
                 // The depth test's own steps, so that the two agree to the bit.
-                let [x, y] = self.position(self.shaded_place());
+                let ([x, y], [right, down]) = (self.position(self.center()), self.shaded_place());
                 let term = |index: usize| lane.primitive(Type::F32, offset_of!(Header, depth) + 4 * index);
-                b.fadd(b.fadd(term(0), b.fmul(term(2), y)), b.fmul(term(1), x))
+                let center = b.fadd(b.fadd(term(0), b.fmul(term(2), y)), b.fmul(term(1), x));
+                let to_sample = b.fadd(b.fmul(term(1), right), b.fmul(term(2), down));
+                if self.context.traits.per_sample { b.fadd(center, to_sample) } else { center }
             }
             System::FragCoord(_) => self.plane(offset_of!(Header, inverse_w), 4, self.position(self.shaded_place())),
             System::PointCoord(axis) => {
@@ -115,8 +123,10 @@ impl<'a> Inputs<'a> {
     /// From the primitive's origin to a place in this pixel.
     fn position(&self, shift: Shift) -> [Value; 2] {
         let b = self.lane.b;
-        let quad = |axis: usize| self.lane.quad(Type::F32, offset_of!(Quad, offset) + 4 * axis);
-        [0, 1].map(|axis| b.fadd(quad(axis), b.fadd(self.in_quad(axis), shift[axis])))
+        [0, 1].map(|axis| {
+            let to_tile = self.lane.primitive(Type::F32, offset_of!(Header, to_tile) + 4 * axis);
+            b.fadd(self.lane.pixel(axis), b.fadd(to_tile, b.fadd(self.in_quad(axis), shift[axis])))
+        })
     }
 
     fn in_quad(&self, axis: usize) -> Value {
@@ -125,7 +135,7 @@ impl<'a> Inputs<'a> {
     }
 
     fn covers(&self, sample: u32) -> Value {
-        self.lane.has(self.lane.quad(Type::I32, offset_of!(Quad, covered)), self.lane.b.int(sample))
+        self.lane.has(self.lane.covered(), self.lane.b.int(sample))
     }
 
     fn center(&self) -> Shift {

@@ -1,6 +1,6 @@
 //! Where a shader's inputs lie in the record of a primitive.
 
-use super::{Header, VECTOR_BYTES};
+use super::{Header, Hints, VECTOR_BYTES};
 use crate::shader::{Input, Interpolation};
 use crate::stage::geometry::VertexLayout;
 
@@ -9,11 +9,13 @@ use crate::stage::geometry::VertexLayout;
 /// `x` and in `y`, and a flat one as it is.
 ///
 /// A perspective input is `value + (slope_x * x + slope_y * y) * w`, so one that is equal at every vertex is exact.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Interpolants {
     pub perspective: Vec<usize>,
     pub linear: Vec<usize>,
     pub flat: Vec<usize>,
+    /// Every hint that would save work.
+    pub useful_hints: Hints,
 }
 
 impl Interpolants {
@@ -24,7 +26,10 @@ impl Interpolants {
             vectors.dedup();
             vectors
         };
+        let interpolated = inputs.iter().filter(|input| input.interpolation != Interpolation::Flat);
+        let constant_words = interpolated.fold(0, |bits, input| bits | constant_bit(layout, input));
         Interpolants {
+            useful_hints: Hints { constant_words, is_affine: u32::from(constant_words != 0), is_one_primitive: 0 },
             perspective: vectors(Interpolation::Perspective),
             linear: vectors(Interpolation::Linear),
             flat: vectors(Interpolation::Flat),
@@ -32,6 +37,7 @@ impl Interpolants {
     }
 
     /// The length of a record.
+    #[inline]
     pub fn vectors(&self) -> usize {
         size_of::<Header>() / VECTOR_BYTES as usize + 3 * (self.perspective.len() + self.linear.len()) + self.flat.len()
     }
@@ -47,6 +53,11 @@ impl Interpolants {
         };
         Some(size_of::<Header>() + before * VECTOR_BYTES as usize + 4 * word)
     }
+}
+
+/// An input's bit of [`Hints::constant_words`], or zero.
+pub(super) fn constant_bit(layout: &VertexLayout, input: &Input) -> u32 {
+    place(layout, input).and_then(|(vector, word)| 1u32.checked_shl((4 * (vector - 1) + word) as u32)).unwrap_or(0)
 }
 
 /// The vector of a vertex that holds an input, and the word in it.

@@ -16,7 +16,18 @@ pub const TILE_COLUMNS: u32 = TILE[0] / 2;
 /// The quads in a tile. Colour buffers have room for one more, where padding goes.
 pub const TILE_QUADS: u32 = TILE_COLUMNS * TILE[1] / 2;
 
+/// The first pixel of each quad of a tile, and of the spare one.
+pub static QUAD_PIXELS: [[f32; 2]; TILE_QUADS as usize + 1] = {
+    let (mut pixels, mut place) = ([[0.0; 2]; _], 0);
+    while place < TILE_QUADS {
+        pixels[place as usize] = [(place % TILE_COLUMNS * 2) as f32, (place / TILE_COLUMNS * 2) as f32];
+        place += 1;
+    }
+    pixels
+};
+
 /// The standard sample locations, in sixteenths of a pixel.
+#[inline]
 pub const fn sample_locations(samples: u32) -> &'static [[u8; 2]] {
     match samples {
         4 => &[[6, 2], [14, 6], [2, 10], [10, 14]],
@@ -26,6 +37,7 @@ pub const fn sample_locations(samples: u32) -> &'static [[u8; 2]] {
 }
 
 /// The coverage word with every bit set.
+#[inline]
 pub const fn full_coverage(samples: u32) -> u32 {
     u32::MAX >> (32 - 4 * samples)
 }
@@ -40,16 +52,16 @@ pub struct Job {
     pub quads: u64,
     /// The address of the primitives' records: each a [`Header`], then its [`Interpolants`](super::Interpolants).
     pub primitives: u64,
+    /// The address of [`QUAD_PIXELS`].
+    pub pixels: u64,
     /// The address of each attachment's tile: a vector for each word of each sample of each quad.
     pub colors: [u64; 8],
     /// The address of the exported vectors of each quad, which start with those that [`export`] names.
     pub exports: u64,
     pub count: u32,
-    /// A bit for each colour attachment that is there and may be written.
-    pub color_writes: u32,
     pub blend_constants: [f32; 4],
     /// The tile's first pixel.
-    pub corner: [u32; 2],
+    pub corner: [f32; 2],
     pub layer: u32,
     pub view: u32,
     pub sample: u32,
@@ -64,19 +76,49 @@ pub mod export {
     pub(crate) const COLORS: usize = 3;
 }
 
+/// A quad of one primitive.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct Quad {
-    /// From the primitive's origin to the centre of the first lane, in pixels.
-    pub offset: [f32; 2],
     /// The samples inside the primitive.
     pub covered: u32,
-    /// Those that are still to be shaded or written.
+    /// Those that have passed every test so far.
     pub alive: u32,
     /// The quad's index in its tile, row by row.
-    pub place: u32,
-    /// The byte offset of its primitive's record.
-    pub primitive: u32,
+    pub place: u16,
+    /// The index of its primitive, and for a kernel that of the primitive's record.
+    pub primitive: u16,
+}
+
+/// What holds for every primitive of a call. A variant that knows it does less work for the same bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Hints {
+    /// A bit for each of the first words after a vertex's window words, if it is equal at all vertices.
+    pub constant_words: u32,
+    /// One if `w` is one at every vertex.
+    pub is_affine: u32,
+    /// One if every quad belongs to the first record, whatever it says itself.
+    pub is_one_primitive: u32,
+}
+
+impl Hints {
+    pub const NONE: Hints = Hints { constant_words: 0, is_affine: 0, is_one_primitive: 0 };
+
+    /// What holds for both.
+    #[inline]
+    pub fn and(self, other: Hints) -> Hints {
+        Hints {
+            constant_words: self.constant_words & other.constant_words,
+            is_affine: self.is_affine & other.is_affine,
+            is_one_primitive: self.is_one_primitive & other.is_one_primitive,
+        }
+    }
+
+    #[inline]
+    pub fn as_settings(&self) -> &[u32] {
+        bytemuck::cast_slice(std::slice::from_ref(self))
+    }
 }
 
 /// What is known of every primitive. A plane is a value at the origin, then its slopes in `x` and `y`.
@@ -91,8 +133,10 @@ pub struct Header {
     pub line_distances: [[f32; 3]; 2],
     /// The distances at which the line has faded out.
     pub line_reach: [f32; 2],
+    /// From the origin to the centre of the tile's first pixel.
+    pub to_tile: [f32; 2],
     pub inverse_point_size: f32,
-    pub padding: [u32; 3],
+    pub padding: u32,
 }
 
 /// Builds the accesses of one invocation to its job.
@@ -101,28 +145,48 @@ pub(super) struct Lane<'a> {
     pub b: &'a Builder,
     /// The index of its quad in the list.
     index: Value,
+    record_bytes: usize,
 }
 
 impl<'a> Lane<'a> {
-    pub fn for_each(b: &'a Builder, body: impl FnOnce(Lane<'a>)) {
+    pub fn for_each(b: &'a Builder, record_bytes: usize, body: impl FnOnce(Lane<'a>)) {
         let count = b.field(Type::I32, b.argument(Argument::Job), offset_of!(Job, count));
-        b.for_range(0, count, b.lanes() / 4, |first| body(Lane { b, index: b.add(first, b.quad_index()) }));
+        b.for_range(0, count, b.lanes() / 4, |first| {
+            body(Lane { b, index: b.add(first, b.quad_index()), record_bytes })
+        });
     }
 
     pub fn job(self, ty: Type, offset: usize) -> Value {
         self.b.field(ty, self.b.argument(Argument::Job), offset)
     }
 
-    pub fn quad(self, ty: Type, offset: usize) -> Value {
+    /// Whether a field of the [`Hints`] is known to have any of these bits.
+    pub fn hint(self, field: usize, bits: u32) -> Value {
+        self.b.ne(self.b.and(self.b.setting(field / 4), bits), 0)
+    }
+
+    fn quad(self, field: usize, bytes: u32) -> Value {
         let b = self.b;
-        let quads = self.job(Type::I64, offset_of!(Job, quads));
-        b.field(ty, quads, b.add(b.mul(self.index, size_of::<Quad>()), offset))
+        let quads = b.trusted(self.job(Type::I64, offset_of!(Job, quads)), Memory::Constant);
+        b.load_narrow(bytes, b.offset(quads, b.add(b.mul(self.index, size_of::<Quad>()), field)))
     }
 
     /// A word of the primitive's record.
     pub fn primitive(self, ty: Type, offset: usize) -> Value {
-        let records = self.job(Type::I64, offset_of!(Job, primitives));
-        self.b.field(ty, records, self.b.add(self.quad(Type::I32, offset_of!(Quad, primitive)), offset))
+        let b = self.b;
+        let own = b.mul(self.quad(offset_of!(Quad, primitive), 2), self.record_bytes);
+        let record = b.select(self.hint(offset_of!(Hints, is_one_primitive), 1), 0, own);
+        b.field(ty, self.job(Type::I64, offset_of!(Job, primitives)), b.add(record, offset))
+    }
+
+    /// A coordinate of the quad's first pixel in the tile.
+    pub fn pixel(self, axis: usize) -> Value {
+        let b = self.b;
+        b.field(Type::F32, self.job(Type::I64, offset_of!(Job, pixels)), b.add(b.shl(self.place(), 3), 4 * axis))
+    }
+
+    pub fn covered(self) -> Value {
+        self.quad(offset_of!(Quad, covered), 4)
     }
 
     pub fn sample(self) -> Value {
@@ -130,11 +194,11 @@ impl<'a> Lane<'a> {
     }
 
     pub fn alive(self) -> Value {
-        self.quad(Type::I32, offset_of!(Quad, alive))
+        self.quad(offset_of!(Quad, alive), 4)
     }
 
-    pub fn place(self) -> Value {
-        self.quad(Type::I32, offset_of!(Quad, place))
+    fn place(self) -> Value {
+        self.quad(offset_of!(Quad, place), 2)
     }
 
     /// Whether a coverage word has this lane's bit for a sample.
@@ -149,25 +213,28 @@ impl<'a> Lane<'a> {
         b.ne(b.and(coverage, b.shl(FIRST_LANE & full_coverage(samples), b.lane_in_quad())), 0)
     }
 
-    pub fn writes_color(self, index: usize) -> Value {
-        self.b.ne(self.b.and(self.job(Type::I32, offset_of!(Job, color_writes)), 1u32 << index), 0)
-    }
-
     /// The first word of a sample in the tile.
     pub fn color(self, target: &ColorTarget, sample: Value, samples: u32) -> Pointer {
         let (b, words) = (self.b, target.format.words() as u32);
         let quad = b.mul(self.place(), samples * words * VECTOR_BYTES);
-        self.in_vector(offset_of!(Job, colors) + 8 * target.index, b.add(quad, b.mul(sample, words * VECTOR_BYTES)))
+        self.in_vector(
+            offset_of!(Job, colors) + 8 * target.index,
+            b.add(quad, b.mul(sample, words * VECTOR_BYTES)),
+            Memory::Owned,
+        )
     }
 
     /// This lane's word in one of the quad's `vectors` exports.
     pub fn export(self, vector: usize, vectors: usize) -> Pointer {
         let (b, bytes) = (self.b, VECTOR_BYTES as usize);
-        b.offset(self.in_vector(offset_of!(Job, exports), b.mul(self.index, vectors * bytes)), vector * bytes)
+        b.offset(
+            self.in_vector(offset_of!(Job, exports), b.mul(self.index, vectors * bytes), Memory::Staging),
+            vector * bytes,
+        )
     }
 
-    fn in_vector(self, base_field: usize, vector: Value) -> Pointer {
+    fn in_vector(self, base_field: usize, vector: Value, memory: Memory) -> Pointer {
         let b = self.b;
-        b.offset(b.trusted(self.job(Type::I64, base_field), Memory::Owned), b.add(vector, b.mul(b.lane_in_quad(), 4)))
+        b.offset(b.trusted(self.job(Type::I64, base_field), memory), b.add(vector, b.mul(b.lane_in_quad(), 4)))
     }
 }

@@ -51,7 +51,7 @@ pub struct Traits {
     pub reads_attachments: bool,
     /// Some colour depends on the one before it, so the quads of a group must lie in different places.
     pub reads_colors: bool,
-    /// A bit for each colour attachment that may be written.
+    /// A bit for each colour attachment that is written, and so needs a tile.
     pub written: u32,
     /// A bit for each colour attachment in which every live sample gets a whole new value.
     pub replaced: u32,
@@ -117,7 +117,7 @@ struct Context<'a> {
 impl Context<'_> {
     fn kernel(&self, body: impl FnOnce(Lane)) -> Function {
         let b = Builder::new(4 * self.traits.group as u32);
-        Lane::for_each(&b, body);
+        Lane::for_each(&b, self.traits.interpolants.vectors() * VECTOR_BYTES as usize, body);
         b.finish()
     }
 
@@ -172,11 +172,11 @@ impl Context<'_> {
                 let is_alive = b.and(lane.has(lane.alive(), sample), is_kept);
                 target.write(lane, lane.color(target, sample, samples), outputs.colors(target), is_alive);
             };
-            b.when(lane.writes_color(target.index), || match samples {
+            match samples {
                 _ if self.traits.per_sample => write(lane.sample()),
                 2.. if target.reads_destination() => b.for_range(0, samples, 1, write),
                 _ => (0..samples).for_each(|sample| write(b.int(sample))),
-            });
+            }
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The primitives of one job, sorted by tile.
 
+use super::Census;
 use crate::raster::primitive::Shape;
 use crate::raster::rect::{Rect, TILE_SHIFTS};
 use crate::raster::target::Target;
@@ -29,8 +30,7 @@ pub struct Segment {
     pub viewport: u32,
     /// Nothing is drawn outside this.
     pub scissor: Rect,
-    /// An estimate of the pixels covered.
-    pub pixels: u64,
+    pub census: Census,
 }
 
 /// An index into the scene.

@@ -3,10 +3,12 @@
 //! A triangle that needs no clipping is kept as three indices, and is set up only in a tile. Everything else becomes a
 //! [`Shape`] here.
 
+mod census;
 mod chunk;
 mod clip;
 mod shapes;
 
+pub use census::Census;
 pub use chunk::{Chunk, Entry, Segment, Source};
 
 use super::Counters;
@@ -19,7 +21,7 @@ use crate::workers::Worker;
 use ash::vk;
 use chunk::Item;
 use clip::{Clipper, Corner, Sides};
-use scoria_compiler::stage::fragment::OUTSIDE;
+use scoria_compiler::stage::fragment::{Hints, OUTSIDE};
 use shapes::Shaper;
 use wide::i32x4;
 
@@ -96,7 +98,13 @@ impl<'a> Binner<'a> {
         let bounds = self.scene.clears[clear as usize].rect;
         if !bounds.is_empty() {
             items.push(Item { entry: Entry::triangle(segments.len(), [0; 3], true), bounds });
-            segments.push(Segment { source: Source::Clear(clear), layer, viewport: 0, scissor: bounds, pixels: 0 });
+            segments.push(Segment {
+                source: Source::Clear(clear),
+                layer,
+                viewport: 0,
+                scissor: bounds,
+                census: Census::EMPTY,
+            });
         }
     }
 
@@ -143,6 +151,7 @@ impl Sink for Binner<'_> {
             clipped_away: 0,
         };
         batch.assemble(primitives);
+        batch.take_census(first_item);
         batch.keep_vertices(first_item, first_shape, places);
         let count = (primitives.indices.len() / primitives.size) as u64;
         self.counters.clipping_invocations += count;
@@ -202,7 +211,8 @@ impl<'a> Batch<'a> {
         if segments.last().is_none_or(|last| (last.source, last.layer, last.viewport) != (source, layer, viewport)) {
             let bounds = &self.state.viewports[viewport as usize];
             let scissor = if is_filled { bounds.visible } else { bounds.scissor };
-            segments.push(Segment { source, layer, viewport, scissor, pixels: 0 });
+            let hints = self.pipeline.traits().map_or(Hints::NONE, |traits| traits.interpolants.useful_hints);
+            segments.push(Segment { source, layer, viewport, scissor, census: Census { hints, ..Census::EMPTY } });
         }
     }
 
@@ -218,7 +228,6 @@ impl<'a> Batch<'a> {
         let (records, state, segment) = (self.records, self.state, self.chunk.segments.len() - 1);
         let (stride, samples) = (self.pipeline.vertex.vectors, self.pipeline.fixed.samples);
         let scissor = self.chunk.segments[segment].scissor;
-        let mut pixels = 0;
         for &triangle in triangles {
             let vertices @ [a, b, c] = self.provoking_first(triangle);
             let corners = vertices.map(|vertex| records[vertex as usize * stride + WINDOW]);
@@ -237,9 +246,7 @@ impl<'a> Batch<'a> {
             let entry = Entry::triangle(segment, if area > 0 { vertices } else { [a, c, b] }, is_front);
             self.items.push(Item { entry, bounds });
             self.items.truncate(self.items.len() - usize::from(bounds.is_empty()));
-            pixels += bounds.area() as u64;
         }
-        self.chunk.segments[segment].pixels += pixels;
     }
 
     fn point(&mut self, vertex: u32, id: u32) {
@@ -326,9 +333,20 @@ impl<'a> Batch<'a> {
         let segment = segments.len() - 1;
         let bounds = shape.bounds.intersect(segments[segment].scissor);
         if !bounds.is_empty() {
-            segments[segment].pixels += bounds.area() as u64;
             self.items.push(Item { entry: Entry::of_shape(segment, shapes.len()), bounds });
             shapes.push(shape);
+        }
+    }
+
+    fn take_census(&mut self, first_item: usize) {
+        let (Chunk { segments, shapes, .. }, words) = (&mut *self.chunk, &self.pipeline.vertex);
+        for items in self.items[first_item..].chunk_by(|a, b| a.entry.segment() == b.entry.segment()) {
+            let census = &mut segments[items[0].entry.segment()].census;
+            census.count(items.iter().map(|item| item.bounds));
+            census.check_hints(items.iter().map(|Item { entry, .. }| {
+                let vertices = entry.shape().map_or(entry.vertices, |shape| shapes[shape].interpolation.vertices);
+                vertices.map(|vertex| &self.records[vertex as usize * words.vectors..][..WINDOW + words.kept_vectors])
+            }));
         }
     }
 

@@ -12,6 +12,7 @@ use std::ops::Range;
 use wide::{i32x4, u16x8};
 
 const MAX_SAMPLES: usize = 8;
+pub const MAX_VECTORS: usize = (TILE_QUADS as usize + 1) * MAX_SAMPLES * 4;
 const MAX_ROW_BYTES: usize = TILE[0] as usize * 16;
 
 /// The part of a tile that is inside the render area.

@@ -2,11 +2,12 @@
 //!
 //! A tile holds depth as the bits of its format. Those of a float that is not negative order as integers do.
 
-use super::fragments::{Fragment, List, Visible};
+use super::fragments::{List, Visible, first_pixel};
 use crate::graphics::state::DynamicState;
 use crate::raster::primitive::{PIXEL, sample_offset};
 use ash::vk;
 use bytemuck::cast;
+use scoria_compiler::stage::fragment::Quad;
 use scoria_format::{Format, Numeric};
 use wide::{f32x4, i32x4};
 
@@ -94,7 +95,7 @@ impl Tests {
 
 impl<const S: usize> Tester<'_, S> {
     /// Tests the fragments from `first` on, in order, and drops those that fail whole.
-    pub fn filter(&mut self, fragments: &mut List<Fragment>, first: usize, primitives: &[Visible]) {
+    pub fn filter(&mut self, fragments: &mut List<Quad>, first: usize, primitives: &[Visible]) {
         let (tests, encoder) = (self.tests, Encoder::new(self));
         match (tests.depth, tests.bounds, tests.stencil) {
             (None, None, None) => {}
@@ -103,9 +104,9 @@ impl<const S: usize> Tester<'_, S> {
                 let writes = i32x4::splat(-i32::from(tests.writes_depth));
                 fragments.retain_from(first, |fragment| {
                     let primitive = &primitives[usize::from(fragment.primitive)];
-                    let (offset, mut alive) = (fragment.offset(primitive), 0);
+                    let (depths, mut alive) = (interpolate::<S>(primitive, *fragment), 0);
                     for (sample, stored) in depth[usize::from(fragment.place)].iter_mut().enumerate() {
-                        let z = encoder.encode(interpolate::<S>(primitive, offset, sample));
+                        let z = encoder.encode(depths[sample]);
                         let passes = comparison.holds(z, *stored) & lanes(fragment.alive, sample);
                         *stored = (passes & writes).select(z, *stored);
                         alive |= passes.to_bitmask() << (4 * sample);
@@ -123,17 +124,17 @@ impl<const S: usize> Tester<'_, S> {
 
     /// Gives the samples of a fragment that pass.
     #[inline]
-    pub fn test(&mut self, fragment: Fragment, primitive: &Visible, exports: Exports) -> u32 {
+    pub fn test(&mut self, fragment: Quad, primitive: &Visible, exports: Exports) -> u32 {
         let (tests, encoder, place) = (self.tests, Encoder::new(self), usize::from(fragment.place));
+        let depths = exports.depth.map_or(interpolate::<S>(primitive, fragment), |depth| [depth; S]);
         let mut survivors = 0;
-        for sample in 0..S {
+        for (sample, z) in depths.into_iter().enumerate() {
             let mut alive = lanes(fragment.alive, sample);
             if let Some([low, high]) = tests.bounds {
                 let bits = self.depth[place][sample];
                 let stored: f32x4 = tests.scale.map_or(cast(bits), |scale| f32x4::from_i32x4(bits) / scale);
                 alive &= cast::<f32x4, i32x4>(stored.simd_ge(f32x4::splat(low)) & stored.simd_le(f32x4::splat(high)));
             }
-            let z = exports.depth.unwrap_or_else(|| interpolate::<S>(primitive, fragment.offset(primitive), sample));
             let z = encoder.encode(z);
             let mut passes =
                 tests.depth.map_or(alive, |op| alive & Comparison::new(op).holds(z, self.depth[place][sample]));
@@ -184,14 +185,19 @@ fn lanes(coverage: u32, sample: usize) -> i32x4 {
     i32x4::from_array(LANES[(coverage >> (4 * sample)) as usize % 16])
 }
 
-/// The depth of a primitive at one sample of a quad. It is never accumulated, so it does not depend on the scan.
+/// The depth of a primitive at each sample of a quad. It is never accumulated, so it does not depend on the scan.
 #[inline(always)]
-fn interpolate<const S: usize>(primitive: &Visible, offset: [f32; 2], sample: usize) -> f32x4 {
-    let [x, y] = sample_offset(S, sample).map(|place| place as f32 / PIXEL as f32 - 0.5);
-    let x = f32x4::splat(offset[0]) + f32x4::from_array([x, x + 1.0, x, x + 1.0]);
-    let y = f32x4::splat(offset[1]) + f32x4::from_array([y, y, y + 1.0, y + 1.0]);
-    let [at_origin, slope_x, slope_y] = primitive.depth.map(f32x4::splat);
-    at_origin + slope_y * y + slope_x * x
+fn interpolate<const S: usize>(primitive: &Visible, quad: Quad) -> [f32x4; S] {
+    let ([x, y], [at_origin, slope_x, slope_y]) = (first_pixel(quad), primitive.depth);
+    let x = f32x4::splat(x + primitive.to_tile[0]) + f32x4::from_array([0.0, 1.0, 0.0, 1.0]);
+    let y = f32x4::splat(y + primitive.to_tile[1]) + f32x4::from_array([0.0, 0.0, 1.0, 1.0]);
+    let mut depths = [y * slope_y + at_origin + x * slope_x; S];
+    for (sample, depth) in depths.iter_mut().enumerate().filter(|_| S > 1) {
+        let [right, down] = sample_offset(S, sample);
+        let from_center = |place: i32| f32x4::splat(place as f32 / PIXEL as f32 - 0.5);
+        *depth += from_center(right) * slope_x + from_center(down) * slope_y;
+    }
+    depths
 }
 
 /// Clamps depth, and gives the bits that the attachment would hold.

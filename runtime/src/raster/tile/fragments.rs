@@ -1,26 +1,13 @@
 //! The list of quads that primitives have covered in a tile.
 
 use crate::raster::bin::Entry;
-use scoria_compiler::stage::fragment::{FIRST_LANE, TILE_COLUMNS, TILE_QUADS};
+use scoria_compiler::stage::fragment::{QUAD_PIXELS, Quad, TILE_QUADS};
 use std::ops::Range;
 
 /// A power of two, so that an index needs no check.
 const CAPACITY: usize = 8192;
 /// What one primitive may write: every quad of the tile, and one that it does not keep.
 const RESERVE: usize = TILE_QUADS as usize + 1;
-
-/// A quad of one primitive. Both coverage words have four bits for each sample.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Fragment {
-    /// The samples inside the primitive.
-    pub covered: u32,
-    /// Those that have passed every test so far.
-    pub alive: u32,
-    /// The quad's index in the tile.
-    pub place: u16,
-    /// Indexes the [`Visible`] primitives.
-    pub primitive: u16,
-}
 
 /// A primitive that has fragments.
 #[derive(Clone, Copy, Debug, Default)]
@@ -32,24 +19,10 @@ pub struct Visible {
     pub entry: Entry,
 }
 
-impl Fragment {
-    /// The quad's first pixel in the tile.
-    #[inline]
-    pub fn pixel(self) -> [i32; 2] {
-        [u32::from(self.place) % TILE_COLUMNS, u32::from(self.place) / TILE_COLUMNS].map(|quads| 2 * quads as i32)
-    }
-
-    /// From the origin of its primitive to the centre of its first pixel.
-    #[inline]
-    pub fn offset(self, primitive: &Visible) -> [f32; 2] {
-        let [x, y] = self.pixel();
-        [primitive.to_tile[0] + x as f32, primitive.to_tile[1] + y as f32]
-    }
-
-    /// The number of pixels that have a live sample.
-    pub fn live_pixels(self) -> u32 {
-        (0..4).map(|lane| u32::from(self.alive & FIRST_LANE << lane != 0)).sum()
-    }
+/// The first pixel of a quad in its tile.
+#[inline(always)]
+pub fn first_pixel(quad: Quad) -> [f32; 2] {
+    QUAD_PIXELS[usize::from(quad.place) % TILE_QUADS as usize]
 }
 
 /// A list that grows and is filtered without branches, as coverage cannot be predicted.
@@ -119,6 +92,13 @@ impl<T> Appender<'_, T> {
     pub fn push_if(&mut self, keep: bool, item: T) {
         self.items[self.len % CAPACITY] = item;
         self.len += usize::from(keep);
+    }
+
+    /// Adds `count` items, for the caller to fill.
+    #[inline(always)]
+    pub fn grow(&mut self, count: usize) -> &mut [T] {
+        self.len += count;
+        &mut self.items[self.len - count..self.len]
     }
 }
 

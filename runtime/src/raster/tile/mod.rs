@@ -21,11 +21,12 @@ use super::state::DrawState;
 use super::target::{DEPTH, PLANES, STENCIL};
 use buffer::{Buffer, Region};
 use depth_stencil::Tester;
-use fragments::{Fragment, List, Visible};
+use fragments::{List, Visible};
 use scan::Scanner;
-use scoria_compiler::stage::fragment::{Job, TILE_QUADS};
+use scoria_compiler::stage::fragment::{FIRST_LANE, Job, QUAD_PIXELS, Quad, TILE_QUADS};
 use shade::{Lists, Shader};
 use std::ops::Range;
+use wide::i32x4;
 
 /// Scanning pauses after this many fragments, so that the next step finds them in the nearest cache.
 const STEP_FRAGMENTS: usize = 512;
@@ -50,9 +51,11 @@ pub struct TileRun {
 #[derive(Default)]
 pub struct Scratch {
     buffers: [Buffer; PLANES],
-    fragments: List<Fragment>,
+    fragments: List<Quad>,
     primitives: List<Visible>,
     lists: Lists,
+    /// What kernels write in place of an attachment that is absent or switched off.
+    discarded: Vec<i32x4>,
 }
 
 /// Fragments of one draw and one chunk.
@@ -170,11 +173,9 @@ impl<'a> Renderer<'a> {
         }
     }
 
-    fn prepare(&mut self, index: usize, is_used: bool, will_change: bool) -> u64 {
-        let plane = self.bins.scene.target.plane(index).filter(|_| is_used);
-        plane.map_or(0, |plane| {
-            self.scratch.buffers[index].prepare(&plane.surface, self.region, will_change).as_mut_ptr() as u64
-        })
+    fn prepare(&mut self, index: usize, is_used: bool, will_change: bool) -> Option<*mut i32x4> {
+        let plane = self.bins.scene.target.plane(index).filter(|_| is_used)?;
+        Some(self.scratch.buffers[index].prepare(&plane.surface, self.region, will_change).as_mut_ptr())
     }
 
     fn empty_lists(&mut self) {
@@ -245,7 +246,10 @@ impl<'a> Renderer<'a> {
         self.counters.fragment_invocations += u64::from(match pipeline.traits() {
             Some(traits) if traits.per_sample => samples,
             None if !pipeline.has_shader => 0,
-            _ => fragments.iter().map(|fragment| fragment.live_pixels()).sum(),
+            _ => fragments
+                .iter()
+                .map(|quad| (0..4).filter(|lane| quad.alive & FIRST_LANE << lane != 0).count() as u32)
+                .sum(),
         });
     }
 
@@ -274,16 +278,23 @@ impl<'a> Renderer<'a> {
         let (Some(kernels), Some(traits)) = (&kernels[batch.draw.series as usize], draw.raster.traits()) else {
             return;
         };
+        let mut colors = [0; _];
+        for index in (0..DEPTH).filter(|index| traits.written >> index & 1 != 0) {
+            colors[index] = self.prepare(index, state.color_writes >> index & 1 != 0, true).unwrap_or_else(|| {
+                self.scratch.discarded.resize(buffer::MAX_VECTORS, i32x4::ZERO);
+                self.scratch.discarded.as_mut_ptr()
+            }) as u64;
+        }
         let job = Job {
-            colors: std::array::from_fn(|index| self.prepare(index, state.color_writes >> index & 1 != 0, true)),
-            color_writes: state.color_writes,
+            colors,
+            pixels: QUAD_PIXELS.as_ptr() as u64,
             blend_constants: state.blend_constants,
-            corner: self.corner.map(|pixel| pixel as u32),
+            corner: self.corner.map(|pixel| pixel as f32),
             layer: self.region.layer,
             view: if scene.target.view_mask == 0 { 0 } else { self.region.layer },
             ..Job::default()
         };
-        let Scratch { buffers: [.., depth, stencil], fragments, primitives, lists } = self.scratch;
+        let Scratch { buffers: [.., depth, stencil], fragments, primitives, lists, .. } = self.scratch;
         let (resources, chunk, samples) = (draw.resources, batch.chunk, draw.raster.fixed.samples);
         let scratch = &mut *self.kernel_scratch;
         let mut shader = Shader { kernels, traits, resources, chunk, primitives, samples, job, lists, scratch };

@@ -12,7 +12,11 @@ const HEADER_VECTORS: usize = size_of::<Header>() / size_of::<f32x4>();
 #[inline]
 pub fn write(record: &mut [f32x4], chunk: &Chunk, primitive: &Visible, interpolants: &Interpolants) {
     match primitive.entry.shape() {
-        Some(shape) => fill(record, chunk, &chunk.shapes[shape].interpolation, interpolants, true),
+        Some(shape) => {
+            let mut source = chunk.shapes[shape].interpolation;
+            source.header.to_tile = primitive.to_tile;
+            fill(record, chunk, &source, interpolants, true);
+        }
         None => fill(record, chunk, &of_triangle(chunk, primitive), interpolants, false),
     }
 }
@@ -25,6 +29,7 @@ fn of_triangle(chunk: &Chunk, primitive: &Visible) -> Interpolation {
         inverse_w: linear.plane(inverse_w),
         front_facing: primitive.is_front.into(),
         depth: primitive.depth,
+        to_tile: primitive.to_tile,
         line_reach: [1.0; 2],
         ..Header::zeroed()
     };
@@ -39,18 +44,26 @@ fn fill(record: &mut [f32x4], chunk: &Chunk, source: &Interpolation, interpolant
     header.copy_from_slice(&cast::<Header, [f32x4; HEADER_VECTORS]>(source.header));
     let (planes, flat) = rest.split_at_mut(rest.len() - interpolants.flat.len());
     let (perspective, linear) = planes.as_chunks_mut::<3>().0.split_at_mut(interpolants.perspective.len());
+    let [a, b, c] = source.vertices;
     let vertices: &[f32x4] = cast_slice(&chunk.vertices);
-    let read = |vertex: u32, vector: usize| vertices[vertex as usize + vector];
+    let vertices = [&vertices[a as usize..], &vertices[b as usize..], &vertices[c as usize..]];
+    interpolate(perspective, vertices, &interpolants.perspective, &source.perspective, is_shape);
+    interpolate(linear, vertices, &interpolants.linear, &source.linear, is_shape);
+    flat.iter_mut().zip(&interpolants.flat).for_each(|(value, &vector)| *value = vertices[0][vector]);
+}
 
-    let interpolate = |planes: &mut [[f32x4; 3]], vectors: &[usize], weights: &Weights| {
-        for (plane, &vector) in planes.iter_mut().zip(vectors) {
-            let [a, b, c] = source.vertices.map(|vertex| read(vertex, vector));
-            let mix = |[second, third]: [f32; 2]| (b - a) * second + (c - a) * third;
-            let at_origin = if is_shape { a + mix(weights.at_origin) } else { a };
-            *plane = [at_origin, mix(weights.slopes[0]), mix(weights.slopes[1])];
-        }
-    };
-    interpolate(perspective, &interpolants.perspective, &source.perspective);
-    interpolate(linear, &interpolants.linear, &source.linear);
-    flat.iter_mut().zip(&interpolants.flat).for_each(|(value, &vector)| *value = read(source.vertices[0], vector));
+#[inline(always)]
+fn interpolate(
+    planes: &mut [[f32x4; 3]],
+    [a, b, c]: [&[f32x4]; 3],
+    vectors: &[usize],
+    weights: &Weights,
+    is_shape: bool,
+) {
+    for (plane, &vector) in planes.iter_mut().zip(vectors) {
+        let (a, b, c) = (a[vector], b[vector], c[vector]);
+        let mix = |[second, third]: [f32; 2]| (b - a) * second + (c - a) * third;
+        let at_origin = if is_shape { a + mix(weights.at_origin) } else { a };
+        *plane = [at_origin, mix(weights.slopes[0]), mix(weights.slopes[1])];
+    }
 }

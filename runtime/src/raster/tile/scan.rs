@@ -1,9 +1,9 @@
 //! Finds the samples inside a primitive, a quad at a time and in exact integers.
 
-use super::fragments::{Appender, Fragment, List, Visible};
+use super::fragments::{Appender, List, first_pixel};
 use crate::raster::primitive::{Edge, PIXEL, Shape, extremes, pixel_bounds, position, sample_offset};
 use crate::raster::rect::Rect;
-use scoria_compiler::stage::fragment::{FIRST_LANE, SUBPIXEL_BITS, TILE, TILE_COLUMNS, full_coverage};
+use scoria_compiler::stage::fragment::{FIRST_LANE, Quad, SUBPIXEL_BITS, TILE, TILE_COLUMNS, full_coverage};
 use std::array::from_fn;
 use wide::i32x4;
 
@@ -33,7 +33,7 @@ struct QuadEdges<const S: usize, const N: usize> {
 impl Scanner {
     /// `corners` are the window words of a clockwise triangle.
     #[inline(always)]
-    pub fn triangle<const S: usize>(self, corners: [i32x4; 3], out: &mut Appender<Fragment>) {
+    pub fn triangle<const S: usize>(self, corners: [i32x4; 3], out: &mut Appender<Quad>) {
         let [low, high] = extremes(corners);
         let bounds = pixel_bounds(low, high, S as u32).intersect(self.scissor);
         if bounds.is_empty() {
@@ -57,7 +57,7 @@ impl Scanner {
         self.push(out, first + TILE_COLUMNS + 1, edges.coverage(add(right, down)) * u32::from(columns + rows > 3));
     }
 
-    pub fn shape<const S: usize>(self, shape: &Shape, to_tile: [f32; 2], fragments: &mut List<Fragment>) {
+    pub fn shape<const S: usize>(self, shape: &Shape, to_tile: [f32; 2], fragments: &mut List<Quad>) {
         let (bounds, first) = (shape.bounds.intersect(self.scissor), fragments.len());
         if bounds.is_empty() {
             return;
@@ -69,9 +69,9 @@ impl Scanner {
         if shape.stipple.is_none() && !shape.by_centers {
             return;
         }
-        let (samples, primitive) = (if shape.by_centers { 1 } else { S }, Visible { to_tile, ..Visible::default() });
+        let samples = if shape.by_centers { 1 } else { S };
         restrict(fragments, first, |fragment| {
-            let offset = fragment.offset(&primitive);
+            let offset = [0, 1].map(|axis| to_tile[axis] + first_pixel(fragment)[axis]);
             let is_drawn = |&bit: &usize| {
                 let (sample, lane) = (sample_offset(samples, bit / 4), [bit % 2, bit / 2 % 2]);
                 let at = from_fn(|axis| offset[axis] + lane[axis] as f32 + sample[axis] as f32 / PIXEL as f32 - 0.5);
@@ -83,40 +83,46 @@ impl Scanner {
     }
 
     /// Applies the scissor inside quads, and the sample mask, to the fragments from `first` on.
-    pub fn trim<const S: usize>(self, fragments: &mut List<Fragment>, first: usize, sample_mask: u32) {
+    pub fn trim<const S: usize>(self, fragments: &mut List<Quad>, first: usize, sample_mask: u32) {
         let Rect { min, max } = self.scissor;
         if (min[0] | min[1] | max[0] | max[1]) & 1 == 0 && sample_mask == full_coverage(S as u32) {
             return;
         }
         let corner = [0, 1].map(|axis| min[axis] & -(TILE[axis] as i32));
         restrict(fragments, first, |fragment| {
-            let [x, y] = [0, 1].map(|axis| corner[axis] + fragment.pixel()[axis]);
+            let [x, y] = [0, 1].map(|axis| corner[axis] + first_pixel(fragment)[axis] as i32);
             let inside = |lane: i32| u32::from(self.scissor.contains([x + lane % 2, y + lane / 2])) << lane;
             fragment.covered & sample_mask & ((0..4).map(inside).sum::<u32>() * FIRST_LANE)
         });
     }
 
     #[inline(never)]
-    fn blocks<const S: usize, const N: usize>(self, edges: [Edge; N], bounds: Rect, out: &mut Appender<Fragment>) {
+    fn blocks<const S: usize, const N: usize>(self, edges: [Edge; N], bounds: Rect, out: &mut Appender<Quad>) {
         for block in bounds.cells(BLOCK_SHIFTS).points() {
             let quads = Rect::cell(block, BLOCK_SHIFTS).intersect(bounds).cells(QUAD_SHIFTS);
-            let [low, high] = [quads.min, quads.max].map(|corner| corner.map(|quads| quads * 2 * PIXEL));
-            let extreme = |edge: &Edge, most| {
-                edge.at(from_fn(|at| if (edge.slopes[at] > 0) == most { high[at] } else { low[at] }))
-            };
-            if edges.iter().all(|edge| extreme(edge, false) >= 0) {
+            let low = [quads.min[0] * 2 * PIXEL, quads.min[1] * 2 * PIXEL];
+            let size = [quads.length(0) as i64 * 2 * i64::from(PIXEL), quads.length(1) as i64 * 2 * i64::from(PIXEL)];
+            // Each is negative if it is for any edge.
+            let (mut least, mut most) = (0, 0);
+            for edge in &edges {
+                let (across, down) = (i64::from(edge.slopes[0]) * size[0], i64::from(edge.slopes[1]) * size[1]);
+                least |= edge.at(low) + across.min(0) + down.min(0);
+                most |= edge.at(low) + across.max(0) + down.max(0);
+            }
+            if least >= 0 {
                 for row in quads.span(1) {
-                    let first = place([quads.min[0], row]);
-                    (first..first + quads.length(0) as u32).for_each(|at| self.push(out, at, full_coverage(S as u32)));
+                    for (place, quad) in (place([quads.min[0], row])..).zip(out.grow(quads.length(0))) {
+                        *quad = self.quad(place, full_coverage(S as u32));
+                    }
                 }
-            } else if edges.iter().all(|edge| extreme(edge, true) >= 0) {
+            } else if most >= 0 {
                 self.scan(&QuadEdges::<S, N>::of_edges(&edges, low), quads, out);
             }
         }
     }
 
     #[inline(always)]
-    fn scan<const S: usize, const N: usize>(self, edges: &QuadEdges<S, N>, quads: Rect, out: &mut Appender<Fragment>) {
+    fn scan<const S: usize, const N: usize>(self, edges: &QuadEdges<S, N>, quads: Rect, out: &mut Appender<Quad>) {
         let (mut row_change, mut row_place) = ([i32x4::ZERO; N], place(quads.min));
         for _ in quads.span(1) {
             let mut change = row_change;
@@ -129,30 +135,43 @@ impl Scanner {
     }
 
     #[inline(always)]
-    fn push(self, out: &mut Appender<Fragment>, place: u32, covered: u32) {
-        out.push_if(covered != 0, Fragment { covered, alive: covered, place: place as u16, primitive: self.primitive });
+    fn push(self, out: &mut Appender<Quad>, place: u32, covered: u32) {
+        out.push_if(covered != 0, self.quad(place, covered));
+    }
+
+    #[inline(always)]
+    fn quad(self, place: u32, covered: u32) -> Quad {
+        Quad { covered, alive: covered, place: place as u16, primitive: self.primitive }
     }
 }
 
 impl<const S: usize, const N: usize> QuadEdges<S, N> {
     /// At the quad whose corner is `origin`, in sub-pixels. Samples are whole pixels apart, so the bits below a pixel
     /// never change a sign, and are dropped.
+    #[inline(always)]
     fn of_edges(edges: &[Edge; N], origin: [i32; 2]) -> Self {
-        let values = from_fn(|sample| {
-            let offset = sample_offset(S, sample);
-            edges.map(|edge| {
-                let first = (edge.at(from_fn(|axis| origin[axis] + offset[axis])) >> SUBPIXEL_BITS).clamp(-FAR, FAR);
-                let [right, down] = edge.slopes;
-                i32x4::splat(first as i32) + i32x4::from_array([0, right, down, right + down])
-            })
-        });
-        QuadEdges { values, steps: [0, 1].map(|axis| edges.map(|edge| i32x4::splat(2 * edge.slopes[axis]))) }
+        let mut quad = QuadEdges { values: [[i32x4::ZERO; N]; S], steps: [[i32x4::ZERO; N]; 2] };
+        for (index, edge) in edges.iter().enumerate() {
+            let [right, down] = edge.slopes;
+            (quad.steps[0][index], quad.steps[1][index]) = (i32x4::splat(2 * right), i32x4::splat(2 * down));
+            for sample in 0..S {
+                let [x, y] = sample_offset(S, sample);
+                let first = (edge.at([origin[0] + x, origin[1] + y]) >> SUBPIXEL_BITS).clamp(-FAR, FAR);
+                quad.values[sample][index] =
+                    i32x4::splat(first as i32) + i32x4::from_array([0, right, down, right + down]);
+            }
+        }
+        quad
     }
 
     #[inline(always)]
     fn coverage(&self, change: [i32x4; N]) -> u32 {
-        let outside = |sample: usize| add(self.values[sample], change).into_iter().fold(i32x4::ZERO, |a, b| a | b);
-        (0..S).fold(full_coverage(S as u32), |inside, sample| inside ^ outside(sample).to_bitmask() << (4 * sample))
+        let mut inside = full_coverage(S as u32);
+        for (sample, &values) in self.values.iter().enumerate() {
+            let outside = add(values, change).into_iter().fold(i32x4::ZERO, |a, b| a | b);
+            inside ^= outside.to_bitmask() << (4 * sample);
+        }
+        inside
     }
 }
 
@@ -171,10 +190,11 @@ impl<const S: usize> QuadEdges<S, 3> {
         let (right, down) = (slope_x << SUBPIXEL_BITS, slope_y << SUBPIXEL_BITS);
         let lanes = i32x4::transpose([first, first + right, first + down, first + right + down]);
         let spread = |edges: i32x4| from_fn(|edge| i32x4::splat(edges.as_array()[edge]));
-        let values = from_fn(|sample| {
-            let [x, y] = from_fn(|axis| sample_offset(S, sample)[axis] - sample_offset(S, 0)[axis]);
-            add([lanes[0], lanes[1], lanes[2]], spread(slope_x * x + slope_y * y))
-        });
+        let mut values = [[lanes[0], lanes[1], lanes[2]]; S];
+        for (sample, values) in values.iter_mut().enumerate() {
+            let ([x, y], [first_x, first_y]) = (sample_offset(S, sample), sample_offset(S, 0));
+            *values = add(*values, spread(slope_x * (x - first_x) + slope_y * (y - first_y)));
+        }
         QuadEdges { values, steps: [spread(right + right), spread(down + down)] }
     }
 }
@@ -190,7 +210,7 @@ fn place([column, row]: [i32; 2]) -> u32 {
     row as u32 % (TILE[1] / 2) * TILE_COLUMNS + column as u32 % TILE_COLUMNS
 }
 
-fn restrict(fragments: &mut List<Fragment>, first: usize, coverage: impl Fn(Fragment) -> u32) {
+fn restrict(fragments: &mut List<Quad>, first: usize, coverage: impl Fn(Quad) -> u32) {
     fragments.retain_from(first, |fragment| {
         fragment.covered = coverage(*fragment);
         fragment.alive = fragment.covered;

@@ -1,13 +1,13 @@
 //! Hands fragments to kernels.
 
 use super::depth_stencil::{Exports, Tester};
-use super::fragments::{Fragment, Visible};
+use super::fragments::Visible;
 use super::record;
 use crate::raster::Draw;
-use crate::raster::bin::Chunk;
+use crate::raster::bin::{Census, Chunk};
 use bytemuck::cast;
 use scoria_compiler::abi::Resources;
-use scoria_compiler::stage::fragment::{Job, Quad, TILE_QUADS, Traits, VECTOR_BYTES, export, full_coverage};
+use scoria_compiler::stage::fragment::{Hints, Job, Quad, TILE_QUADS, Traits, export, full_coverage};
 use scoria_compiler::{Kernel, Program};
 use std::sync::Arc;
 use wide::{f32x4, i32x4};
@@ -15,28 +15,53 @@ use wide::{f32x4, i32x4};
 /// The fragments of one call: enough to pay for it, and few enough that their records stay in the nearest cache.
 const CALL_FRAGMENTS: usize = 128;
 
+/// This many quads of one primitive are worth a call of their own, to a kernel that keeps its record at hand.
+const LONG_RUN: usize = 32;
+/// Such a kernel is worth compiling for this many pixels of large primitives.
+const LARGE_PIXELS: u64 = 1 << 18;
+
 pub struct Kernels {
-    shade: Arc<Kernel>,
-    merge: Option<Arc<Kernel>>,
+    shade: Selected,
+    one_primitive: Option<Selected>,
+    merge: Option<Selected>,
+}
+
+struct Selected {
+    kernel: Arc<Kernel>,
+    hints: Hints,
 }
 
 impl Kernels {
-    pub fn select(draw: &Draw, invocations: u64) -> Option<Kernels> {
-        let programs = draw.raster.programs.as_ref()?;
-        // SAFETY: the draw's sets outlive the pass, by the crate's contract.
-        let select = |program: &Program| unsafe { program.select(draw.resources, &[], invocations) };
-        Some(Kernels { shade: select(&programs.shade), merge: programs.merge.as_ref().map(select) })
+    pub fn select(draw: &Draw, census: &Census) -> Option<Kernels> {
+        let programs = draw.raster.programs.as_ref().filter(|_| census.pixels > 0)?;
+        let select = |program: &Program, hints: Hints, invocations| {
+            // SAFETY: the draw's sets outlive the pass, by the crate's contract.
+            Selected { kernel: unsafe { program.select(draw.resources, hints.as_settings(), invocations) }, hints }
+        };
+        let has_long_runs =
+            census.large_pixels >= LARGE_PIXELS && !programs.traits.tests_late && !programs.traits.per_sample;
+        let one_primitive = Hints { is_one_primitive: 1, ..census.hints };
+        Some(Kernels {
+            shade: select(&programs.shade, census.hints, census.pixels),
+            one_primitive: has_long_runs.then(|| select(&programs.shade, one_primitive, census.large_pixels)),
+            merge: programs.merge.as_ref().map(|merge| select(merge, Hints::NONE, census.pixels)),
+        })
     }
 }
 
 /// What kernels read and write, apart from the tile.
-#[derive(Default)]
 pub struct Lists {
     quads: Vec<Quad>,
     /// The index of the visible primitive that each record is for.
-    recorded: Vec<u16>,
+    recorded: [u16; CALL_FRAGMENTS + 1],
     records: Vec<f32x4>,
     exports: Vec<i32x4>,
+}
+
+impl Default for Lists {
+    fn default() -> Lists {
+        Lists { quads: Vec::new(), recorded: [0; _], records: Vec::new(), exports: Vec::new() }
+    }
 }
 
 /// Shades fragments of one draw and one chunk.
@@ -55,20 +80,33 @@ pub struct Shader<'a> {
 
 impl Shader<'_> {
     /// For fragments that have passed their tests.
-    pub fn shade(&mut self, fragments: &[Fragment]) {
-        self.for_each_call(fragments, |shader| shader.run(&shader.kernels.shade));
+    pub fn shade(&mut self, mut fragments: &[Quad]) {
+        let kernels = self.kernels;
+        while let Some(kernel) = &kernels.one_primitive
+            && let Some(start) =
+                fragments.windows(LONG_RUN).position(|run| run[0].primitive == run[LONG_RUN - 1].primitive)
+        {
+            let (mixed, rest) = fragments.split_at(start);
+            self.for_each_call(mixed, |shader| shader.run_listed(&kernels.shade));
+            let length = rest.partition_point(|quad| quad.primitive == rest[0].primitive);
+            let run;
+            (run, fragments) = rest.split_at(length - length % self.traits.group);
+            self.lists.recorded[0] = run[0].primitive;
+            self.set_up(1);
+            self.run(kernel, run);
+        }
+        self.for_each_call(fragments, |shader| shader.run_listed(&kernels.shade));
     }
 
     /// Shades, tests and then writes. Returns the number of samples that pass.
-    pub fn shade_and_test<const S: usize>(&mut self, fragments: &[Fragment], tester: &mut Tester<S>) -> u64 {
+    pub fn shade_and_test<const S: usize>(&mut self, fragments: &[Quad], tester: &mut Tester<S>) -> u64 {
         let mut passed = 0;
         self.for_each_call(fragments, |shader| {
             let (traits, vectors) = (shader.traits, shader.traits.export_vectors);
             shader.lists.exports.resize(shader.lists.quads.len() * vectors, i32x4::ZERO);
-            shader.run(&shader.kernels.shade);
+            shader.run_listed(&shader.kernels.shade);
 
             let Lists { quads, recorded, exports, .. } = shader.lists;
-            let record_bytes = traits.interpolants.vectors() as u32 * VECTOR_BYTES;
             for (quad, exports) in quads.iter_mut().zip(exports.chunks_exact(vectors)) {
                 let kept = (0..S)
                     .map(|sample| (exports[export::SAMPLES] << (31 - sample as u32)).to_bitmask() << (4 * sample));
@@ -76,24 +114,22 @@ impl Shader<'_> {
                 if quad.alive == 0 {
                     continue;
                 }
-                let primitive = recorded[(quad.primitive / record_bytes) as usize];
-                let fragment =
-                    Fragment { covered: quad.covered, alive: quad.alive, place: quad.place as u16, primitive };
+                let primitive = &shader.primitives[usize::from(recorded[usize::from(quad.primitive)])];
                 let exports = Exports {
                     depth: traits.exports_depth.then(|| cast(exports[export::DEPTH])),
                     reference: traits.exports_stencil.then(|| exports[export::STENCIL]),
                 };
-                quad.alive = tester.test(fragment, &shader.primitives[usize::from(primitive)], exports);
+                quad.alive = tester.test(*quad, primitive, exports);
                 passed += u64::from(quad.alive.count_ones());
             }
             if let Some(merge) = &shader.kernels.merge {
-                shader.run(merge);
+                shader.run_listed(merge);
             }
         });
         passed
     }
 
-    fn for_each_call(&mut self, fragments: &[Fragment], mut call: impl FnMut(&mut Self)) {
+    fn for_each_call(&mut self, fragments: &[Quad], mut call: impl FnMut(&mut Self)) {
         for fragments in fragments.chunks(CALL_FRAGMENTS) {
             for sample in 0..if self.traits.per_sample { self.samples } else { 1 } {
                 self.job.sample = sample;
@@ -106,50 +142,58 @@ impl Shader<'_> {
     }
 
     /// Lists the quads that have a live sample in `wanted`, and sets up their primitives.
-    fn list(&mut self, fragments: &[Fragment], wanted: u32) {
-        let Lists { quads, recorded, records, .. } = self.lists;
-        let (group, vectors) = (self.traits.group, self.traits.interpolants.vectors());
-        let (keeps_apart, record_bytes) = (self.traits.reads_colors && group > 1, vectors as u32 * VECTOR_BYTES);
-        quads.clear();
-        recorded.resize(CALL_FRAGMENTS + 1, 0);
-        let (mut record_count, mut last) = (0, u16::MAX);
-        for fragment in fragments.iter().filter(|fragment| fragment.alive & wanted != 0) {
-            let place = u32::from(fragment.place);
-            if keeps_apart && quads[quads.len() & !(group - 1)..].iter().any(|quad| quad.place == place) {
-                pad(quads, group);
-            }
-            recorded[record_count] = fragment.primitive;
-            record_count += usize::from(fragment.primitive != last);
+    fn list(&mut self, fragments: &[Quad], wanted: u32) {
+        let (Lists { quads, recorded, .. }, group) = (&mut *self.lists, self.traits.group);
+        let (mut records, mut last) = (0, u16::MAX);
+        let live = fragments.iter().map(|fragment| {
+            recorded[usize::from(records)] = fragment.primitive;
+            records += u16::from(fragment.primitive != last);
             last = fragment.primitive;
-            quads.push(Quad {
-                offset: fragment.offset(&self.primitives[usize::from(last)]),
-                covered: fragment.covered,
-                alive: fragment.alive & wanted,
-                place,
-                primitive: (record_count as u32 - 1) * record_bytes,
-            });
+            Quad { alive: fragment.alive & wanted, primitive: records - 1, ..*fragment }
+        });
+        quads.clear();
+        if self.traits.reads_colors || self.traits.per_sample {
+            for quad in live.filter(|quad| quad.alive != 0) {
+                if quads[quads.len() & !(group - 1)..].iter().any(|other| other.place == quad.place) {
+                    pad(quads, group);
+                }
+                quads.push(quad);
+            }
+        } else {
+            quads.extend(live);
         }
         pad(quads, group);
+        self.set_up(records.into());
+    }
 
-        records.resize(records.len().max(record_count * vectors), f32x4::ZERO);
-        for (record, &primitive) in records.chunks_exact_mut(vectors).zip(&recorded[..record_count]) {
+    /// Writes the first `count` records.
+    fn set_up(&mut self, count: usize) {
+        let (Lists { recorded, records, .. }, vectors) = (&mut *self.lists, self.traits.interpolants.vectors());
+        records.resize(records.len().max(count * vectors), f32x4::ZERO);
+        for (record, &primitive) in records.chunks_exact_mut(vectors).zip(&recorded[..count]) {
             record::write(record, self.chunk, &self.primitives[usize::from(primitive)], &self.traits.interpolants);
         }
     }
 
-    fn run(&mut self, kernel: &Kernel) {
-        let Lists { quads, records, exports, .. } = self.lists;
+    fn run_listed(&mut self, kernel: &Selected) {
+        let quads = std::mem::take(&mut self.lists.quads);
+        self.run(kernel, &quads);
+        self.lists.quads = quads;
+    }
+
+    fn run(&mut self, Selected { kernel, hints }: &Selected, quads: &[Quad]) {
+        let Lists { records, exports, .. } = self.lists;
         (self.job.quads, self.job.count) = (quads.as_ptr() as u64, quads.len() as u32);
         (self.job.primitives, self.job.exports) = (records.as_ptr() as u64, exports.as_mut_ptr() as u64);
-        // SAFETY: the kernel was selected for these sets. The quads come in whole groups, and each names a record and
-        // a place in the tile. The exports have room for them whenever the kernel uses any.
-        unsafe { kernel.run(self.resources, &[], &self.job, self.scratch) }
+        // SAFETY: the kernel was selected for these sets and hints. The quads come in whole groups, and each has a
+        // record and a place in the tile. The exports have room for them whenever the kernel uses any.
+        unsafe { kernel.run(self.resources, hints.as_settings(), &self.job, self.scratch) }
     }
 }
 
 /// Fills up the last group with dead quads, which lie in the spare place after the tile.
 fn pad(quads: &mut Vec<Quad>, group: usize) {
     if let Some(&last) = quads.last() {
-        quads.resize((quads.len() + group - 1) & !(group - 1), Quad { alive: 0, place: TILE_QUADS, ..last });
+        quads.resize((quads.len() + group - 1) & !(group - 1), Quad { alive: 0, place: TILE_QUADS as u16, ..last });
     }
 }
