@@ -10,6 +10,9 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+/// The most tiles that a worker takes at once.
+const MOST_CLAIMED: usize = 8;
+
 /// What rendering must achieve.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Goal {
@@ -62,10 +65,17 @@ impl Canvas {
 
         let bins = Bins { scene, chunks: &self.chunks, kernels: &kernels };
         let (next, counters) = (AtomicUsize::new(0), Mutex::new(&mut self.counters));
+        // Neighbours go to one worker while plenty are left, as its prefetcher runs on along the rows of the images.
+        let claim = || {
+            let left = tiles.len().saturating_sub(next.load(Ordering::Relaxed));
+            let count = (left / (16 * workers.count())).clamp(1, MOST_CLAIMED);
+            let rest = tiles.get(next.fetch_add(count, Ordering::Relaxed)..).filter(|rest| !rest.is_empty())?;
+            Some(&rest[..count.min(rest.len())])
+        };
         workers.on_threads(tiles.len(), |worker| {
             worker.with(|worker, scratch: &mut tile::Scratch| {
                 let mut renderer = Renderer::new(bins, scratch, &mut worker.scratch);
-                while let Some(&tile) = tiles.get(next.fetch_add(1, Ordering::Relaxed)) {
+                for &tile in std::iter::from_fn(claim).flatten() {
                     let [start, end] = [tile, tile + 1].map(|tile| runs.partition_point(|run| run.tile < tile));
                     let is_fresh = !self.is_cleared && !self.cleared_tiles.contains(&tile);
                     renderer.render(tile, &runs[start..end], is_fresh, goal == Goal::End);

@@ -76,7 +76,8 @@ impl Programs {
 
 fn kernel_state(fixed: &FixedState) -> State {
     let colors = fixed.color_formats.iter().zip(&fixed.blend).enumerate().filter_map(|(index, (&format, &blend))| {
-        Some(ColorTarget { index, format: Format::of(format)?, blend, logic_op: fixed.logic_op })
+        let location = fixed.color_locations[index];
+        Some(ColorTarget { index, location, format: Format::of(format)?, blend, logic_op: fixed.logic_op })
     });
     State {
         samples: fixed.samples,

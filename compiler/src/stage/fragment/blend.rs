@@ -15,6 +15,8 @@ const ALPHA: usize = 3;
 #[derive(Clone, Debug)]
 pub struct ColorTarget {
     pub index: usize,
+    /// Of the shader's output.
+    pub location: u16,
     pub format: &'static Format,
     pub blend: vk::PipelineColorBlendAttachmentState,
     pub logic_op: Option<vk::LogicOp>,
@@ -22,7 +24,7 @@ pub struct ColorTarget {
 
 impl ColorTarget {
     pub(super) fn slots(&self) -> Range<u16> {
-        let first = slot::GENERIC + 4 * self.index as u16;
+        let first = slot::GENERIC + 4 * self.location;
         first..first + 4
     }
 
