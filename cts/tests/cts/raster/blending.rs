@@ -101,3 +101,13 @@ fn fragments_of_one_pixel_blend_in_primitive_order() {
     let state = painter(PASS_VALUE).blending(vk::BlendFactor::ONE, vk::BlendFactor::SRC_ALPHA);
     assert_eq!(SQUARE.paint(&gpu, &state, &vertices), expected);
 }
+
+#[test]
+fn signed_operands_are_clamped_but_factors_made_from_them_are_not() {
+    let gpu = Gpu::new();
+    let target = SQUARE.image(&gpu, vk::Format::R8_SNORM, 1);
+    let state = painter(PASS_VALUE).blending(vk::BlendFactor::ZERO, vk::BlendFactor::ONE_MINUS_SRC_COLOR);
+    let pass = SQUARE.pass().color(&target, [40.0 / 127.0; 4]);
+    draw(&gpu, &pass, &state, &[], &SQUARE.rectangle([0, 0, 2, 2], 0.5, [-3.0; 4]));
+    assert_eq!(gpu.read_image::<i8>(&target), [80; 4]);
+}

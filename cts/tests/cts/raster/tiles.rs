@@ -106,3 +106,28 @@ fn primitives_that_span_many_tiles_reach_each_once_and_in_order() {
     expected.iter_mut().step_by(2049).for_each(|pixel| *pixel = 70);
     assert!(gpu.read_image::<u8>(&target) == expected);
 }
+
+#[test]
+fn variants_for_large_flat_primitives_give_the_bits_of_general_code() {
+    let (gpu, square, mut rng) = (Gpu::new(), Square(512), fastrand::Rng::with_seed(7));
+    let state = painter("void main() { color = value * value; }");
+    let state = state.blending(vk::BlendFactor::SRC_ALPHA, vk::BlendFactor::ONE_MINUS_SRC_ALPHA);
+    let mut sprite = |rectangle| {
+        let tint = [rng.f32(), 0.0, 0.0, 0.7];
+        square.rectangle(rectangle, 0.5, tint).map(|mut vertex| {
+            vertex.value[1..3].copy_from_slice(&vertex.position[..2]);
+            vertex
+        })
+    };
+    let sprites = [[1, 3, 500, 511], [100, 9, 107, 30], [77, 0, 512, 301]].map(&mut sprite).concat();
+    // A triangle with perspective and no constant input, in the first pixel, takes the draw's hints away.
+    let mut spoiler = [[0.0, 0.0], [1.5, 0.0], [0.0, 1.5]].map(|at| square.vertex(at, 0.5, [at[0]; 4]));
+    spoiler[0].position = spoiler[0].position.map(|coordinate| 2.0 * coordinate);
+    let spoiled = square.paint(&gpu, &state, &[&sprites[..], &spoiler].concat());
+    let hinted = square.paint(&gpu, &state, &sprites);
+    assert_same(&hinted[1..], &spoiled[1..], "picture");
+    // At (-3/4, 1/2) and half a pixel, under the first sprite alone.
+    let [x, y] = [-0.75f32, 0.5].map(|at| at + 1.0 / 512.0);
+    let expected = [sprites[0].value[0], x, y, 0.7].map(|value| value * value * 0.49);
+    assert_near(hinted[384 * 512 + 64], expected, 1e-6, "blended colour");
+}
