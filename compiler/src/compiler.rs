@@ -25,6 +25,8 @@ pub struct Options {
     pub baseline_cpu: bool,
     /// Treat every program as hot, so that variants run from the start.
     pub always_hot: bool,
+    /// Also compile each kernel for 64-bit Arm, and discard it. This checks that back end on any host.
+    pub also_aarch64: bool,
     /// Print the IR after each pass.
     pub dump_ir: bool,
     /// Print the assembly of each kernel.
@@ -131,9 +133,4 @@ impl Compilation {
 /// A stage's function as the back end gets it for general code.
 pub fn lower(function: &Function) -> Result<Function> {
     passes::lower(function, &Known::default(), &Options::default())
-}
-
-/// Machine code for 64-bit Arm, which shows on any host that the back end can make it.
-pub fn compile_for_aarch64(function: &Function) -> Result<Vec<u8>> {
-    Ok(Target::new(Cpu::Aarch64)?.compile(&lower(function)?, false)?.bytes)
 }

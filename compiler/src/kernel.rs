@@ -2,7 +2,7 @@
 
 use crate::abi::Resources;
 use crate::cache::{Cache, Key};
-use crate::emit::{Code, Executable, Target};
+use crate::emit::{Code, Cpu, Executable, Target};
 use crate::float_mode::FloatMode;
 use crate::host::Host;
 use crate::ir::{Function, Service};
@@ -62,6 +62,10 @@ impl Machine {
             return Err(Error::TooLarge(format!(
                 "a workgroup's private variables take over {MOST_SCRATCH_BYTES} bytes"
             )));
+        }
+        if self.options.also_aarch64 {
+            self.options
+                .timed(name, "aarch64 code generation", || Target::new(Cpu::Aarch64)?.compile(&function, false))?;
         }
         if self.options.dump_asm {
             eprintln!("; {name}\n{function}");

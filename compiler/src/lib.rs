@@ -27,7 +27,7 @@ pub mod stage;
 pub mod texel;
 
 pub use cache::Cache;
-pub use compiler::{Compilation, Compiler, Options, compile_for_aarch64, lower};
+pub use compiler::{Compilation, Compiler, Options, lower};
 pub use error::{Error, Result};
 pub use float_mode::reset_float_mode;
 pub use kernel::{Kernel, Scratch};

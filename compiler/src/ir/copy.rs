@@ -10,6 +10,10 @@ pub trait Rewrite: Sized {
         None
     }
 
+    fn region(&mut self, copier: &mut Copier, region: &Region) {
+        copier.contents(region, self);
+    }
+
     fn construct(&mut self, copier: &mut Copier, construct: &Construct) {
         copier.construct(construct, self);
     }
@@ -83,6 +87,10 @@ impl<'a> Copier<'a> {
     }
 
     pub fn region(&mut self, region: &Region, rewrite: &mut impl Rewrite) {
+        rewrite.region(self, region);
+    }
+
+    pub fn contents(&mut self, region: &Region, rewrite: &mut impl Rewrite) {
         self.nodes(&region.nodes, rewrite);
         match &region.exit {
             Some(jump) if self.b.is_reachable() => rewrite.jump(self, jump),

@@ -78,6 +78,8 @@ plain! {
         Ballot,
         /// \[condition\] Whether it holds in any active lane.
         Any,
+        /// \[condition\] Whether it holds in every lane, active or not.
+        Every,
 
         /// What a shader asks of its stage. The stage's fixed function replaces these.
         Stage(StageOp),
@@ -387,6 +389,7 @@ impl Op {
             | Argument(_)
             | Setting(_)
             | Table(_)
+            | Every
             | Descriptor(_)
             | LaneIndex
             | QuadIndex

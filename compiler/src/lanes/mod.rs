@@ -103,6 +103,7 @@ impl Layout<'_> {
                 }
                 None => self.copier.inst(value),
             },
+            Op::Every => b.all(self.whole(arg(0))),
             Op::Any if self.shapes[arg(0)].is_uniform() => self.copier.value(arg(0)),
             Op::Any => b.any(b.and(self.active(), self.wide(arg(0)))),
             Op::Ballot => b.ballot(b.and(self.active(), self.wide(arg(0)))),
@@ -119,6 +120,12 @@ impl Layout<'_> {
                     true => b.binary(op, shifted, count),
                     false => shifts::by_lane(b, op, shifted, count),
                 }
+            }
+            Op::Binary(Binary::Or)
+                if shape == Shape::Varying
+                    && let Some((rotated, bytes)) = shifts::as_byte_rotation(self.source, def) =>
+            {
+                b.unary(Unary::Bytes(bytes), self.wide(rotated))
             }
             Op::Compare(op @ (Compare::ULt | Compare::ULe)) if shape == Shape::Varying => {
                 // Vectors compare signed numbers in one instruction, and unsigned ones in three.

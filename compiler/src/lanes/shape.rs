@@ -28,6 +28,10 @@ impl Shape {
         matches!(self, Shape::Linear { stride: 0, .. })
     }
 
+    pub fn is_linear(self) -> bool {
+        self != Shape::Varying
+    }
+
     fn zero_bits(self) -> u8 {
         if let Shape::Linear { zero_bits, .. } = self { zero_bits } else { 0 }
     }
@@ -162,7 +166,7 @@ impl Shapes {
             Op::LaneIndex => Shape::Linear { stride: 1, by_quad: false, zero_bits: 32 },
             Op::LaneInQuad => Shape::Linear { stride: 1, by_quad: true, zero_bits: 32 },
             Op::QuadIndex => per_quad,
-            Op::Any | Op::Ballot | Op::Call(_) => Shape::UNIFORM,
+            Op::Any | Op::Every | Op::Ballot | Op::Call(_) => Shape::UNIFORM,
             Op::WhenActive | Op::Atomic(..) => Shape::Varying,
             Op::Permute(_) | Op::Shuffle | Op::QuadFirst if arg(0).is_uniform() => arg(0),
             Op::Permute(pattern)

@@ -1,7 +1,19 @@
-//! Shifts whose count differs between lanes, which the back end has no instruction for.
+//! Shifts that have a better form in vectors, or no other.
 
 use crate::ir::*;
 
+/// Matches `x << n | x >> (32 - n)` for whole bytes, and gives `x` and the order of its bytes.
+pub fn as_byte_rotation(function: &Function, or: &Def) -> Option<(Value, [u8; 4])> {
+    let shift = |op| {
+        let def = or.args.iter().map(|&arg| &function.values[arg]).find(|def| def.op == Op::Binary(op))?;
+        Some((def.args[0], function.constant(def.args[1])?))
+    };
+    let ((value, left), (same, right)) = (shift(Binary::Shl)?, shift(Binary::UShr)?);
+    let fits = or.ty == Type::I32 && value == same && left + right == 32 && left % 8 == 0;
+    fits.then(|| (value, [0, 1, 2, 3].map(|byte| (byte + right as u8 / 8) % 4)))
+}
+
+/// A shift whose count differs between lanes.
 pub fn by_lane(b: &Builder, op: Binary, value: Value, count: Value) -> Value {
     if op == Binary::Shl {
         // The float -2^count has the count in its exponent, and is in range even for 31.

@@ -8,6 +8,7 @@ mod opt_combine;
 mod opt_control;
 mod opt_dead;
 mod opt_fuse;
+mod opt_interior;
 mod opt_loop_tails;
 mod opt_params;
 mod opt_ssa;
@@ -98,7 +99,8 @@ pub fn optimise_hot(function: &Function, options: &Options) -> Result<(Function,
             break;
         }
     }
-    Ok((run.function, gained))
+    let (run, versioned) = run.maybe("opt_interior", opt_interior::run)?;
+    Ok((run.function, gained || versioned))
 }
 
 /// Brings a stage's function down to what the back end takes.

@@ -10,7 +10,7 @@ use scoria_compiler::{Compiler, Options, Scratch};
 
 /// Runs a function with the addresses of `buffers` in its push constants, as general code or as a variant.
 fn run(function: Function, hot: bool, job: &Job, buffers: &mut [&mut [u32]]) {
-    let compiler = Compiler::new(Options { always_hot: hot, ..Options::default() }).unwrap();
+    let compiler = Compiler::new(Options { always_hot: hot, also_aarch64: true, ..Options::default() }).unwrap();
     let program = compiler.begin(None, false).program("test", function).unwrap();
     let mut resources: scoria_compiler::abi::Resources = bytemuck::Zeroable::zeroed();
     for (buffer, place) in buffers.iter_mut().zip(resources.push_constants.chunks_mut(16)) {

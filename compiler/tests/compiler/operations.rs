@@ -42,7 +42,6 @@ fn check(op: Op, from: Type, to: Type, arity: usize) {
         });
     }
     let (function, mut output) = (b.finish(), vec![0u64; 3 * cases]);
-    scoria_compiler::compile_for_aarch64(&function).unwrap();
     let job = Job { first: [0; 3], length: 0, count: [0; 3] };
     run(function, false, &job, &mut [bytemuck::cast_slice_mut(&mut input), bytemuck::cast_slice_mut(&mut output)]);
 

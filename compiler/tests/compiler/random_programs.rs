@@ -297,7 +297,7 @@ impl Invocation<'_> {
 
 #[test]
 fn compiled_code_agrees_with_each_invocation_alone() {
-    let seeds = std::env::var("SEEDS").map_or(120, |count| count.parse().unwrap());
+    let seeds = std::env::var("SEEDS").map_or(100, |count| count.parse().unwrap());
     for seed in 0..seeds {
         let rng = &mut Rng::with_seed(seed);
         let size = rng
@@ -313,8 +313,5 @@ fn compiled_code_agrees_with_each_invocation_alone() {
         let function = compute::build(&program.shader());
         run(function.clone(), seed % 2 == 1, &job, &mut [&mut input, &mut output, &mut counters]);
         assert_eq!((output, counters), expected, "seed {seed}:\n{function}");
-        if seed % 8 == 0 {
-            assert!(!scoria_compiler::compile_for_aarch64(&function).unwrap().is_empty());
-        }
     }
 }

@@ -1,0 +1,48 @@
+//! Each invocation runs once, with the right IDs, however workgroups fall on vectors and threads.
+
+use super::*;
+
+#[test]
+fn every_invocation_runs_once_with_its_ids() {
+    let groups = [37, 3, 2];
+    for size in [[1, 1, 1], [1, 3, 1], [4, 3, 2], [5, 2, 3], [8, 2, 1], [48, 1, 1]] {
+        let [x, y, z] = size;
+        let extent: [u32; 3] = std::array::from_fn(|axis| size[axis] * groups[axis]);
+        let source = format!(
+            "layout(local_size_x = {x}, local_size_y = {y}, local_size_z = {z}) in;
+             void main() {{
+                 uvec3 id = gl_GlobalInvocationID, extent = gl_NumWorkGroups * gl_WorkGroupSize;
+                 results[(id.z * extent.y + id.y) * extent.x + id.x] += 1 + gl_LocalInvocationIndex + 1000 * gl_WorkGroupID.x;
+             }}"
+        );
+        let expected = |index: u32| {
+            let id = [index % extent[0], index / extent[0] % extent[1], index / extent[0] / extent[1]];
+            1 + (id[2] % z * y + id[1] % y) * x + id[0] % x + 1000 * (id[0] / x)
+        };
+        check(&source, &[0], groups, &(0..extent.iter().product()).map(expected).collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn divergent_loops_run_to_their_own_ends() {
+    let source = "layout(local_size_x = 20) in;
+        void main() {
+            uint steps = 0;
+            for (uint n = gl_GlobalInvocationID.x + 1; n != 1; steps++) n = n % 2 == 0 ? n / 2 : 3 * n + 1;
+            results[gl_GlobalInvocationID.x] = steps;
+        }";
+    let next = |&n: &u32| (n != 1).then_some(if n % 2 == 0 { n / 2 } else { 3 * n + 1 });
+    let expected: Vec<u32> = (1..=200).map(|n| std::iter::successors(Some(n), next).count() as u32 - 1).collect();
+    in_both_tiers(|| check(source, &[0], [10, 1, 1], &expected));
+}
+
+#[test]
+fn a_workgroup_may_wait_for_the_one_before() {
+    let source = "layout(local_size_x = 1) in;
+        void main() {
+            uint own = gl_WorkGroupID.x, before = 1;
+            if (own > 0) do before = atomicAdd(results[own - 1], 0); while (before == 0);
+            atomicExchange(results[own], before + 1);
+        }";
+    check(source, &[0], [3000, 1, 1], &(2..3002).collect::<Vec<_>>());
+}
