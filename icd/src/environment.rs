@@ -66,7 +66,7 @@ const VARIABLES: &[Variable] = &[
     },
     Variable {
         name: "DEBUG",
-        expects: "any of ir, asm, times, perf, baseline and hot, with commas between them",
+        expects: "any of ir, asm, times, perf, baseline, hot and aarch64, with commas between them",
         apply: |settings, value| {
             let mut options = settings.compiler.clone();
             for word in value.split(',') {
@@ -77,6 +77,7 @@ const VARIABLES: &[Variable] = &[
                     "perf" => &mut options.perf_map,
                     "baseline" => &mut options.baseline_cpu,
                     "hot" => &mut options.always_hot,
+                    "aarch64" => &mut options.also_aarch64,
                     _ => return None,
                 } = true;
             }

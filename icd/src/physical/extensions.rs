@@ -59,7 +59,7 @@ const PROMOTED_TO_1_3: &[Extension] = extensions! {
 
 const NOT_PROMOTED: &[Extension] = extensions! {
     khr::{
-        calibrated_timestamps, index_type_uint8, line_rasterization, load_store_op_none,
+        calibrated_timestamps, dynamic_rendering_local_read, index_type_uint8, line_rasterization, load_store_op_none,
         maintenance5, maintenance6, map_memory2, push_descriptor, shader_clock, shader_expect_assume,
         shader_float_controls2, shader_maximal_reconvergence, shader_subgroup_rotate,
         shader_subgroup_uniform_control_flow, vertex_attribute_divisor, workgroup_memory_explicit_layout,

@@ -137,6 +137,7 @@ const EXTENSIONS: &[Row] = rows! {
     [PhysicalDeviceCustomBorderColorFeaturesEXT] { +customBorderColors +customBorderColorWithoutFormat }
     [PhysicalDeviceDepthClipControlFeaturesEXT] { +depthClipControl }
     [PhysicalDeviceDepthClipEnableFeaturesEXT] { +depthClipEnable }
+    [PhysicalDeviceDynamicRenderingLocalReadFeaturesKHR] { +dynamicRenderingLocalRead }
     [PhysicalDeviceDynamicRenderingUnusedAttachmentsFeaturesEXT] { +dynamicRenderingUnusedAttachments }
     [PhysicalDeviceExtendedDynamicStateFeaturesEXT] { +extendedDynamicState }
     [PhysicalDeviceExtendedDynamicState2FeaturesEXT] {

@@ -19,7 +19,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 const MAX_INLINE_BLOCKS: u32 = 32;
 
 /// An image is the same in every layout.
-const HOST_COPY_LAYOUTS: [vk::ImageLayout; 18] = {
+const HOST_COPY_LAYOUTS: [vk::ImageLayout; 19] = {
     use vk::ImageLayout as Layout;
     [
         Layout::GENERAL,
@@ -40,6 +40,7 @@ const HOST_COPY_LAYOUTS: [vk::ImageLayout; 18] = {
         Layout::PREINITIALIZED,
         Layout::PRESENT_SRC_KHR,
         Layout::ATTACHMENT_FEEDBACK_LOOP_OPTIMAL_EXT,
+        Layout::RENDERING_LOCAL_READ_KHR,
     ]
 };
 
