@@ -14,7 +14,7 @@ impl Format {
     pub fn image_features(&self, tiling: vk::ImageTiling) -> Features {
         // The host could write linear blocks behind the back of their decoded copy.
         let tiling_fits =
-            tiling == vk::ImageTiling::OPTIMAL || tiling == vk::ImageTiling::LINEAR && self.has_linear_tiling();
+            tiling == vk::ImageTiling::OPTIMAL || tiling == vk::ImageTiling::LINEAR && self.is_plain_color();
         if self.is_scaled() || !tiling_fits {
             return Features::empty();
         }
@@ -37,10 +37,13 @@ impl Format {
 
     /// As a texel buffer and as a vertex attribute.
     pub fn buffer_features(&self) -> Features {
-        let plain = matches!(self.kind, Kind::Color | Kind::SharedExponent) && self.numeric != Numeric::Srgb;
-        when(plain && self.kind == Kind::Color, Features::VERTEX_BUFFER)
-            | when(plain && !self.is_scaled(), Features::UNIFORM_TEXEL_BUFFER)
-            | self.storage_features(Features::STORAGE_TEXEL_BUFFER, Features::STORAGE_TEXEL_BUFFER_ATOMIC)
+        if !self.is_plain_color() || self.numeric == Numeric::Srgb {
+            return Features::empty();
+        }
+        let storage = self.storage_features(Features::STORAGE_TEXEL_BUFFER, Features::STORAGE_TEXEL_BUFFER_ATOMIC);
+        when(self.kind == Kind::Color, Features::VERTEX_BUFFER)
+            | when(!self.is_scaled(), Features::UNIFORM_TEXEL_BUFFER)
+            | when(self.bytes.is_power_of_two(), storage)
     }
 
     /// For optimally tiled 2D images.
@@ -48,8 +51,8 @@ impl Format {
         if self.is_color_attachment() || !self.is_color() { SAMPLE_COUNTS } else { vk::SampleCountFlags::TYPE_1 }
     }
 
-    fn has_linear_tiling(&self) -> bool {
-        self.is_color() && !self.is_compressed()
+    fn is_plain_color(&self) -> bool {
+        matches!(self.kind, Kind::Color | Kind::SharedExponent)
     }
 
     fn is_scaled(&self) -> bool {
@@ -63,7 +66,9 @@ impl Format {
     fn storage_features(&self, storage: Features, atomic: Features) -> Features {
         let formatless = Features::STORAGE_READ_WITHOUT_FORMAT | Features::STORAGE_WRITE_WITHOUT_FORMAT;
         let is_one_word = matches!(self.vk, vk::Format::R32_UINT | vk::Format::R32_SINT | vk::Format::R32_SFLOAT);
-        when(self.is_color_attachment() && self.numeric != Numeric::Srgb, storage | formatless)
+        // No shading language has a signed integer of two bits, and dEQP-VK stores values that it cannot hold.
+        let has_tiny_integer = self.numeric == Numeric::Sint && self.channels[3].is_some_and(|alpha| alpha.bits == 2);
+        when(self.is_plain_color() && !self.is_scaled() && !has_tiny_integer, storage | formatless)
             | when(is_one_word, atomic)
     }
 }

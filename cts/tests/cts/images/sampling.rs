@@ -120,8 +120,9 @@ fn anisotropy_keeps_stripes_that_run_along_the_footprint() {
         &Vec::from_iter((0..256).map(|index| [(index / 16 % 2 * 255) as u8, (index % 2 * 255) as u8, 0, 0])),
     );
     gpu.write_part(&image, image.level(1), &[[128u8, 128, 0, 0]; 64]);
-    let sampler = linear_sampler().max_lod(1.0).anisotropy_enable(true).max_anisotropy(8.0);
-    let expression = "textureGrad(picture, vec2(0.5, p.y / 16), vec2(0.25, 0), vec2(0, 0.0625))";
+    let sampler =
+        linear_sampler().min_filter(vk::Filter::NEAREST).max_lod(1.0).anisotropy_enable(true).max_anisotropy(8.0);
+    let expression = "textureGrad(picture, vec2(0.5, p.y / 16), vec2(0.25, 0), vec2(0, 0.07))";
     let inputs = [[0.0, 4.5, 0.0, 0.0], [0.0, 5.5, 0.0, 0.0]];
     let actual = evaluate(&gpu, SAMPLER_2D, image.sampled(gpu.sampler(&sampler)), expression, &inputs);
     assert_close(&actual, &[[0.0, 0.5, 0.0, 0.0], [1.0, 0.5, 0.0, 0.0]], 0.01, "stripes");

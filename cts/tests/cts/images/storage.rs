@@ -186,3 +186,22 @@ fn reads_outside_an_image_and_from_no_image_give_zeroes() {
     assert_eq!(fetch(image), [7.0, 0.0, 0.0, 0.0, 0.0].map(|red| [red, 0.0, 0.0, 1.0]));
     assert_eq!(fetch(Image { view: vk::ImageView::null(), ..image }), [[0.0; 4]; 5]);
 }
+
+/// Neighbouring texels are moved together when they all lie in one row of the image.
+#[test]
+fn rows_that_cross_an_edge_or_have_idle_lanes_move_only_their_own_texels() {
+    let gpu = Gpu::new();
+    let numbers = Vec::from_iter(1..=24u32);
+    let [source, target] =
+        [numbers, vec![99; 24]].map(|texels| filled(&gpu, image_info(vk::Format::R32_UINT, 12, 2), &texels));
+    let shader = "layout(local_size_x = 16) in;
+        layout(binding = 0, r32ui) readonly uniform uimage2D source;
+        layout(binding = 1, r32ui) writeonly uniform uimage2D target;
+        void main() {
+            ivec2 p = ivec2(gl_GlobalInvocationID) - ivec2(2, 0);
+            if (p.x >= 0 && p.x != 7) imageStore(target, p, imageLoad(source, p + ivec2(p.y, 0)));
+        }";
+    run(&gpu, shader, &[source.storage(), target.storage()], [1, 2, 1]);
+    let expected = [[1, 2, 3, 4, 5, 6, 7, 99, 9, 10, 11, 12], [14, 15, 16, 17, 18, 19, 20, 99, 22, 23, 24, 0]];
+    assert_eq!(gpu.read_image::<u32>(&target), expected.as_flattened());
+}
