@@ -27,6 +27,8 @@ pub struct Graphics<'a> {
     pub dynamic: Vec<vk::DynamicState>,
     /// A render pass object and its subpass. The [`Pass`] then gives only the area, samples and attachment count.
     pub subpass: (vk::RenderPass, u32),
+    /// The output location of each colour attachment. Empty for the usual ones.
+    pub locations: Vec<u32>,
     pub cache: vk::PipelineCache,
 }
 
@@ -102,6 +104,8 @@ impl Gpu {
             .color_attachment_formats(&pass.color_formats)
             .depth_attachment_format(pass.depth_format)
             .stencil_attachment_format(pass.stencil_format);
+        let mut locations =
+            vk::RenderingAttachmentLocationInfoKHR::default().color_attachment_locations(&state.locations);
         let handle = self.with_stages(&state.shaders, |stages| {
             let mut info = vk::GraphicsPipelineCreateInfo::default()
                 .stages(stages)
@@ -117,6 +121,9 @@ impl Gpu {
                 .render_pass(state.subpass.0)
                 .subpass(state.subpass.1)
                 .push_next(&mut rendering);
+            if !state.locations.is_empty() {
+                info = info.push_next(&mut locations);
+            }
             if state.tessellation.patch_control_points != 0 {
                 info = info.tessellation_state(&state.tessellation);
             }

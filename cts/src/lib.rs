@@ -21,6 +21,7 @@ mod instance;
 mod pass;
 mod paths;
 mod pipeline;
+mod process;
 mod shader;
 mod texels;
 
@@ -37,5 +38,6 @@ pub use instance::{Instance, load_entry};
 pub use pass::Pass;
 pub use paths::{build_dir, manifest, scratch_dir, source_dir};
 pub use pipeline::Pipeline;
+pub use process::{cpu_ticks, process_status, process_status_text};
 pub use shader::Shader;
 pub use texels::save_png;

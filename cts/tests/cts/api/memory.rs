@@ -1,6 +1,5 @@
 //! The heap, and memory that is ours or imported.
 
-use super::process_status;
 use scoria_cts::*;
 
 /// The size, the budget and the usage.

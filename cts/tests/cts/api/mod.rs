@@ -34,13 +34,6 @@ fn add(commands: &Commands, adder: &Pipeline, amount: u32) {
     commands.barrier();
 }
 
-/// A number from this process's `/proc/self/status`, such as `VmRSS` in KiB.
-fn process_status(name: &str) -> u64 {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':')).unwrap();
-    line.split_whitespace().next().unwrap().parse().unwrap()
-}
-
 /// A device with no features, and with this many queues.
 fn plain_device(
     instance: &ash::Instance,

@@ -1,6 +1,6 @@
 //! The driver as a guest: it stops when told, fails cleanly, and leaves nothing behind.
 
-use super::{add, adder, plain_device, process_status};
+use super::{add, adder, plain_device};
 use scoria_cts::*;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -17,12 +17,6 @@ fn add_on_a_new_device(amount: u32) {
 /// Threads and open files.
 fn handles() -> (u64, usize) {
     (process_status("Threads"), fs::read_dir("/proc/self/fd").unwrap().count())
-}
-
-/// The user and system time of this process, in hundredths of a second.
-fn cpu_ticks() -> u64 {
-    let stat = fs::read_to_string("/proc/self/stat").unwrap();
-    stat.rsplit(") ").next().unwrap().split(' ').skip(11).take(2).map(|ticks| ticks.parse::<u64>().unwrap()).sum()
 }
 
 /// Lets this process map only so many more bytes.

@@ -2,7 +2,6 @@
 
 use super::scene::render_afresh;
 use scoria_cts::*;
-use std::fs;
 
 const ADD: &str = "
     layout(binding = 0) buffer Numbers { float a, b, sum; };
@@ -15,10 +14,6 @@ unsafe extern "C" {
 
 /// `FE_UPWARD`.
 const ROUND_UP: i32 = if cfg!(target_arch = "aarch64") { 0x40_0000 } else { 0x800 };
-
-fn status_line(name: &str) -> String {
-    fs::read_to_string("/proc/self/status").unwrap().lines().find(|line| line.starts_with(name)).unwrap().into()
-}
 
 #[test]
 fn the_callers_rounding_mode_is_kept_and_changes_no_result() {
@@ -40,10 +35,10 @@ fn the_callers_rounding_mode_is_kept_and_changes_no_result() {
 #[test]
 fn no_signal_handler_is_installed() {
     in_child(&[], || {
-        let before = [status_line("SigCgt"), status_line("SigIgn")];
+        let before = ["SigCgt", "SigIgn"].map(process_status_text);
         let gpu = Gpu::unvalidated();
         super::scene::render(&gpu, vk::PipelineCache::null());
-        assert_eq!([status_line("SigCgt"), status_line("SigIgn")], before);
+        assert_eq!(["SigCgt", "SigIgn"].map(process_status_text), before);
         Vec::new()
     });
 }
@@ -82,7 +77,7 @@ fn denied_executable_memory_is_an_error_and_leaks_nothing() {
             for _ in 0..attempts {
                 assert_eq!(gpu.compute_pipeline(&shader, &bindings).err(), Some(vk::Result::ERROR_OUT_OF_HOST_MEMORY));
             }
-            status_line("VmData").split_whitespace().nth(1).unwrap().parse::<u32>().unwrap()
+            process_status("VmData")
         };
         let (before, after) = (kilobytes_after(20), kilobytes_after(200));
         assert!(after < before + 400, "memory grew from {before} kB to {after} kB");
