@@ -1,6 +1,6 @@
 //! Vertex and index buffers, draws, and transform feedback.
 
-use super::record;
+use super::{place, record};
 use crate::buffer::span;
 use crate::ffi::{Group, Handle, entry_points, slice};
 use ash::vk::{self, WHOLE_SIZE};
@@ -79,11 +79,6 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         };
     }
 };
-
-/// Sets consecutive items of a numbered list. Those past the device's limit are dropped.
-pub fn place<T>(list: &mut [T], first: u32, items: impl IntoIterator<Item = T>) {
-    list.iter_mut().skip(first as usize).zip(items).for_each(|(place, item)| *place = item);
-}
 
 /// Ranges of buffers, from parallel arrays. Any array may be null.
 unsafe fn spans(

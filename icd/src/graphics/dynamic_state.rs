@@ -1,6 +1,6 @@
 //! The commands that set dynamic state.
 
-use super::draw::place;
+use super::place;
 use crate::ffi::{Group, Handle, entry_points, slice};
 use ash::vk;
 use scoria_runtime::graphics::state::{DynamicState, MAX_COLOR_ATTACHMENTS, MAX_VIEWPORTS};

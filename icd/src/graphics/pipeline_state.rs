@@ -2,8 +2,8 @@
 //!
 //! A pointer that the specification says is ignored may hold anything, so each is followed only when its state applies.
 
-use super::draw::place;
 use super::dynamic_state::disabled_attachments;
+use super::place;
 use super::render_pass::Target;
 use crate::ffi::{Handle, find, slice};
 use ash::vk::{self, DynamicState as Dynamic};

@@ -103,8 +103,10 @@ impl Indirect {
     /// Ends early at the first record that is not all inside the buffer.
     fn calls(&self) -> impl Iterator<Item = DrawCall> {
         let count = self.count.map_or(self.most, |count| count.read::<u32>(0).unwrap_or(0).min(self.most));
-        (0..count).map_while(|draw_index| {
-            let offset = u64::from(draw_index) * u64::from(self.stride);
+        // No valid stride is zero, and with that one the buffer would never end.
+        let stride = u64::from(self.stride.max(size_of::<u32>() as u32));
+        (0..count).map_while(move |draw_index| {
+            let offset = u64::from(draw_index) * stride;
             Some(if self.indexed {
                 let [count, instances, first, base, first_instance] = self.arguments.read::<[u32; 5]>(offset)?;
                 DrawCall { first, count, vertex_offset: Some(base as i32), first_instance, instances, draw_index }
@@ -135,6 +137,13 @@ mod tests {
         let words = [3, 1, 0, 0, 0, 1, 0, 0, 9, 1, 0, 0, 12, 1, 0];
         let indirect = Indirect { arguments: span(&words), stride: 16, indexed: false, most: u32::MAX, count: None };
         assert_eq!(counts_and_indices(Calls::Indirect(indirect.into())), [(3, 0), (9, 2)]);
+    }
+
+    #[test]
+    fn a_stride_of_zero_does_not_repeat_a_draw_for_ever() {
+        let words = [3, 1, 0, 0];
+        let indirect = Indirect { arguments: span(&words), stride: 0, indexed: false, most: u32::MAX, count: None };
+        assert_eq!(counts_and_indices(Calls::Indirect(indirect.into())), [(3, 0)]);
     }
 
     #[test]

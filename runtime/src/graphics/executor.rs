@@ -59,18 +59,14 @@ impl<'a> Executor<'a> {
 
     /// Makes what earlier draws wrote visible to later ones.
     pub fn barrier(&mut self, _flags: vk::DependencyFlags) {
-        self.flush();
+        if let Some(pass) = &mut self.pass {
+            pass.flush();
+        }
     }
 
     /// Counts the invocations of a dispatch.
     pub fn dispatched(&mut self, compute_invocations: u64) {
         self.count(Counts { compute_invocations, ..Counts::default() });
-    }
-
-    fn flush(&mut self) {
-        if let Some(pass) = &mut self.pass {
-            pass.flush();
-        }
     }
 
     fn end_pass(&mut self) {
@@ -81,13 +77,11 @@ impl<'a> Executor<'a> {
     }
 
     fn draw(&mut self, Snapshot { pipeline, state, buffers }: &'a Snapshot, resources: &'a Resources, calls: &Calls) {
+        let counted = self.counts_fragments();
         let Some(pass) = &mut self.pass else {
             return log::error!("a draw is skipped, because it is outside a render pass");
         };
         let (geometry, raster) = (&pipeline.geometry, &pipeline.raster);
-        let counts_fragments =
-            |active: &ActiveQuery| matches!(active.pool.kind(), Kind::Occlusion | Kind::Statistics(_));
-        let counted = self.queries.iter().any(counts_fragments);
         calls.for_each(|call| {
             pass.draw(Draw { geometry, raster, state, buffers, resources, call, counted }, self.capture.as_mut());
         });
@@ -97,7 +91,10 @@ impl<'a> Executor<'a> {
         match *command {
             QueryCommand::Reset(ref queries) => pool.reset(queries.clone()),
             QueryCommand::Begin { query, stream } => {
-                self.count_draws();
+                // Draws that count no fragments add nothing to an occlusion query, so they may stay queued.
+                if pool.kind() != Kind::Occlusion || self.counts_fragments() {
+                    self.count_draws();
+                }
                 self.queries.push(ActiveQuery { pool, query, stream, sums: pool.kind().zeroes() });
             }
             QueryCommand::End { query } => {
@@ -109,7 +106,7 @@ impl<'a> Executor<'a> {
                 }
             }
             QueryCommand::Timestamp { query } => {
-                self.flush();
+                self.count_draws();
                 pool.publish(self.indices(query), Values::from_iter([query::timestamp()]));
             }
             // Earlier queries have ended by now, so there is nothing to wait for.
@@ -122,7 +119,11 @@ impl<'a> Executor<'a> {
         query..query.saturating_add(self.view_mask.count_ones().max(1))
     }
 
-    /// Gives the active queries what the pass has counted, before one joins or leaves them.
+    fn counts_fragments(&self) -> bool {
+        self.queries.iter().any(|active| matches!(active.pool.kind(), Kind::Occlusion | Kind::Statistics(_)))
+    }
+
+    /// Finishes the draws so far, and gives the active queries what they counted.
     fn count_draws(&mut self) {
         if let Some(draws) = self.pass.as_mut().map(Pass::count) {
             self.count(Counts { draws, ..Counts::default() });

@@ -41,7 +41,7 @@ fn clears_keep_their_place_among_draws_and_ignore_the_scissor() {
 }
 
 #[test]
-fn secondary_command_buffers_draw_into_the_open_pass_in_order() {
+fn nested_command_buffers_draw_into_the_open_pass_in_order() {
     let gpu = Gpu::new();
     let target = rows(&gpu, 1);
     let pass = Pass { flags: vk::RenderingFlags::CONTENTS_SECONDARY_COMMAND_BUFFERS, ..pass_on(&target, 9.0) };
@@ -53,11 +53,14 @@ fn secondary_command_buffers_draw_into_the_open_pass_in_order() {
     let info = vk::CommandBufferBeginInfo::default()
         .flags(vk::CommandBufferUsageFlags::RENDER_PASS_CONTINUE)
         .inheritance_info(&inheritance);
-    let secondaries = [(0..2, 1.0), (1..3, 2.0)].map(|(range, value)| {
-        gpu.record_with(vk::CommandBufferLevel::SECONDARY, &info, |commands| paint(commands, &pipeline, range, value))
-    });
-    // SAFETY: the secondaries were recorded for this pass.
-    gpu.run(|commands| commands.render(&pass, || unsafe { gpu.cmd_execute_commands(commands.handle, &secondaries) }));
+    let secondary = |record: &dyn Fn(&Commands)| gpu.record_with(vk::CommandBufferLevel::SECONDARY, &info, record);
+    // SAFETY: every secondary is recorded for this pass.
+    let execute =
+        |commands: &Commands, secondaries: &[_]| unsafe { gpu.cmd_execute_commands(commands.handle, secondaries) };
+    let [first, second] = [(0..2, 1.0), (1..3, 2.0)]
+        .map(|(range, value)| secondary(&|commands| paint(commands, &pipeline, range.clone(), value)));
+    let outer = secondary(&|commands| execute(commands, &[second]));
+    gpu.run(|commands| commands.render(&pass, || execute(commands, &[first, outer])));
     assert_eq!(gpu.read_image::<f32>(&target), [1.0, 2.0, 2.0, 9.0]);
 }
 
@@ -69,4 +72,17 @@ fn multiview_touches_only_the_layers_of_its_mask() {
     let pipeline = pipeline(&gpu, &painter("", "pushed + gl_ViewIndex"), &pass);
     gpu.run(|commands| commands.render(&pass, || paint(commands, &pipeline, 0..2, 10.0)));
     assert_eq!(gpu.read_image::<f32>(&target), [[10.0, 10.0, 9.0, 9.0], [OLD; 4], [12.0, 12.0, 9.0, 9.0]].concat());
+}
+
+#[test]
+fn a_draw_samples_the_attachment_that_it_writes() {
+    let gpu = Gpu::unvalidated();
+    let target = rows(&gpu, 1);
+    let pass = pass_on(&target, 0.0).load();
+    let state =
+        painter("layout(binding = 0) uniform sampler2D own;", "texelFetch(own, ivec2(gl_FragCoord), 0).x * pushed");
+    let bindings = gpu.bindings(&[target.sampled(gpu.sampler(&vk::SamplerCreateInfo::default()))]);
+    let pipeline = gpu.graphics_pipeline(&state, &pass, &bindings).unwrap();
+    gpu.run(|commands| commands.render(&pass, || paint(commands, &pipeline, 1..3, 5.0)));
+    assert_eq!(gpu.read_image::<f32>(&target), [OLD, 5.0 * OLD, 5.0 * OLD, OLD]);
 }
