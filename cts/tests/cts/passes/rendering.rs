@@ -76,6 +76,7 @@ fn multiview_touches_only_the_layers_of_its_mask() {
 
 #[test]
 fn a_draw_samples_the_attachment_that_it_writes() {
+    // The harness keeps images in the general layout, in which programs do this too, although validation objects.
     let gpu = Gpu::unvalidated();
     let target = rows(&gpu, 1);
     let pass = pass_on(&target, 0.0).load();
@@ -85,4 +86,36 @@ fn a_draw_samples_the_attachment_that_it_writes() {
     let pipeline = gpu.graphics_pipeline(&state, &pass, &bindings).unwrap();
     gpu.run(|commands| commands.render(&pass, || paint(commands, &pipeline, 1..3, 5.0)));
     assert_eq!(gpu.read_image::<f32>(&target), [OLD, 5.0 * OLD, 5.0 * OLD, OLD]);
+}
+
+#[test]
+fn outputs_go_to_the_attachments_that_take_their_locations() {
+    let gpu = Gpu::new();
+    let local_read = ash::khr::dynamic_rendering_local_read::Device::new(&gpu.instance, &gpu);
+    let targets = [(); 3].map(|()| rows(&gpu, 1));
+    let pass = targets.iter().fold(Pass::new(WIDTH, 1), |pass, target| pass.color(target, [9.0; 4]));
+    let state = painter("layout(location = 1) out float other;", "(other = 2) - 1");
+    let state = Graphics { locations: vec![1, vk::ATTACHMENT_UNUSED, 0], ..state };
+    let pipeline = pipeline(&gpu, &state, &pass);
+    let locations = vk::RenderingAttachmentLocationInfoKHR::default().color_attachment_locations(&state.locations);
+    gpu.run(|commands| {
+        commands.render(&pass, || {
+            // SAFETY: the locations are those of the pipeline.
+            unsafe { (local_read.fp().cmd_set_rendering_attachment_locations_khr)(commands.handle, &locations) };
+            paint(commands, &pipeline, 0..WIDTH, 0.0);
+        })
+    });
+    assert_eq!(targets.map(|target| gpu.read_image::<f32>(&target)), [[2.0; 4], [9.0; 4], [1.0; 4]]);
+}
+
+#[test]
+fn a_pipeline_and_a_pass_may_each_lack_an_attachment_of_the_other() {
+    let gpu = Gpu::new();
+    let [shared, extra] = [(); 2].map(|()| rows(&gpu, 1));
+    let depth = gpu.image(vk::Format::D32_SFLOAT, WIDTH, 1);
+    let state = painter("", "pushed").depth_test(vk::CompareOp::NEVER);
+    let pipeline = pipeline(&gpu, &state, &pass_on(&shared, 9.0).depth_stencil(&depth, 0.0, 0));
+    let pass = pass_on(&shared, 9.0).color(&extra, [8.0; 4]);
+    gpu.run(|commands| commands.render(&pass, || paint(commands, &pipeline, 0..2, 1.0)));
+    assert_eq!([shared, extra].map(|image| gpu.read_image::<f32>(&image)), [[1.0, 1.0, 9.0, 9.0], [8.0; 4]]);
 }
