@@ -29,7 +29,12 @@ impl Layout<'_> {
                 self.rest();
             }
             Some(jump) if self.b.is_reachable() => {
-                let args = self.args(jump);
+                let mut args = self.args(jump);
+                for (arg, &param) in args.iter_mut().zip(self.source.params(jump.target)) {
+                    if self.frozen.contains(param) {
+                        *arg = self.b.select(self.active(), *arg, self.copier.value(param));
+                    }
+                }
                 self.b.jump(self.copier.label(jump.target), &args);
             }
             _ => self.b.unreachable(),
@@ -125,8 +130,11 @@ impl Layout<'_> {
         let gathering = gathering.expect("a masked label gathers");
         b.set(gathering.arrived, b.or(b.get(gathering.arrived), active));
         let is_first = std::mem::take(&mut gathering.is_empty);
-        for (&param, arg) in gathering.params.iter().zip(args) {
-            b.set(param, if is_first { arg } else { b.select(active, arg, b.get(param)) });
+        for ((&param, arg), &result) in gathering.params.iter().zip(args).zip(self.source.params(jump.target)) {
+            b.set(
+                param,
+                if is_first || self.frozen.contains(result) { arg } else { b.select(active, arg, b.get(param)) },
+            );
         }
     }
 

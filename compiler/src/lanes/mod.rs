@@ -4,6 +4,7 @@
 //! out. A value that is affine in the lane is represented by its first lane, until something needs the whole vector.
 
 mod control;
+mod frozen;
 mod memory;
 mod shape;
 mod shifts;
@@ -18,10 +19,12 @@ use shape::Shape;
 
 pub fn run(function: &Function) -> Function {
     let b = Builder::replacing(function);
+    let shapes = Shapes::of(function);
     let mut layout = Layout {
         b: &b,
         source: function,
-        shapes: Shapes::of(function),
+        frozen: frozen::find(function, &shapes),
+        shapes,
         copier: Copier::new(function, &b, Function::EXIT),
         mask: b.var(b.bool(true)),
         gatherings: Vec::new(),
@@ -36,6 +39,7 @@ struct Layout<'a> {
     b: &'a Builder,
     source: &'a Function,
     shapes: Shapes,
+    frozen: cranelift_entity::EntitySet<Value>,
     copier: Copier<'a>,
     /// The active lanes. Code that has effects never runs without any.
     mask: Var,

@@ -1,6 +1,8 @@
 //! The workloads. Each is one file of `shaders/`, compiled after `inputs.glsl` once for each of its stages.
 
+use std::borrow::Cow;
 use std::iter::{repeat_with, zip};
+use std::time::{Duration, Instant};
 
 use scoria_cts::*;
 use vk::ShaderStageFlags as Stage;
@@ -13,9 +15,10 @@ const TEXTURE_SIZE: u32 = 1024;
 /// Quads along a side of an indexed mesh. `skinning.glsl` relies on it.
 const MESH_CELLS: u32 = 255;
 
+#[derive(Clone)]
 pub struct Workload {
     pub name: &'static str,
-    source: &'static str,
+    source: Cow<'static, str>,
     kind: Kind,
 }
 
@@ -30,6 +33,10 @@ enum Kind {
     Sprites {
         count: u32,
     },
+    /// The same, each in a draw of its own.
+    Draws {
+        count: u32,
+    },
     /// An indexed, depth-tested grid.
     Mesh {
         instances: u32,
@@ -40,13 +47,15 @@ enum Kind {
     },
 }
 
+macro_rules! source {
+    ($name:ident) => {
+        concat!(include_str!("shaders/inputs.glsl"), include_str!(concat!("shaders/", stringify!($name), ".glsl")))
+    };
+}
+
 macro_rules! workloads {
     ($($name:ident: $kind:expr,)*) => {
-        [$(Workload {
-            name: stringify!($name),
-            source: concat!(include_str!("shaders/inputs.glsl"), include_str!(concat!("shaders/", stringify!($name), ".glsl"))),
-            kind: $kind,
-        }),*]
+        [$(Workload { name: stringify!($name), source: Cow::Borrowed(source!($name)), kind: $kind }),*]
     };
 }
 
@@ -64,8 +73,29 @@ pub const WORKLOADS: [Workload; 11] = workloads! {
     pebbles: Kind::Patches { count: 600 },
 };
 
+/// Workloads with `times` as much of the thing that each is named for.
+pub fn growing(times: u32) -> [Workload; 5] {
+    let step = "x = fract(x * floats[uint(x.y * 999)] + x.yzwx); if (x.x < 0.1) x = sqrt(x);\n";
+    let long_shader = format!(
+        "{}layout(local_size_x = 64) in;
+         void main() {{ vec4 x = vectors[gl_GlobalInvocationID.x]; {} vector_results[gl_GlobalInvocationID.x] = x; }}",
+        include_str!("shaders/inputs.glsl"),
+        step.repeat(100 * times as usize)
+    );
+    [
+        ("triangles", source!(sparks).into(), Kind::Sprites { count: 100_000 * times }),
+        ("patches", source!(pebbles).into(), Kind::Patches { count: 2000 * times }),
+        ("draws", source!(sparks).into(), Kind::Draws { count: 10_000 * times }),
+        ("workgroups", source!(particles).into(), Kind::Float([800 * times, 1, 1])),
+        ("statements", long_shader.into(), Kind::Float([512, 1, 1])),
+    ]
+    .map(|(name, source, kind)| Workload { name, source, kind })
+}
+
 /// A workload that is ready to run.
 pub struct Job {
+    /// How long the pipeline took to create.
+    pub creation: Duration,
     kind: Kind,
     pipeline: Pipeline,
     output: Buffer,
@@ -75,7 +105,7 @@ pub struct Job {
 }
 
 impl Workload {
-    pub fn prepare(&self, gpu: &Gpu) -> Job {
+    pub fn prepare(&self, gpu: &Gpu, cache: vk::PipelineCache) -> Job {
         let mut random = fastrand::Rng::with_seed(1);
         let words: Vec<_> = repeat_with(|| random.u32(..)).take(WORDS).collect();
         let floats: Vec<_> = repeat_with(|| random.f32()).take(WORDS).collect();
@@ -88,16 +118,20 @@ impl Workload {
 
         let target = gpu.image(vk::Format::R8G8B8A8_UNORM, WIDTH, HEIGHT);
         let mut pass = Pass::new(WIDTH, HEIGHT).color(&target, [0.0; 4]);
-        let pipeline = match self.graphics() {
-            None => gpu.compute_pipeline(&self.shader(Stage::COMPUTE), &bindings),
+        let (start, pipeline) = match self.graphics() {
+            None => {
+                let shader = self.shader(Stage::COMPUTE);
+                (Instant::now(), gpu.cached_compute_pipeline(&shader, &bindings, cache))
+            }
             Some(state) => {
                 if state.depth_stencil.depth_test_enable != 0 {
                     pass = pass.depth_stencil(&gpu.image(vk::Format::D32_SFLOAT, WIDTH, HEIGHT), 1.0, 0);
                 }
-                gpu.graphics_pipeline(&state, &pass, &bindings)
+                (Instant::now(), gpu.graphics_pipeline(&Graphics { cache, ..state }, &pass, &bindings))
             }
         };
-        Job { kind: self.kind, pipeline: pipeline.unwrap(), output, indices: gpu.buffer(&grid()), target, pass }
+        let (creation, pipeline) = (start.elapsed(), pipeline.unwrap());
+        Job { creation, kind: self.kind, pipeline, output, indices: gpu.buffer(&grid()), target, pass }
     }
 
     /// The source sees a macro with the name of its stage.
@@ -112,7 +146,7 @@ impl Workload {
         Some(match self.kind {
             Kind::Exact(_) | Kind::Float(_) => return None,
             Kind::FullScreen => Graphics::new([Shader::full_screen(), self.shader(Stage::FRAGMENT)]),
-            Kind::Sprites { .. } => with(&[])
+            Kind::Sprites { .. } | Kind::Draws { .. } => with(&[])
                 .topology(vk::PrimitiveTopology::TRIANGLE_STRIP)
                 .blending(vk::BlendFactor::SRC_ALPHA, vk::BlendFactor::ONE_MINUS_SRC_ALPHA),
             Kind::Mesh { .. } => with(&[]).depth_test(vk::CompareOp::LESS),
@@ -150,6 +184,10 @@ impl Job {
             Kind::Exact(groups) | Kind::Float(groups) => commands.dispatch(groups),
             Kind::FullScreen => draw(3, 1),
             Kind::Sprites { count } => draw(4, count),
+            Kind::Draws { count } => commands.render(&self.pass, || {
+                // SAFETY: the command buffer is being recorded.
+                (0..count).for_each(|sprite| unsafe { commands.gpu.cmd_draw(commands.handle, 4, 1, 0, sprite) })
+            }),
             Kind::Patches { count } => draw(1, count),
             Kind::Mesh { instances } => {
                 commands.render(&self.pass, || commands.draw_indexed(6 * MESH_CELLS * MESH_CELLS, instances))

@@ -128,3 +128,18 @@ fn a_shader_with_side_effects_runs_once_for_each_vertex_that_is_named() {
     });
     assert_eq!(runs.read::<u32>(), [0, 3, 3, 0, 3, 0, 3, 0, 0, 0, 0, 0, 0, 0, 0, 0]);
 }
+
+#[test]
+fn an_endless_draw_loses_the_device_at_the_time_limit() {
+    in_child(&[("SCORIA_TIMEOUT_MS", "200")], || {
+        let (gpu, pass, mut state) = (Gpu::new(), Pass::new(1, 1), Graphics::new([numbering()]));
+        state.raster.rasterizer_discard_enable = vk::TRUE;
+        let pipeline = gpu.graphics_pipeline(&state, &pass, &gpu.bindings(&[])).unwrap();
+        let outcome = gpu.try_run(|commands| {
+            commands.bind(&pipeline);
+            commands.render(&pass, || commands.draw(u32::MAX, u32::MAX));
+        });
+        assert_eq!(outcome, Err(vk::Result::ERROR_DEVICE_LOST));
+        Vec::new()
+    });
+}

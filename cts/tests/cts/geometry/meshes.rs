@@ -9,7 +9,8 @@ const CORNERS: &str = "layout(location = 0) in vec4 given;
     layout(location = 0) out vec4 corner;
     void main() { corner = given; }";
 
-fn mesh_state(corners: u32, spacing: &str, shade: &str) -> Graphics<'static> {
+/// Each vertex carries `ballast` further vectors, which `shade` may read.
+fn mesh_state(corners: u32, spacing: &str, ballast: u32, shade: &str) -> Graphics<'static> {
     // `precise` sums of two terms give the same bits in either order.
     let (domain, edges, place) = match corners {
         3 => ("triangles", "edge(1, 2), edge(2, 0), edge(0, 1), 0", "t.x * at(0) + t.y * at(1) + t.z * at(2)"),
@@ -34,16 +35,19 @@ fn mesh_state(corners: u32, spacing: &str, shade: &str) -> Graphics<'static> {
         "layout({domain}, {spacing}) in;
          layout(location = 0) in vec4 kept[];
          layout(location = 0) out vec3 tint;
+         layout(location = 1) out vec4 ballast[{ballast}];
          #define at(corner) kept[corner].xy
          void main() {{
              vec3 t = gl_TessCoord;
              precise vec2 place = {place};
              gl_Position = vec4(place, 0, 1);
              tint = fract(t * 7 + kept[0].xyx * 31);
+             for (int index = 0; index < {ballast}; index++) ballast[index] = vec4(0.5);
          }}"
     );
     let fragment = format!(
         "layout(location = 0) in vec3 tint;
+         layout(location = 1) in vec4 ballast[{ballast}];
          layout(location = 0) out vec4 color;
          void main() {{ color = {shade}; }}"
     );
@@ -62,7 +66,7 @@ fn neighbouring_patches_with_random_levels_leave_no_gap_and_no_overlap() {
     let pass = Pass::new(SIDE, SIDE).color(&target, [0.0; 4]);
     let spacings = ["equal_spacing", "fractional_even_spacing", "fractional_odd_spacing"];
     for (corners, spacing) in [3, 4].into_iter().flat_map(|corners| spacings.map(|spacing| (corners, spacing))) {
-        let state = mesh_state(corners, spacing, "vec4(gl_FrontFacing ? 1 : -1)");
+        let state = mesh_state(corners, spacing, 1, "vec4(gl_FrontFacing ? 1 : -1)");
         let state = state.blending(vk::BlendFactor::ONE, vk::BlendFactor::ONE);
         let pipeline = gpu.graphics_pipeline(&state, &pass, &gpu.bindings(&[])).unwrap();
         let vertices = (0..(CELLS + 1).pow(2)).map(|vertex| {
@@ -92,7 +96,7 @@ fn neighbouring_patches_with_random_levels_leave_no_gap_and_no_overlap() {
 }
 
 /// Blends triangular patches of level 16 that lie at random over one another, in draws of `per_draw`.
-fn draw_scattered(gpu: &Gpu, patches: u32, per_draw: u32) -> Vec<[u8; 4]> {
+fn draw_scattered(gpu: &Gpu, patches: u32, per_draw: u32, ballast: u32) -> Vec<[u8; 4]> {
     let mut random = fastrand::Rng::with_seed(2);
     let vertices = (0..patches).flat_map(|_| {
         let [x, y] = [(); 2].map(|()| random.f32() * 2.2 - 1.2);
@@ -101,7 +105,8 @@ fn draw_scattered(gpu: &Gpu, patches: u32, per_draw: u32) -> Vec<[u8; 4]> {
     let vertices = gpu.buffer(&Vec::from_iter(vertices));
     let target = gpu.image(vk::Format::R8G8B8A8_UNORM, SIDE, SIDE);
     let pass = Pass::new(SIDE, SIDE).color(&target, [0.0; 4]);
-    let state = mesh_state(3, "equal_spacing", "vec4(tint, 0.5)");
+    let state =
+        mesh_state(3, "equal_spacing", ballast, "vec4(tint, ballast[int(gl_FragCoord.x) % ballast.length()].w)");
     let state = state.blending(vk::BlendFactor::SRC_ALPHA, vk::BlendFactor::ONE_MINUS_SRC_ALPHA);
     let pipeline = gpu.graphics_pipeline(&state, &pass, &gpu.bindings(&[])).unwrap();
     gpu.run(|commands| {
@@ -120,7 +125,23 @@ fn draw_scattered(gpu: &Gpu, patches: u32, per_draw: u32) -> Vec<[u8; 4]> {
 #[test]
 fn one_draw_of_thousands_of_patches_is_the_same_as_many_draws() {
     let gpu = Gpu::new();
-    let whole = draw_scattered(&gpu, 2048, 2048);
+    let whole = draw_scattered(&gpu, 2048, 2048, 1);
     assert!(whole.iter().filter(|pixel| pixel[3] > 0).count() > whole.len() * 9 / 10);
-    assert!(whole == draw_scattered(&gpu, 2048, 4));
+    assert!(whole == draw_scattered(&gpu, 2048, 4, 1));
+}
+
+#[test]
+fn ten_times_the_patches_take_ten_times_as_long_and_hardly_more_memory() {
+    in_child(&[("SCORIA_THREADS", "2")], || {
+        let gpu = Gpu::new();
+        let [(ticks, peak), (more_ticks, later_peak)] = [400, 4000].map(|patches| {
+            let start = cpu_ticks();
+            draw_scattered(&gpu, patches, patches, 30);
+            (cpu_ticks() - start, process_status("VmHWM") << 10)
+        });
+        assert!(more_ticks < 20 * ticks, "{ticks} ticks, then {more_ticks}");
+        // Keeping the larger draw's vertices would take some 300 MB.
+        assert!(later_peak - peak < 16 << 20, "{peak} bytes, then {later_peak}");
+        Vec::new()
+    });
 }

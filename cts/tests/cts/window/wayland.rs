@@ -114,11 +114,12 @@ fn vkcube_appears_on_the_screen_and_turns() {
     vkcube.args(["--width", "200", "--height", "200"]);
     let _vkcube =
         Process(vkcube.env("VK_DRIVER_FILES", manifest()).env("VK_ICD_FILENAMES", manifest()).spawn().unwrap());
-    // vkcube draws a cube that has a cyan logo, on a background of 20% grey, which is 124 in sRGB.
+    // vkcube draws a cube that has a cyan logo, on a background of 20% grey. Its versions differ in choosing sRGB.
     let picture = || {
         let pixels = weston.screenshot();
         let has_logo = pixels.iter().any(|&[red, green, blue]| green.min(blue).saturating_sub(red) > 30);
-        (has_logo && pixels.iter().filter(|&&pixel| pixel == [124; 3]).count() > 20_000).then_some(pixels)
+        let background = pixels.iter().filter(|pixel| [[51; 3], [124; 3]].contains(pixel)).count();
+        (has_logo && background > 20_000).then_some(pixels)
     };
     let first = eventually("the cube", picture);
     eventually("it to turn", || {

@@ -1,0 +1,102 @@
+//! The tables that the benchmark prints.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use crate::measure::{Task, median};
+use crate::workloads::{Workload, growing};
+
+/// Creating a pipeline is too short to time only once.
+const CREATIONS: usize = 9;
+
+fn print_row(name: &str, cells: impl IntoIterator<Item = String>) {
+    println!("{name:<16}{}", cells.into_iter().map(|cell| format!("{cell:>14}")).collect::<String>());
+}
+
+fn print_head(name: &str, columns: &[&str]) {
+    println!();
+    print_row(name, columns.iter().map(|&column| column.into()));
+}
+
+fn print_numbers(name: &str, numbers: &[f64]) {
+    print_row(name, numbers.iter().map(|number| format!("{number:.2}")));
+}
+
+fn print_mean(columns_before: usize, ratios: &[f64]) {
+    let mean = ratios.iter().product::<f64>().powf(1.0 / ratios.len() as f64);
+    print_row("geometric mean", vec![String::new(); columns_before].into_iter().chain([format!("{mean:.2}")]));
+}
+
+/// Each driver's time, and the best other driver's over the last one's. Results must agree with the first driver's.
+pub fn speed(workloads: &[Workload], drivers: &[(String, PathBuf)]) -> Result<()> {
+    let names = drivers.iter().map(|(name, _)| name.as_str());
+    print_head("run, ms", &Vec::from_iter(names.chain((drivers.len() > 1).then_some("lead"))));
+    let (mut leads, mut faults) = (Vec::new(), Vec::new());
+    for workload in workloads {
+        let (mut times, mut reference) = (Vec::new(), None);
+        for (name, manifest) in drivers {
+            let outcome = Task::new(workload.name).in_child(manifest, &[]).and_then(|figures| {
+                let expected = reference.get_or_insert_with(|| figures.result.clone());
+                ensure!(workload.agrees(expected, &figures.result), "the result differs");
+                Ok(figures.run_ms)
+            });
+            times.push(outcome.map_err(|error| faults.push(format!("{} on {name}: {error}", workload.name))).ok());
+        }
+        let lead = lead(&times).inspect(|&lead| leads.push(lead));
+        let cells = times.into_iter().chain(lead.map(Some));
+        print_row(workload.name, cells.map(|cell| cell.map_or("failed".into(), |number| format!("{number:.2}"))));
+    }
+    if !leads.is_empty() {
+        print_mean(drivers.len(), &leads);
+    }
+    ensure!(faults.is_empty(), "{}", faults.join("\n"));
+    Ok(())
+}
+
+fn lead(times: &[Option<f64>]) -> Option<f64> {
+    let (last, others) = times.split_last()?;
+    Some(others.iter().flatten().copied().reduce(f64::min)? / (*last)?)
+}
+
+/// Two threads against one, and the share of serial work that would explain the ratio by Amdahl's law.
+pub fn threads(workloads: &[Workload], manifest: &Path) -> Result<()> {
+    print_head("run, ms", &["one thread", "two threads", "ratio", "serial, %"]);
+    for workload in workloads {
+        let time = |threads| Task::new(workload.name).in_child(manifest, &[("SCORIA_THREADS", threads)]);
+        let (one, two) = (time("1")?.run_ms, time("2")?.run_ms);
+        print_numbers(workload.name, &[one, two, one / two, (200.0 * two / one - 100.0).max(0.0)]);
+    }
+    Ok(())
+}
+
+/// The first pipeline of a process, from an empty cache and from the data that another process saved.
+pub fn cache(workloads: &[Workload], manifest: &Path) -> Result<()> {
+    print_head("creation, ms", &["cold", "warm", "ratio"]);
+    let mut ratios = Vec::new();
+    for workload in workloads {
+        let cold = Task { create_only: true, ..Task::new(workload.name) };
+        let warm = Task { cache: cold.in_child(manifest, &[])?.cache, ..cold.clone() };
+        let time = |task: &Task| {
+            let times = (0..CREATIONS).map(|_| Ok(task.in_child(manifest, &[])?.create_ms));
+            times.collect::<Result<_>>().map(median)
+        };
+        let (cold, warm) = (time(&cold)?, time(&warm)?);
+        ratios.push(cold / warm);
+        print_numbers(workload.name, &[cold, warm, cold / warm]);
+    }
+    print_mean(2, &ratios);
+    Ok(())
+}
+
+/// What ten times the work costs.
+pub fn growth(manifest: &Path) -> Result<()> {
+    print_head("ten times the", &["run, ratio", "create, ratio", "peak, MB", "was, MB"]);
+    for Workload { name, .. } in growing(1) {
+        let [small, large] = [1, 10].map(|times| Task { times, ..Task::new(name) }.in_child(manifest, &[]));
+        let (small, large) = (small?, large?);
+        let ratios = [large.run_ms / small.run_ms, large.create_ms / small.create_ms];
+        print_numbers(name, &[ratios, [large.peak_mb, small.peak_mb]].concat());
+    }
+    Ok(())
+}
