@@ -87,14 +87,19 @@ impl Cache {
         self.made_bytes.store(0, Ordering::Relaxed);
     }
 
+    /// The value of an entry, or its first fields.
+    pub(crate) fn get<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
+        let bytes = self.entries.read().get(&key)?.clone();
+        postcard::from_bytes(&bytes).ok()
+    }
+
     pub(crate) fn get_or_make<T: Serialize + DeserializeOwned>(
         cache: Option<&Cache>,
         key: Key,
         make: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
         let Some(cache) = cache else { return make() };
-        let found = cache.entries.read().get(&key).cloned();
-        if let Some(Ok(value)) = found.map(|bytes| postcard::from_bytes(&bytes)) {
+        if let Some(value) = cache.get(key) {
             return Ok(value);
         }
         let value = make()?;

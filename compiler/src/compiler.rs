@@ -9,8 +9,8 @@ use crate::passes::{self, lower_resources::Known};
 use crate::shader::{Shader, Source};
 use crate::{Error, Program, Result, spirv};
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 #[derive(Clone, Debug, Default)]
@@ -54,61 +54,73 @@ impl Options {
 
 #[derive(Clone)]
 pub struct Compiler {
-    options: Arc<Options>,
-    /// Made with the first program, so that opening a device is quick and needs no executable memory.
-    machine: Arc<OnceLock<Arc<Machine>>>,
+    machine: Arc<Machine>,
 }
+
+/// How much a compilation may do. What needs more fails with [`Error::NotCached`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effort {
+    /// Only take shaders from the cache that nest so little that any thread's stack will do.
+    Glance,
+    /// Only take from the cache.
+    Recall,
+    Compile,
+}
+
+/// The deepest control flow that [`Effort::Glance`] takes.
+const SHALLOW: usize = 16;
 
 impl Compiler {
     pub fn new(options: Options) -> Result<Compiler> {
-        Ok(Compiler { options: Arc::new(options), machine: Arc::default() })
+        let target = Target::new(if options.baseline_cpu { Cpu::Baseline } else { Cpu::Native })?;
+        Ok(Compiler { machine: Arc::new(Machine::new(options, target)) })
     }
 
-    /// With `cached_only`, what is not in the cache fails with [`Error::NotCached`].
-    pub fn begin(&self, cache: Option<&Cache>, cached_only: bool) -> Compilation {
-        Compilation { compiler: self.clone(), cache: cache.cloned(), cached_only, missed: AtomicBool::new(false) }
+    pub fn begin(&self, cache: Option<&Cache>, effort: Effort) -> Compilation {
+        Compilation { machine: self.machine.clone(), cache: cache.cloned(), effort, missed: AtomicBool::new(false) }
     }
 
     /// Makes running kernels return soon, for good.
     pub fn cancel(&self) {
-        self.machine.get().iter().for_each(|machine| machine.cancelled.store(true, Ordering::Relaxed));
-    }
-
-    fn machine(&self) -> Result<&Arc<Machine>> {
-        if let Some(machine) = self.machine.get() {
-            return Ok(machine);
-        }
-        let target = Target::new(if self.options.baseline_cpu { Cpu::Baseline } else { Cpu::Native })?;
-        let machine = Machine::new(Options::clone(&self.options), target)?;
-        Ok(self.machine.get_or_init(|| Arc::new(machine)))
+        self.machine.cancelled.store(true, Ordering::Relaxed);
     }
 }
 
 /// The work for one pipeline. It may be used from several threads.
 pub struct Compilation {
-    compiler: Compiler,
+    machine: Arc<Machine>,
     cache: Option<Cache>,
-    cached_only: bool,
+    effort: Effort,
     missed: AtomicBool,
 }
 
 impl Compilation {
     pub fn translate(&self, source: &Source) -> Result<Shader> {
-        let (_mode, options) = (FloatMode::standard(), &*self.compiler.options);
+        let (_mode, options) = (FloatMode::standard(), &self.machine.options);
+        let key = Key::of(&(source, options.code_choices()));
+        // The depth comes first, so that it can be read alone.
+        let depth = || self.cache.as_ref()?.get::<usize>(key);
+        if self.effort == Effort::Glance && depth().is_none_or(|depth| depth > SHALLOW) {
+            return Err(Error::NotCached);
+        }
         let translate = || {
             self.miss()?;
             let name = format!("{:?} shader", source.stage);
             let Shader { function, info } = options.timed(&name, "reading", || spirv::translate(source, options))?;
             let function = options.timed(&name, "optimising", || passes::optimise_shader(&function, options))?;
-            Ok(Shader { function, info })
+            Ok((function.body.depth(), Shader { function, info }))
         };
-        Cache::get_or_make(self.cache.as_ref(), Key::of(&(source, options.code_choices())), translate)
+        Ok(Cache::get_or_make(self.cache.as_ref(), key, translate)?.1)
+    }
+
+    /// Whether the work is long enough to be shared with another thread.
+    pub fn is_worth_threads(&self) -> bool {
+        self.effort == Effort::Compile
     }
 
     /// Compiles code that works for any descriptors and settings.
     pub fn program(&self, name: &str, function: Function) -> Result<Program> {
-        let (_mode, options) = (FloatMode::standard(), &*self.compiler.options);
-        let machine = self.compiler.machine()?;
+        let (_mode, machine, options) = (FloatMode::standard(), &self.machine, &self.machine.options);
         let name = &format!("{name} {}", machine.programs.fetch_add(1, Ordering::Relaxed));
         let key = Key::of(&(&function, options.code_choices()));
         let compile = || {
@@ -126,7 +138,7 @@ impl Compilation {
 
     fn miss(&self) -> Result<()> {
         self.missed.store(true, Ordering::Relaxed);
-        if self.cached_only { Err(Error::NotCached) } else { Ok(()) }
+        if self.effort == Effort::Compile { Ok(()) } else { Err(Error::NotCached) }
     }
 }
 

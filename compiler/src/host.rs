@@ -35,13 +35,12 @@ pub fn zeros(b: &Builder) -> Value {
 
 impl<'a> Host<'a> {
     pub fn new(kernel: &'a Kernel, routines: &'a mut Routines) -> Self {
-        let (trampoline, cancelled) = (kernel.machine.trampoline.address(), &kernel.machine.cancelled);
         Host {
-            trampoline,
+            trampoline: kernel.trampoline,
             serve,
             zeros: &ZEROS,
             constants: kernel.constants.as_ptr(),
-            cancelled,
+            cancelled: &kernel.machine.cancelled,
             kernel,
             routines,
             panic: None,

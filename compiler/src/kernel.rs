@@ -24,7 +24,6 @@ const MOST_RECENT_BYTES: usize = 8 << 20;
 pub struct Machine {
     pub options: Options,
     pub target: Target,
-    pub trampoline: Executable,
     pub cancelled: AtomicBool,
     /// Numbers the programs, for their names in dumps and profiles.
     pub programs: AtomicU64,
@@ -35,9 +34,8 @@ pub struct Machine {
 }
 
 impl Machine {
-    pub fn new(options: Options, target: Target) -> Result<Machine> {
-        Ok(Machine {
-            trampoline: Executable::new(&target, &target.trampoline()?)?,
+    pub fn new(options: Options, target: Target) -> Machine {
+        Machine {
             options,
             target,
             cancelled: AtomicBool::new(false),
@@ -45,7 +43,7 @@ impl Machine {
             started: Instant::now(),
             reported: Mutex::default(),
             recent: Cache::default(),
-        })
+        }
     }
 
     /// Programs often build many pipelines on one shader, so recent code is remembered.
@@ -90,6 +88,7 @@ type Entry = unsafe extern "C" fn(*const Resources, *const u32, *const u8, *mut 
 pub struct Kernel {
     pub(crate) machine: Arc<Machine>,
     executable: Executable,
+    pub(crate) trampoline: usize,
     pub(crate) constants: Vec<u128>,
     pub(crate) services: Vec<Service>,
     pub(crate) messages: Vec<(String, AtomicBool)>,
@@ -115,6 +114,7 @@ impl Kernel {
         }
         Ok(Kernel {
             machine: machine.clone(),
+            trampoline: executable.address() + code.trampoline,
             executable,
             constants: code.constants.clone(),
             services: code.services.clone(),

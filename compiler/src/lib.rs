@@ -27,8 +27,8 @@ pub mod stage;
 pub mod texel;
 
 pub use cache::Cache;
-pub use compiler::{Compilation, Compiler, Options, lower};
+pub use compiler::{Compilation, Compiler, Effort, Options, lower};
 pub use error::{Error, Result};
-pub use float_mode::reset_float_mode;
+pub use float_mode::{FloatMode, reset_float_mode};
 pub use kernel::{Kernel, Scratch};
 pub use program::Program;

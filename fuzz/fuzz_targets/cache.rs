@@ -3,14 +3,14 @@
 #![no_main]
 
 use scoria_compiler::ir::Builder;
-use scoria_compiler::{Cache, Compiler, Options};
+use scoria_compiler::{Effort, Cache, Compiler, Options};
 use std::sync::LazyLock;
 
 /// A cache with real code in it. Its checksums depend on the build, so it cannot be a file of the corpus.
 static SOUND: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let (compiler, cache) = (Compiler::new(Options::default()).unwrap(), Cache::default());
     for lanes in [4, 8, 16] {
-        compiler.begin(Some(&cache), false).program("empty", Builder::new(lanes).finish()).unwrap();
+        compiler.begin(Some(&cache), Effort::Compile).program("empty", Builder::new(lanes).finish()).unwrap();
     }
     cache.to_bytes(usize::MAX).0
 });

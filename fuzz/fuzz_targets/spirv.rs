@@ -4,7 +4,7 @@
 
 use scoria_compiler::abi::{BindingLayout, Bindings, DescriptorKind};
 use scoria_compiler::shader::{Source, Stage};
-use scoria_compiler::{Compiler, Error, Options};
+use scoria_compiler::{Effort, Compiler, Error, Options};
 use std::sync::LazyLock;
 
 const STAGES: [Stage; 6] =
@@ -27,7 +27,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let compiler = &COMPILERS[words.get(2).map_or(0, |&generator| generator as usize % 2)];
     for stage in STAGES {
         let source = Source { words: &words, stage, entry_point: "main", specialization: &[], bindings: &BINDINGS };
-        if let Err(error @ Error::Internal(_)) = compiler.begin(None, false).translate(&source) {
+        if let Err(error @ Error::Internal(_)) = compiler.begin(None, Effort::Compile).translate(&source) {
             panic!("{error}");
         }
     }

@@ -1,7 +1,7 @@
 //! The threads of a device.
 
 use parking_lot::Mutex;
-use scoria_compiler::Scratch;
+use scoria_compiler::{Compilation, Scratch};
 use std::any::Any;
 use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -84,9 +84,16 @@ impl Workers {
         }
     }
 
-    /// Runs two things at once, such as the compilation of two stages. `first` runs on this thread.
-    pub fn join<A, B: Send>(&self, first: impl FnOnce() -> A, second: impl FnOnce() -> B + Send) -> (A, B) {
-        let Some(pool) = &self.pool else { return (first(), second()) };
+    /// Runs two parts of a compilation, at once if that pays. `first` runs on this thread.
+    pub fn join<A, B: Send>(
+        &self,
+        compilation: &Compilation,
+        first: impl FnOnce() -> A,
+        second: impl FnOnce() -> B + Send,
+    ) -> (A, B) {
+        let Some(pool) = self.pool.as_ref().filter(|_| compilation.is_worth_threads()) else {
+            return (first(), second());
+        };
         let mut second_result = None;
         let first_result = pool.in_place_scope(|scope| {
             scope.spawn(|_| second_result = Some(second()));

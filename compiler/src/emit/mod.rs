@@ -29,6 +29,8 @@ use std::mem::offset_of;
 #[derive(Serialize, Deserialize)]
 pub struct Code {
     pub bytes: Vec<u8>,
+    /// Where in the bytes the code that calls the host starts, if there are services.
+    pub trampoline: usize,
     /// The vectors that the code reads through [`Host::constants`](crate::host::Host).
     pub constants: Vec<u128>,
     /// What the code's calls to the host refer to by index.
@@ -128,7 +130,7 @@ fn translate(function: &Function, target: &Target, out: &mut clif::Function) -> 
     let Emitter { constants, services, scratch_bytes, .. } = emitter;
     let Function { lanes, preserves_denormals, .. } = *function;
     let messages = function.messages.clone();
-    Code { bytes: Vec::new(), constants, services, messages, lanes, scratch_bytes, preserves_denormals }
+    Code { bytes: Vec::new(), trampoline: 0, constants, services, messages, lanes, scratch_bytes, preserves_denormals }
 }
 
 impl Emitter<'_> {

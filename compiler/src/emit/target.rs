@@ -5,6 +5,7 @@ use crate::{Error, Result};
 use cranelift_codegen::isa::{self, CallConv, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CodegenError, Context};
+use std::sync::OnceLock;
 
 /// The host, the index of the service, and four operands.
 pub const HOST_CALL_ARGUMENTS: usize = 6;
@@ -38,6 +39,7 @@ pub struct Target {
     pub(super) is_x86: bool,
     /// Plain loads acquire, and plain stores release.
     pub(super) orders_memory: bool,
+    trampoline: OnceLock<Result<Vec<u8>>>,
 }
 
 fn internal(error: impl std::fmt::Debug) -> Error {
@@ -70,7 +72,7 @@ impl Target {
             return Err(Error::Unsupported("a CPU without SSE4.1".into()));
         }
         let is_x86 = isa.name() == "x64";
-        Ok(Target { isa, is_x86, orders_memory: is_x86 })
+        Ok(Target { isa, is_x86, orders_memory: is_x86, trampoline: OnceLock::new() })
     }
 
     /// Equal for targets whose code is interchangeable.
@@ -99,11 +101,18 @@ impl Target {
         let mut context = Context::new();
         let code = translate(function, self, &mut context.func);
         folding::prepare(&mut context.func);
-        Ok(Code { bytes: self.assemble(context, dump)?, ..code })
+        let mut bytes = self.assemble(context, dump)?;
+        // With its own copy, code from a cache runs without anything being compiled.
+        let trampoline = bytes.len().next_multiple_of(16);
+        if !code.services.is_empty() {
+            bytes.resize(trampoline, 0);
+            bytes.extend(self.trampoline.get_or_init(|| self.compile_trampoline()).clone()?);
+        }
+        Ok(Code { bytes, trampoline, ..code })
     }
 
     /// Code that calls the host and keeps every register, so that a slow path costs the fast one nothing.
-    pub fn trampoline(&self) -> Result<Vec<u8>> {
+    fn compile_trampoline(&self) -> Result<Vec<u8>> {
         let mut context = Context::new();
         context.func.signature = Self::trampoline_signature();
         let callee = context.func.import_signature(Self::signature(self.isa.default_call_conv(), HOST_CALL_ARGUMENTS));

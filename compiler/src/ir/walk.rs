@@ -93,6 +93,11 @@ impl Function {
 }
 
 impl Region {
+    /// How deeply constructs nest in it.
+    pub fn depth(&self) -> usize {
+        self.constructs().flat_map(|construct| &construct.regions).map(|arm| arm.depth() + 1).max().unwrap_or(0)
+    }
+
     /// Visits this region and those nested in it, outermost first.
     pub fn for_each_region<'a>(&'a self, visit: &mut impl FnMut(&'a Region)) {
         visit(self);

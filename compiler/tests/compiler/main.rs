@@ -6,12 +6,12 @@ mod random_programs;
 
 use scoria_compiler::ir::{Argument, Builder, Function, Memory, Pointer, Type};
 use scoria_compiler::stage::compute::Job;
-use scoria_compiler::{Compiler, Options, Scratch};
+use scoria_compiler::{Compiler, Effort, Options, Scratch};
 
 /// Runs a function with the addresses of `buffers` in its push constants, as general code or as a variant.
 fn run(function: Function, hot: bool, job: &Job, buffers: &mut [&mut [u32]]) {
     let compiler = Compiler::new(Options { always_hot: hot, also_aarch64: true, ..Options::default() }).unwrap();
-    let program = compiler.begin(None, false).program("test", function).unwrap();
+    let program = compiler.begin(None, Effort::Compile).program("test", function).unwrap();
     let mut resources: scoria_compiler::abi::Resources = bytemuck::Zeroable::zeroed();
     for (buffer, place) in buffers.iter_mut().zip(resources.push_constants.chunks_mut(16)) {
         place.copy_from_slice(bytemuck::bytes_of(&[buffer.as_mut_ptr() as u64, size_of_val(*buffer) as u64]));

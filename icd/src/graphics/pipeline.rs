@@ -32,7 +32,8 @@ fn translate(build: &Build, sources: &[StageSource]) -> Result<Vec<Shader>> {
         [] => Ok(Vec::new()),
         [only] => Ok(vec![build.translate(only)?]),
         [earlier @ .., last] => {
-            let (last, earlier) = build.device.workers.join(|| build.translate(last), || translate(build, earlier));
+            let (last, earlier) =
+                build.device.workers.join(&build.compilation, || build.translate(last), || translate(build, earlier));
             let mut shaders = earlier?;
             shaders.push(last?);
             Ok(shaders)

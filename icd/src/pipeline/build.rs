@@ -5,7 +5,7 @@ use crate::ffi::{Allocator, Handle, VkResult, find, slice_mut};
 use ash::vk::{self, PipelineCreateFlags2KHR as Flags, PipelineCreationFeedbackFlags as Feedback};
 use scoria_compiler::abi::Bindings;
 use scoria_compiler::shader::Shader;
-use scoria_compiler::{Compilation, Error, Result};
+use scoria_compiler::{Compilation, Effort, Error, FloatMode, Result};
 use scoria_runtime::device::Device;
 use scoria_runtime::workers::STACK_BYTES;
 use std::ffi::c_void;
@@ -65,11 +65,20 @@ pub unsafe fn create_all<Info: CreateInfo>(
         let (next, old_flags, layout) = info.common();
         let new_flags = find::<vk::PipelineCreateFlags2CreateInfoKHR>(next);
         let flags = new_flags.map_or(Flags::from_raw(old_flags.as_raw().into()), |info| info.flags);
-        let compilation =
-            device.compiler.begin(cache.try_get(), flags.contains(Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED));
-        let build = Build { device, compilation, flags, bindings: layout.get().bindings() };
+        let begin = |effort| {
+            let compilation = device.compiler.begin(cache.try_get(), effort);
+            Build { device, compilation, flags, bindings: layout.get().bindings() }
+        };
+        let may_compile = !flags.contains(Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED);
+        let build = begin(if may_compile { Effort::Compile } else { Effort::Recall });
 
-        let made = on_own_thread(|| make(&build, info)).and_then(|pipeline| Handle::new(pipeline, allocator));
+        // Starting a thread takes longer than most pipelines take to come from a cache.
+        let recalled = cache.try_get().and_then(|_| {
+            let _mode = FloatMode::standard();
+            make(&begin(Effort::Glance), info).ok()
+        });
+        let made = recalled.map_or_else(|| on_own_thread(|| make(&build, info)), Ok);
+        let made = made.and_then(|pipeline| Handle::new(pipeline, allocator));
         if let Some(feedback) = find::<vk::PipelineCreationFeedbackCreateInfo>(next) {
             give_feedback(feedback, made.is_ok(), build.compilation.was_cached(), start.elapsed());
         }

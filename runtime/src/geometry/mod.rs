@@ -120,7 +120,7 @@ impl Pipeline {
         let ((tessellation, geometry), vertex) = match after_vertex {
             Target::Rasterizer(..) => ((None, None), vertex()?),
             Target::Shader(_) => {
-                let (later, vertex) = workers.join(later, vertex);
+                let (later, vertex) = workers.join(compilation, later, vertex);
                 (later?, vertex?)
             }
         };

@@ -47,6 +47,7 @@ impl TessellationStages {
         };
         let layout = PatchLayout::new(control, evaluation)?;
         let (evaluation, control) = workers.join(
+            compilation,
             || compilation.program("evaluation", kernels::evaluation_stage(evaluation, domain, &layout, target)),
             || compilation.program("control", kernels::control_stage(control, &Record::inputs(control), &layout)),
         );

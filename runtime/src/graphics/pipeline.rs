@@ -58,6 +58,7 @@ impl Pipeline {
         let fragment_inputs = fragment.map_or(&[][..], |shader| &shader.info.inputs);
         let layout = VertexLayout::new(&shaders.last().info, fragment_inputs, raster::WINDOW_WORDS);
         let (raster, geometry) = workers.join(
+            compilation,
             || raster::Pipeline::new(compilation, fragment, &fixed, &layout),
             || geometry::Pipeline::new(compilation, workers, shaders, &fixed, &layout, &raster::window_words),
         );

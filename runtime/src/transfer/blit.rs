@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use scoria_compiler::abi::Resources;
 use scoria_compiler::sample::blit::{self, BlitJob, BlitKey};
-use scoria_compiler::{Compiler, Kernel, Result};
+use scoria_compiler::{Compiler, Effort, Kernel, Result};
 use std::sync::Arc;
 
 /// The texels that a worker takes at a time.
@@ -91,7 +91,7 @@ impl Blitter {
         if let Some(kernel) = self.kernels.lock().get(&key) {
             return Ok(kernel.clone());
         }
-        let program = compiler.begin(None, false).program("blit", blit::build(key))?;
+        let program = compiler.begin(None, Effort::Compile).program("blit", blit::build(key))?;
         // SAFETY: no set is bound.
         let kernel = unsafe { program.select(&Resources::zeroed(), &[], 0) };
         Ok(self.kernels.lock().entry(key).or_insert(kernel).clone())
