@@ -102,7 +102,7 @@ pub struct Kernel {
 
 impl Kernel {
     pub(crate) fn new(machine: &Arc<Machine>, name: &str, code: &Code) -> Result<Kernel> {
-        let executable = Executable::new(&machine.target, &code.bytes)?;
+        let executable = Executable::new(&machine.target, name, &code.bytes)?;
         if machine.options.perf_map {
             let line = format!("{:x} {:x} {name}\n", executable.address(), code.bytes.len());
             let map = std::fs::File::options()

@@ -54,6 +54,11 @@ impl Emitter<'_> {
         for (arm, (block, _)) in arms.iter().zip(targets).filter(|(arm, _)| direct(arm).is_none()) {
             self.cursor.insert_block(block);
             self.region(arm);
+            let mut cold = Some(block).filter(|_| self.function.is_rare(arm));
+            while let Some(block) = cold {
+                self.cursor.func.layout.set_cold(block);
+                cold = self.cursor.func.layout.next_block(block);
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use super::Target;
 use crate::{Error, Result};
 use cranelift_jit::{JITBuilder, JITModule};
-use cranelift_module::{Module, ModuleError, default_libcall_names};
+use cranelift_module::{Linkage, Module, ModuleError, default_libcall_names};
 
 /// Constant pools are aligned relative to the start of the code.
 const ALIGNMENT: u64 = 64;
@@ -17,12 +17,13 @@ pub struct Executable {
 unsafe impl Sync for Executable {}
 
 impl Executable {
-    pub fn new(target: &Target, code: &[u8]) -> Result<Executable> {
+    pub fn new(target: &Target, name: &str, code: &[u8]) -> Result<Executable> {
         let refused = |error: ModuleError| Error::NoExecutableMemory(error.to_string());
         let module = JITModule::new(JITBuilder::with_isa(target.isa.clone(), default_libcall_names()));
         let mut executable = Executable { module: None, address: 0 };
         let module = executable.module.insert(Box::new(module));
-        let id = module.declare_anonymous_function(&target.kernel_signature()).map_err(refused)?;
+        // Under `perf record`, the module itself writes this name to the perf map.
+        let id = module.declare_function(name, Linkage::Local, &target.kernel_signature()).map_err(refused)?;
         module.define_function_bytes(id, ALIGNMENT, code, &[]).map_err(refused)?;
         module.finalize_definitions().map_err(refused)?;
         executable.address = module.get_finalized_function(id).expose_provenance();

@@ -125,7 +125,7 @@ impl Emitter<'_> {
             emitter.if_inside(access, [operands[0], operands[1], operands[2]], 0, |emitter, pointer| {
                 let old = match access.memory {
                     Memory::Shared => emitter.update_shared(op, pointer, &operands[3..]),
-                    _ => emitter.update_owned(op, pointer, &operands[3..]),
+                    _ => emitter.update_owned(op, Address { pointer, displacement: 0 }, &operands[3..]),
                 };
                 let result = emitter.element_address(0, ty.lane_type(), lane);
                 emitter.store_element(access.bytes, old, result);
@@ -134,6 +134,18 @@ impl Emitter<'_> {
         (0..zeros.len() as i32)
             .map(|index| self.cursor.ins().stack_load(types::I64, ty, self.lane_slot, 16 * index))
             .collect()
+    }
+
+    /// For owned memory that needs no check, where no loop is needed either.
+    pub(super) fn atomic_in_every_lane(&mut self, op: Atomic, access: Access, def: &Def) -> Regs {
+        let mut olds = Vec::new();
+        for quad in 0..self.quads() {
+            for at in self.quad_addresses(def, access, quad) {
+                let operands = [3, 4].map(|index| self.lane_of(def.args[index], olds.len()));
+                olds.push(self.update_owned(op, at, &operands));
+            }
+        }
+        self.join_lanes(&olds)
     }
 
     fn updated(&mut self, op: Atomic, old: Reg, operands: &[Reg]) -> Reg {
@@ -153,10 +165,10 @@ impl Emitter<'_> {
         }
     }
 
-    fn update_owned(&mut self, op: Atomic, pointer: Reg, operands: &[Reg]) -> Reg {
-        let old = self.load_at(self.type_of(operands[0]), Address { pointer, displacement: 0 });
+    fn update_owned(&mut self, op: Atomic, at: Address, operands: &[Reg]) -> Reg {
+        let old = self.load_at(self.type_of(operands[0]), at);
         let new = self.updated(op, old, operands);
-        self.cursor.ins().store(FLAGS, new, pointer, 0);
+        self.store_at(new, at);
         old
     }
 

@@ -23,11 +23,11 @@ impl Emitter<'_> {
         let pointers = match (self.spreads[base], self.spreads[offset]) {
             (_, Spread::Wide) => {
                 let vector = self.in_quad(offset, Spread::Wide, quad)[0];
-                let offsets = match self.last_gather {
+                let offsets = match self.last_gathers[quad] {
                     Some((last, block, offsets)) if (last, block) == (vector, self.cursor.current_block()) => offsets,
                     _ => self.offsets_of_quad(vector),
                 };
-                self.last_gather = Some((vector, self.cursor.current_block(), offsets));
+                self.last_gathers[quad] = Some((vector, self.cursor.current_block(), offsets));
                 std::array::from_fn(|lane| {
                     let base = self.lane_of(base, 4 * quad + lane);
                     self.cursor.ins().iadd(base, offsets[lane])
@@ -41,12 +41,20 @@ impl Emitter<'_> {
         std::array::from_fn(|lane| start(lane).plus(access.lane_stride.wrapping_mul(first + lane as i32)))
     }
 
-    /// They go through memory, which leaves the few ports that can take a vector apart to other work.
+    /// They leave the vector in pairs, which is quicker than one by one or through memory.
     fn offsets_of_quad(&mut self, offsets: Reg) -> [Reg; 4] {
-        let (place, scratch) = (self.scratch_bytes as i32, self.arguments[ir::Argument::Scratch as usize]);
-        self.scratch_bytes += 16;
-        self.cursor.ins().store(FLAGS, offsets, scratch, place);
-        [0, 4, 8, 12].map(|lane| self.cursor.ins().sload32(FLAGS, scratch, place + lane))
+        let pairs = self.cast(offsets, types::I64X2);
+        let pairs = [0, 1].map(|pair| self.cursor.ins().extractlane(pairs, pair));
+        std::array::from_fn(|lane| match lane % 2 {
+            0 => {
+                let low = self.cursor.ins().ireduce(types::I32, pairs[lane / 2]);
+                self.cursor.ins().sextend(types::I64, low)
+            }
+            _ => {
+                let half = self.constant(types::I32, 32);
+                self.cursor.ins().sshr(pairs[lane / 2], half)
+            }
+        })
     }
 
     pub(super) fn pointer(&mut self, def: &Def, lane: usize) -> Reg {

@@ -56,8 +56,8 @@ struct Emitter<'a> {
     parts: FxHashMap<(Value, usize), Vec<Regs>>,
     /// Offsets that have been extended to 64 bits in a block.
     extended: FxHashMap<(Reg, Option<clif::Block>), Reg>,
-    /// The offsets that were last taken out of a vector.
-    last_gather: Option<(Reg, Option<clif::Block>, [Reg; 4])>,
+    /// The offsets that were last taken out of a vector, for each quad.
+    last_gathers: [Option<(Reg, Option<clif::Block>, [Reg; 4])>; 4],
     blocks: SecondaryMap<Label, Option<clif::Block>>,
     resume_points: Vec<clif::Block>,
     arguments: Regs,
@@ -111,7 +111,7 @@ fn translate(function: &Function, target: &Target, out: &mut clif::Function) -> 
         registers: SecondaryMap::with_capacity(function.values.len()),
         parts: FxHashMap::default(),
         extended: FxHashMap::default(),
-        last_gather: None,
+        last_gathers: [None; 4],
         blocks: SecondaryMap::new(),
         resume_points: Vec::new(),
         arguments,
@@ -170,6 +170,9 @@ impl Emitter<'_> {
             Op::Shuffle => self.registers[value] = self.shuffle(args[0], args[1]),
             Op::Ballot => self.registers[value] = smallvec![self.ballot(args[0])],
             Op::Any => self.registers[value] = smallvec![self.any(args[0])],
+            Op::Atomic(atomic, access) if !access.masked => {
+                self.registers[value] = self.atomic_in_every_lane(atomic, access, def)
+            }
             Op::Atomic(atomic, access) => self.registers[value] = self.atomic(atomic, access, def),
             Op::Store(access) => self.store_lane_by_lane(def, access),
             Op::Save(offset) => self.save(args[0], offset, args[1]),
@@ -180,17 +183,13 @@ impl Emitter<'_> {
             Op::Call(service) => self.call(service, args),
             Op::Report(message) => self.call(Service::Report(message), &[]),
             // Outside a team, the lanes of the one group have already met.
-            Op::Barrier => {}
+            Op::Barrier | Op::Rare => {}
             op => unreachable!("{op:?} is lowered before the back end"),
         }
         self.send_home(value);
     }
 
     fn call(&mut self, service: Service, args: &[Value]) {
-        let block = self.cursor.current_block().filter(|&block| Some(block) != self.cursor.func.layout.entry_block());
-        if let (Service::Gather { .. }, Some(block)) = (service, block) {
-            self.cursor.func.layout.set_cold(block);
-        }
         let host = self.arguments[ir::Argument::Host as usize];
         let mut passed = vec![host, self.cursor.ins().iconst(types::I64, self.services.len() as i64)];
         self.services.push(service);

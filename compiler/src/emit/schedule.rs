@@ -10,6 +10,9 @@ const REGISTERS: usize = 14;
 /// A run this short has too little to do at once in one quad, so two are worth some spills.
 const SHORT_RUN: usize = 100;
 
+/// About how many independent instructions keep a core's vector units busy.
+const IN_FLIGHT: usize = 8;
+
 /// The vectors that a loop uses but does not define. They become memory operands.
 pub fn loop_invariants(function: &Function, spreads: &SecondaryMap<Value, Spread>) -> EntitySet<Value> {
     fn visit(
@@ -69,8 +72,9 @@ impl Emitter<'_> {
     pub(super) fn run(&mut self, run: &[Value]) {
         self.defer_loads(run);
         let run: &[Value] = &run.iter().copied().filter(|&value| !self.deferred.contains(value)).collect::<Vec<_>>();
-        let least = if run.len() <= SHORT_RUN { 2 } else { 1 };
-        let together = (REGISTERS / self.most_live(run).max(1)).max(least).min(self.quads());
+        let live = self.most_live(run).max(1);
+        let least = if run.len() <= SHORT_RUN { 2 } else { self.quads_to_keep_busy(run).min(2 * REGISTERS / live) };
+        let together = (REGISTERS / live).max(least).clamp(1, self.quads());
         let together = 1 << together.ilog2();
         for first in (0..self.quads()).step_by(together) {
             for &value in run {
@@ -106,6 +110,16 @@ impl Emitter<'_> {
                 movable.insert(value);
             }
         }
+    }
+
+    /// How many quads it takes to hide the run's longest chain of dependent instructions.
+    fn quads_to_keep_busy(&self, run: &[Value]) -> usize {
+        let mut chains = FxHashMap::default();
+        for &value in run.iter().filter(|&&value| self.spreads[value] == Spread::Wide) {
+            let before = self.function.values[value].args.iter().filter_map(|arg| chains.get(arg)).max();
+            chains.insert(value, before.map_or(1, |length| length + 1));
+        }
+        (IN_FLIGHT * chains.values().max().unwrap_or(&0)).div_ceil(chains.len().max(1))
     }
 
     /// The most vectors of one quad that are both defined and still needed in the run.

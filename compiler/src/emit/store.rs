@@ -36,7 +36,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn store_at(&mut self, value: Reg, at: Address) {
+    pub(super) fn store_at(&mut self, value: Reg, at: Address) {
         self.cursor.ins().store(FLAGS, value, at.pointer, at.displacement);
     }
 

@@ -31,6 +31,7 @@ pub fn simplify(b: &Builder, op: Op, ty: Type, args: &[Value]) -> Option<Value> 
         Op::Widen | Op::Permute(_) | Op::Shuffle | Op::QuadFirst | Op::Any if is_constant(args[0]) => Some(args[0]),
         Op::Widen if b.op_of(args[0]) == Op::Widen => Some(args[0]),
         Op::Any if b.op_of(args[0]) == Op::Widen => Some(b.any(b.arg_of(args[0], 0))),
+        Op::Rare if !b.is_at_start_of_arm() => Some(b.zero(ty)),
         Op::QuadIndex if b.lanes() == 4 => Some(b.int(0)),
         Op::LaneInQuad if b.lanes() == 4 => Some(b.lane_index()),
         Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => drop_check(b, op, access, ty, args),

@@ -45,6 +45,9 @@ plain! {
         /// Waits for the other groups of the enclosing [`Builder::team`](super::Builder::team).
         Barrier,
 
+        /// At the start of an arm of a branch, says that it seldom runs. Nothing is hoisted out of it.
+        Rare,
+
         /// An argument of the kernel.
         Argument(Argument),
         /// A word of the settings that a kernel is run with. Specialised variants know it as a constant.
@@ -402,7 +405,7 @@ impl Op {
             Load(Access { memory: Memory::Constant, .. }) => Effect::Pure,
             Load(Access { memory: Memory::ReadOnly, .. }) | Stage(StageOp::Input(_)) => Effect::Stable,
             Image(op) if op.writes() => Effect::Writes,
-            Load(_) | Restore(..) | Get(_) | Image(_) | Clock | WhenActive | Ballot | Any => Effect::Reads,
+            Load(_) | Restore(..) | Get(_) | Image(_) | Clock | WhenActive | Ballot | Any | Rare => Effect::Reads,
             Stage(
                 StageOp::Output(_)
                 | StageOp::IsHelper

@@ -170,7 +170,8 @@ fn well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::Save(_), [I64, _]) | (Op::Restore(..), [I64]) => true,
         (Op::Call(_), _) => args.len() <= 4 && args.iter().all(|&arg| is_integer(arg)),
         (Op::Any | Op::Every, [Bool]) => ty == Bool,
-        (Op::Declare(_) | Op::Fence | Op::Barrier | Op::Report(_) | Op::Suspend(..), []) | (Op::Resume, [I32]) => true,
+        (Op::Declare(_) | Op::Fence | Op::Barrier | Op::Rare | Op::Report(_) | Op::Suspend(..), [])
+        | (Op::Resume, [I32]) => true,
         _ => false,
     }
 }

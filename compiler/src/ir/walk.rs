@@ -66,6 +66,10 @@ impl Function {
             .all(|node| matches!(node, Node::Inst(value) if self.values[*value].op.effect() == Effect::Pure))
     }
 
+    pub fn is_rare(&self, arm: &Region) -> bool {
+        matches!(arm.nodes.first(), Some(&Node::Inst(first)) if self.values[first].op == Op::Rare)
+    }
+
     /// The number of groups, if this is a team that has barriers.
     pub fn team_with_barriers(&self, construct: &Construct) -> Option<u32> {
         let groups = self.labels[construct.entry()?.target].team?;

@@ -28,6 +28,13 @@ fn below(b: &Builder, offsets: Value, room: Value) -> Value {
     b.slt(b.xor(offsets, i32::MIN), b.emit(Op::Widen, Type::I32, &[b.xor(room, i32::MIN)]))
 }
 
+fn is_in_scratch(b: &Builder, address: Value) -> bool {
+    match b.op_of(address) {
+        Op::Binary(Binary::Add) => is_in_scratch(b, b.arg_of(address, 0)),
+        op => op == Op::Argument(Argument::Scratch),
+    }
+}
+
 /// Packs narrow elements that fill whole words.
 fn in_words(b: &Builder, access: Access, elements: Values) -> (Access, Values) {
     let bits = 8 * u32::from(access.bytes);
@@ -150,6 +157,7 @@ impl Layout<'_> {
     /// The slow path: has the host copy what may be read, and gives the address of the copy.
     fn stage(&mut self, def: &Def, access: Access, stride: u32) -> Value {
         let b = self.b;
+        b.rarely();
         let staging = b.scratch((GATHER_RECORDS + stride * (b.lanes() - 1) + access.span()).into());
         let (offsets, lanes) = match stride {
             0 => (self.copier.value(def.args[1]), b.int(1)),
@@ -233,6 +241,9 @@ impl Layout<'_> {
         let all_active = if ignores_mask { b.bool(true) } else { b.all(active) };
         values.extend(blends.then_some(active));
         let fast = b.and(safe, all_active);
+        if row.stride == 0 && b.as_constant(fast).is_none() && self.diverted(def, access).is_some() {
+            return b.zero(Type::Void);
+        }
         b.begin_if(fast, &[]);
         self.unchecked(def.op, Type::Void, Access { masked: blends, ..whole }, base, row, &values);
         if b.as_constant(fast) != Some(1) {
@@ -257,8 +268,30 @@ impl Layout<'_> {
         }
     }
 
-    /// A store or an atomic that the back end does in a loop over the active lanes, with its own checks.
+    /// A store or an atomic in the worker's scratch memory, which idle lanes do too, at a place that nothing reads.
+    fn diverted(&mut self, def: &Def, access: Access) -> Option<Value> {
+        let (b, base) = (self.b, self.copier.value(def.args[0]));
+        if !self.shapes[def.args[0]].is_uniform() || !is_in_scratch(b, base) {
+            return None;
+        }
+        let row = match access.bounds {
+            Bounds::Checked => self.clamped(def, access)?,
+            _ => self.each_lane(def),
+        };
+        let offsets = if row.stride == 0 { row.first } else { self.spread_out(row.first, row.stride, row.by_quad) };
+        let spare = b.convert(Convert::Truncate, Type::I32, b.sub(b.scratch(access.span().into()), base));
+        let first = b.select(self.active(), self.widen(offsets), self.widen(spare));
+        let is_atomic = matches!(def.op, Op::Atomic(..));
+        let values: Values =
+            def.args[3..].iter().map(|&arg| if is_atomic { self.whole(arg) } else { self.wide(arg) }).collect();
+        Some(self.unchecked(def.op, def.ty, access, base, Row { first, stride: 0, by_quad: false }, &values))
+    }
+
+    /// A store or an atomic that the back end may have to do in a loop over the active lanes, with its own checks.
     pub(super) fn lane_by_lane(&mut self, def: &Def, access: Access) -> Value {
+        if let Some(result) = self.diverted(def, access) {
+            return result;
+        }
         let mut args: Values = def.args.iter().map(|&arg| self.whole(arg)).collect();
         args.push(self.active());
         self.b.emit(def.op.with_access(Access { masked: true, ..access }), def.ty, &args)

@@ -133,10 +133,17 @@ impl Layout<'_> {
             }
             Op::Compare(op @ (Compare::ULt | Compare::ULe)) if shape == Shape::Varying => {
                 // Vectors compare signed numbers in one instruction, and unsigned ones in three.
-                let [x, y] = [0, 1].map(|index| self.wide(arg(index)));
-                let are_small = b.max_of(x).max(b.max_of(y)) <= i32::MAX as u64;
+                let [x, y] = [0, 1].map(|index| self.whole(arg(index)));
                 let signed = if op == Compare::ULt { Compare::SLt } else { Compare::SLe };
-                b.compare(if are_small { signed } else { op }, x, y)
+                let (op, bias) = match b.max_of(x).max(b.max_of(y)) <= i32::MAX as u64 {
+                    true => (signed, 0),
+                    false if op == Compare::ULt && b.type_of(x) == Type::I32 => (signed, i32::MIN),
+                    false => (op, 0),
+                };
+                let [x, y] = [(x, arg(0)), (y, arg(1))].map(|(new, old)| {
+                    if self.shapes[old].is_scalar() { self.widen(b.add(new, bias)) } else { b.add(new, bias) }
+                });
+                b.compare(op, x, y)
             }
             Op::Report(_) | Op::Table(_) => self.copier.inst(value),
             op => {

@@ -31,7 +31,8 @@ fn finite_log2(b: &Builder, x: Value) -> Value {
 
 pub fn log2(b: &Builder, x: Value) -> Value {
     // The difference is the greater only if it is infinite or a NaN.
-    b.select(b.fle(x, 0), f32::NEG_INFINITY, b.fmax(finite_log2(b, x), b.fsub(x, f32::MAX)))
+    let of_positive = b.fmax(finite_log2(b, x), b.fsub(x, f32::MAX));
+    b.select(b.fle(x, 0), b.select(b.flt(x, 0), f32::NAN, f32::NEG_INFINITY), of_positive)
 }
 
 pub fn log(b: &Builder, x: Value) -> Value {

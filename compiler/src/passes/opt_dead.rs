@@ -70,6 +70,10 @@ impl<'a> Marker<'a> {
             let reach = match node {
                 Node::Inst(value) => match self.function.values[*value].op {
                     Op::Declare(local) | Op::Set(local) if !self.read.contains(local) => continue,
+                    Op::Rare => {
+                        self.keep(&[*value]);
+                        continue;
+                    }
                     op if op.effect() < Effect::Writes => continue,
                     _ => {
                         self.keep(&[*value]);

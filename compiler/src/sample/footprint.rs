@@ -49,12 +49,13 @@ impl Footprint<'_> {
         let b = self.view.b;
         let &[x, y] = indices else { return combine(self.wrapped(level, indices)) };
         // Nearly always, no lane touches an edge, and nothing needs wrapping.
-        let at_edge = |index, size| b.ule(b.sub(size, 1), index);
-        b.choose(
-            b.any(b.or(at_edge(x, level.extent[0]), at_edge(y, level.extent[1]))),
-            || combine(self.wrapped(level, indices)),
-            || combine(self.adjacent(level, [x, y, self.slice()])),
-        )
+        let is_inner = |index, size| b.ult(index, b.sub(size, 1));
+        let at_edge = || {
+            b.rarely();
+            combine(self.wrapped(level, indices))
+        };
+        let inner = || combine(self.adjacent(level, [x, y, self.slice()]));
+        b.choose(b.any(b.not(b.and(is_inner(x, level.extent[0]), is_inner(y, level.extent[1])))), at_edge, inner)
     }
 
     /// Those texels themselves.

@@ -28,6 +28,17 @@ impl Builder {
         state.open(construct);
     }
 
+    /// Marks the arm that has just begun as one that seldom runs.
+    pub fn rarely(&self) {
+        self.emit(Op::Rare, Type::Void, &[]);
+    }
+
+    pub(in crate::ir) fn is_at_start_of_arm(&self) -> bool {
+        let mut state = self.state.borrow_mut();
+        let OpenRegion { region, construct, .. } = state.current();
+        region.nodes.is_empty() && matches!(construct, Some(Construct { kind: Kind::If(_), .. }))
+    }
+
     /// Returns the head, whose parameters start as `initial`, and the label that leaves the loop.
     pub fn begin_loop(&self, initial: &[Value], results: &[Type]) -> (Label, Label) {
         let types: SmallVec<[Type; 8]> = initial.iter().map(|&value| self.type_of(value)).collect();

@@ -191,10 +191,12 @@ impl State {
         self.depths[self.facts[value].region as usize]
     }
 
-    /// The region just outside the outermost loop that none of `args` is defined in.
+    /// The region just outside the outermost loop that none of `args` is defined in, but not outside a rare arm.
     fn hoisted_depth(&self, args: &[Value]) -> usize {
         let innermost = self.open.len() - 1;
         let needed = args.iter().map(|&arg| self.depth_of(arg).unwrap_or(innermost)).max().unwrap_or(0);
+        let rare = self.open[needed..].iter().rposition(|open| self.function.is_rare(&open.region));
+        let needed = needed + rare.unwrap_or(0);
         let is_loop = |open: &OpenRegion| open.construct.as_ref().is_some_and(|construct| construct.entry().is_some());
         self.open[needed + 1..].iter().position(is_loop).map_or(innermost, |skipped| needed + skipped)
     }

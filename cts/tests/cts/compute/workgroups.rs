@@ -39,6 +39,31 @@ fn atomics_count_in_workgroup_memory_and_then_in_a_buffer() {
 }
 
 #[test]
+fn idle_lanes_neither_store_nor_count_in_workgroup_memory() {
+    let source = "layout(local_size_x = 64) in;
+        shared uint marks[64], counts[4];
+        void main() {
+            uint own = gl_LocalInvocationID.x, ticket = 0;
+            marks[own] = 0;
+            if (own < 4) counts[own] = 0;
+            barrier();
+            if (words[own] % 3 == 0) {
+                marks[own ^ 21] = own + 1;
+                ticket = atomicAdd(counts[words[own] % 4], 1);
+            }
+            barrier();
+            results[own] = marks[own] | counts[own % 4] << 8;
+            if (words[own] % 3 == 0) atomicOr(results[64 + words[own] % 4], 1u << ticket);
+        }";
+    let input = random_words(68, 8);
+    let count = |bin| input[..64].iter().filter(|&word| word % 3 == 0 && word % 4 == bin).count() as u32;
+    let mark = |own: u32| if input[own as usize].is_multiple_of(3) { own + 1 } else { 0 };
+    let tickets = (0..4).map(|bin| (1 << count(bin)) - 1);
+    let expected: Vec<u32> = (0..64).map(|own| mark(own ^ 21) | count(own % 4) << 8).chain(tickets).collect();
+    in_both_tiers(|| check(source, &input, [1, 1, 1], &expected));
+}
+
+#[test]
 fn invocations_that_have_left_hold_up_no_barrier() {
     let source = "layout(local_size_x = 64) in;
         shared uint passed[64];

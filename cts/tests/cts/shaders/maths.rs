@@ -70,6 +70,12 @@ fn the_ends_of_the_range_give_zeroes_and_infinities() {
 }
 
 #[test]
+fn the_logarithm_of_a_negative_number_is_not_a_number() {
+    let results = map::<_, [f32; 2]>(&Gpu::new(), ("float", "vec2", "return vec2(log(x), log2(x));"), &[-1.0, -1e30]);
+    assert!(results.as_flattened().iter().all(|result| result.is_nan()), "{results:?}");
+}
+
+#[test]
 fn floats_come_apart_and_together_again() {
     let body = "int e; double whole, m = frexp(x, e), rest = modf(x, whole); return dvec4(m, e, ldexp(m, e), rest);";
     let tiny = f64::from_bits(3);
