@@ -5,6 +5,7 @@
 
 mod bin;
 mod canvas;
+mod cpu;
 mod pass;
 mod pipeline;
 mod primitive;

@@ -18,23 +18,28 @@ pub struct Window {
 }
 
 /// Twice the area of a triangle, positive if it is clockwise in the window.
-#[inline]
+#[inline(always)]
 pub fn doubled_area([a, b, c]: [[i32; 2]; 3]) -> i64 {
     i64::from(b[0] - a[0]) * i64::from(c[1] - a[1]) - i64::from(c[0] - a[0]) * i64::from(b[1] - a[1])
 }
 
 /// The place of a sample in its pixel, in sub-pixels.
-#[inline]
+#[inline(always)]
 pub const fn sample_offset(samples: usize, sample: usize) -> [i32; 2] {
     let [x, y] = sample_locations(samples as u32)[sample];
     [x as i32 * PIXEL / 16, y as i32 * PIXEL / 16]
 }
 
+/// How far the standard samples keep from every side of their pixel, in sub-pixels.
+#[inline(always)]
+pub fn sample_margin(samples: u32) -> i32 {
+    (PIXEL / 2) >> samples.trailing_zeros()
+}
+
 /// The pixels that have a sample between two corners, which are in sub-pixels.
-#[inline]
+#[inline(always)]
 pub fn pixel_bounds(low: [i32; 2], high: [i32; 2], samples: u32) -> Rect {
-    // The standard patterns keep this far from every side of the pixel.
-    let margin = (PIXEL / 2) >> samples.trailing_zeros();
+    let margin = sample_margin(samples);
     Rect {
         min: low.map(|low| (low + margin - 1) >> SUBPIXEL_BITS),
         max: high.map(|high| (high - margin + PIXEL) >> SUBPIXEL_BITS),
@@ -42,12 +47,12 @@ pub fn pixel_bounds(low: [i32; 2], high: [i32; 2], samples: u32) -> Rect {
 }
 
 /// The lowest and highest coordinates of three [`Window`]s.
-#[inline]
+#[inline(always)]
 pub fn extremes([a, b, c]: [i32x4; 3]) -> [[i32; 2]; 2] {
     [position(a.min(b).min(c)), position(a.max(b).max(c))]
 }
 
-#[inline]
+#[inline(always)]
 pub fn position(window: i32x4) -> [i32; 2] {
     bytemuck::cast::<_, Window>(window).at
 }
@@ -61,14 +66,14 @@ pub struct Edge {
 
 impl Edge {
     /// A side of a clockwise polygon. It holds the points on it only if it is a top or a left side.
-    #[inline]
+    #[inline(always)]
     pub fn between(from: [i32; 2], to: [i32; 2]) -> Edge {
         let slopes = [from[1] - to[1], to[0] - from[0]];
         let is_top_left = slopes > [0, 0];
         Edge { slopes, constant: -Edge { slopes, constant: i64::from(!is_top_left) }.at(from) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn at(self, [x, y]: [i32; 2]) -> i64 {
         i64::from(self.slopes[0]) * i64::from(x) + i64::from(self.slopes[1]) * i64::from(y) + self.constant
     }
@@ -84,11 +89,12 @@ pub struct Weights {
 
 impl Weights {
     /// Those of a triangle with an area, whose origin is its first corner.
-    #[inline]
+    #[inline(always)]
     pub fn of_triangle(corners @ [a, b, c]: [[i32; 2]; 3]) -> Weights {
         let scale = PIXEL as f32 / doubled_area(corners) as f32;
-        let slopes = [[c[1] - a[1], a[1] - b[1]], [a[0] - c[0], b[0] - a[0]]];
-        Weights { at_origin: [0.0; 2], slopes: slopes.map(|pair| pair.map(|side| side as f32 * scale)) }
+        let slope = |side: i32| side as f32 * scale;
+        let slopes = [[slope(c[1] - a[1]), slope(a[1] - b[1])], [slope(a[0] - c[0]), slope(b[0] - a[0])]];
+        Weights { at_origin: [0.0; 2], slopes }
     }
 
     /// Those of a line with a length, whose origin is its start.
@@ -98,13 +104,13 @@ impl Weights {
     }
 
     /// The plane through a value at each corner.
-    #[inline]
+    #[inline(always)]
     pub fn plane(&self, [a, b, c]: [f32; 3]) -> [f32; 3] {
         let [x, y] = self.slopes.map(|[second, third]| (b - a) * second + (c - a) * third);
         [a, x, y]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn scaled(&self, factors: [f32; 2]) -> Weights {
         Weights { slopes: self.slopes.map(|[second, third]| [second * factors[0], third * factors[1]]), ..*self }
     }

@@ -22,12 +22,12 @@ impl From<vk::Rect2D> for Rect {
 
 impl Rect {
     /// One cell of a grid whose cells are `1 << shifts` large.
-    #[inline]
+    #[inline(always)]
     pub fn cell([x, y]: [i32; 2], [across, down]: [u32; 2]) -> Rect {
         Rect { min: [x << across, y << down], max: [(x + 1) << across, (y + 1) << down] }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn intersect(self, other: Rect) -> Rect {
         Rect {
             min: [self.min[0].max(other.min[0]), self.min[1].max(other.min[1])],
@@ -35,7 +35,7 @@ impl Rect {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn union(self, other: Rect) -> Rect {
         Rect {
             min: [self.min[0].min(other.min[0]), self.min[1].min(other.min[1])],
@@ -43,33 +43,33 @@ impl Rect {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_empty(self) -> bool {
         (self.min[0] >= self.max[0]) | (self.min[1] >= self.max[1])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn contains(self, [x, y]: [i32; 2]) -> bool {
         self.span(0).contains(&x) && self.span(1).contains(&y)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn span(self, axis: usize) -> Range<i32> {
         self.min[axis]..self.max[axis]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn length(self, axis: usize) -> usize {
         (self.max[axis] - self.min[axis]).max(0) as usize
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn area(self) -> usize {
         self.length(0) * self.length(1)
     }
 
     /// The cells that it touches, in a grid whose cells are `1 << shifts` large.
-    #[inline]
+    #[inline(always)]
     pub fn cells(self, [across, down]: [u32; 2]) -> Rect {
         Rect {
             min: [self.min[0] >> across, self.min[1] >> down],
@@ -78,18 +78,18 @@ impl Rect {
     }
 
     /// Its points, row by row.
-    #[inline]
+    #[inline(always)]
     pub fn points(self) -> impl Iterator<Item = [i32; 2]> {
         self.span(1).flat_map(move |y| self.span(0).map(move |x| [x, y]))
     }
 
     /// The place of one of its points in that order.
-    #[inline]
+    #[inline(always)]
     pub fn index_of(self, [x, y]: [i32; 2]) -> usize {
         (y - self.min[1]) as usize * self.length(0) + (x - self.min[0]) as usize
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn point_at(self, index: usize) -> [i32; 2] {
         [self.min[0] + (index % self.length(0)) as i32, self.min[1] + (index / self.length(0)) as i32]
     }

@@ -34,10 +34,8 @@ pub struct DrawState {
 
 pub struct Viewport {
     pub projection: Projection,
-    /// The scissor, inside the render area.
+    /// The scissor, inside the render area and the viewport. It stands in for clipping filled triangles to the sides.
     pub scissor: Rect,
-    /// The part of that inside the viewport, which stands in for clipping filled triangles to its sides.
-    pub visible: Rect,
     /// What depth is clamped to.
     pub depth_range: [f32; 2],
 }
@@ -86,13 +84,13 @@ impl DrawState {
     }
 
     /// Whether a polygon with this signed area faces the front.
-    #[inline]
+    #[inline(always)]
     pub fn is_front(&self, doubled_area: i64) -> bool {
         if self.clockwise_is_front { doubled_area > 0 } else { doubled_area < 0 }
     }
 
     /// What is added to the depth of a triangle.
-    #[inline]
+    #[inline(always)]
     pub fn depth_bias(&self, weights: &Weights, depths: [f32; 3]) -> f32 {
         self.bias.as_ref().map_or(0.0, |bias| bias.of(weights, depths))
     }
@@ -121,7 +119,7 @@ impl Viewport {
         let (min, max) = ([x, y.min(y + height)].map(first_pixel), [x + width, y.max(y + height)].map(first_pixel));
         let clamped = [min_depth.min(max_depth), min_depth.max(max_depth)].map(|depth| depth.clamp(0.0, 1.0) + 0.0);
         let depth_range = if fixed.depth_clamp { clamped } else { [0.0, 1.0] };
-        Viewport { projection, scissor, visible: scissor.intersect(Rect { min, max }), depth_range }
+        Viewport { projection, scissor: scissor.intersect(Rect { min, max }), depth_range }
     }
 }
 

@@ -43,6 +43,16 @@ fn a_rectangular_line_has_square_ends() {
 }
 
 #[test]
+fn a_wide_line_stays_inside_the_viewport() {
+    let mut line = mode(Mode::RECTANGULAR);
+    let mut state = strip(&mut line, 64.0);
+    let viewports = [vk::Viewport { x: 2.0, y: 2.0, width: 4.0, height: 3.0, ..Default::default() }];
+    state.viewport = state.viewport.viewports(&viewports);
+    let expected = ["........", "........", "....11..", "....11..", "....11..", "........", "........", "........"];
+    assert_eq!(sketch(&Gpu::new(), state, &[[4.0, 4.0], [8.0, 4.0]]), expected);
+}
+
+#[test]
 fn the_stipple_pattern_runs_on_through_a_strip() {
     let gpu = Gpu::new();
     for (kind, start) in [(Mode::BRESENHAM, 0.5), (Mode::RECTANGULAR, 0.0)] {

@@ -30,7 +30,7 @@ impl Census {
         self.hints = self.hints.and(other.hints);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn count(&mut self, bounds: impl Iterator<Item = Rect>) {
         for pixels in bounds.map(|bounds| bounds.area() as u64) {
             self.pixels += pixels;
@@ -39,7 +39,7 @@ impl Census {
     }
 
     /// Drops the hints that do not hold for these vertex records. It stops early when none is left.
-    #[inline]
+    #[inline(always)]
     pub(super) fn check_hints<'a>(&mut self, mut primitives: impl Iterator<Item = [&'a [i32x4]; 3]>) {
         while self.hints != Hints::NONE
             && let Some(vertices @ [a, b, c]) = primitives.next()
@@ -56,7 +56,7 @@ impl Census {
 }
 
 /// Whether adding zeroes leaves the bits of a float as they are.
-#[inline]
+#[inline(always)]
 fn survives_interpolation(bits: i32x4) -> i32x4 {
     let size = cast::<_, f32x4>(bits).abs();
     let is_normal = size.simd_ge(f32x4::splat(f32::MIN_POSITIVE)) & size.simd_le(f32x4::splat(f32::MAX));

@@ -100,27 +100,31 @@ impl Chunk {
     }
 
     /// The window words of a triangle's vertices.
-    #[inline]
+    #[inline(always)]
     pub fn corners(&self, entry: Entry) -> [i32x4; 3] {
-        entry.vertices.map(|vertex| self.vertices[vertex as usize])
+        let [a, b, c] = entry.vertices;
+        [self.vertices[a as usize], self.vertices[b as usize], self.vertices[c as usize]]
     }
 
     /// Fills the entries and the runs. `cursors` is scratch memory.
+    #[inline(always)]
     pub fn sort(&mut self, items: &mut [Item], target: &Target, cursors: &mut Vec<u32>) {
         let segments = std::mem::take(&mut self.segments);
         let layer = |item: &Item| segments[item.entry.segment()].layer;
-        if segments.iter().all(|segment| segment.layer == segments[0].layer) {
-            self.sort_layer(items, segments[0].layer, target, cursors);
-        } else {
+        if segments.iter().any(|segment| segment.layer != segments[0].layer) {
             items.sort_by_key(layer);
-            for items in items.chunk_by(|a, b| layer(a) == layer(b)) {
-                self.sort_layer(items, layer(&items[0]), target, cursors);
-            }
+        }
+        let mut rest = &*items;
+        while let Some(first) = rest.first() {
+            let in_layer;
+            (in_layer, rest) = rest.split_at(rest.partition_point(|item| layer(item) == layer(first)));
+            self.sort_layer(in_layer, layer(first), target, cursors);
         }
         self.segments = segments;
     }
 
     /// A counting sort, which keeps the order within each cell.
+    #[inline(always)]
     fn sort_layer(&mut self, items: &[Item], layer: u32, target: &Target, cursors: &mut Vec<u32>) {
         let Some(bounds) = items.iter().map(|item| item.bounds).reduce(Rect::union) else { return };
         let shifts = cell_shifts(items, bounds);
@@ -158,14 +162,16 @@ fn cell_shifts(items: &[Item], bounds: Rect) -> [u32; 2] {
     shifts
 }
 
-#[inline]
+#[inline(always)]
 fn for_each_cell(items: &[Item], grid: Rect, shifts: [u32; 2], mut visit: impl FnMut(usize, Entry)) {
     for item in items {
         let cells = item.bounds.cells(shifts);
         if cells.max == cells.min.map(|first| first + 1) {
             visit(grid.index_of(cells.min), item.entry);
         } else {
-            cells.points().for_each(|cell| visit(grid.index_of(cell), item.entry));
+            for y in cells.span(1) {
+                cells.span(0).for_each(|x| visit(grid.index_of([x, y]), item.entry));
+            }
         }
     }
 }

@@ -95,6 +95,7 @@ impl Tests {
 
 impl<const S: usize> Tester<'_, S> {
     /// Tests the fragments from `first` on, in order, and drops those that fail whole.
+    #[inline(always)]
     pub fn filter(&mut self, fragments: &mut List<Quad>, first: usize, primitives: &[Visible]) {
         let (tests, encoder) = (self.tests, Encoder::new(self));
         match (tests.depth, tests.bounds, tests.stencil) {
@@ -102,18 +103,22 @@ impl<const S: usize> Tester<'_, S> {
             (Some(op), None, None) => {
                 let (comparison, depth) = (Comparison::new(op), &mut *self.depth);
                 let writes = i32x4::splat(-i32::from(tests.writes_depth));
-                fragments.retain_from(first, |fragment| {
-                    let primitive = &primitives[usize::from(fragment.primitive)];
-                    let (depths, mut alive) = (interpolate::<S>(primitive, *fragment), 0);
-                    for (sample, stored) in depth[usize::from(fragment.place)].iter_mut().enumerate() {
-                        let z = encoder.encode(depths[sample]);
-                        let passes = comparison.holds(z, *stored) & lanes(fragment.alive, sample);
-                        *stored = (passes & writes).select(z, *stored);
-                        alive |= passes.to_bitmask() << (4 * sample);
-                    }
-                    fragment.alive = alive;
-                    alive != 0
-                });
+                fragments.retain_from(
+                    first,
+                    #[inline(always)]
+                    |fragment| {
+                        let primitive = &primitives[usize::from(fragment.primitive)];
+                        let (depths, mut alive) = (interpolate::<S>(primitive, *fragment), 0);
+                        for (sample, stored) in depth[usize::from(fragment.place)].iter_mut().enumerate() {
+                            let z = encoder.encode(depths[sample]);
+                            let passes = comparison.holds(z, *stored) & lanes(fragment.alive, sample);
+                            *stored = (passes & writes).select(z, *stored);
+                            alive |= passes.to_bitmask() << (4 * sample);
+                        }
+                        fragment.alive = alive;
+                        alive != 0
+                    },
+                );
             }
             _ => fragments.retain_from(first, |fragment| {
                 fragment.alive = self.test(*fragment, &primitives[usize::from(fragment.primitive)], Exports::default());

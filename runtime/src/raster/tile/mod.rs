@@ -15,6 +15,7 @@ pub use shade::Kernels;
 
 use super::Counters;
 use super::bin::{Chunk, Entry, Segment, Source};
+use super::cpu::{prefetch, with_best_encoding};
 use super::primitive::{PIXEL, Weights, Window};
 use super::scene::{QueuedDraw, Scene};
 use super::state::DrawState;
@@ -30,6 +31,9 @@ use wide::i32x4;
 
 /// Scanning pauses after this many fragments, so that the next step finds them in the nearest cache.
 const STEP_FRAGMENTS: usize = 512;
+
+/// Vertices have left the cache since they were binned, so those of this many entries ahead are asked for.
+const PREFETCH_ENTRIES: usize = 6;
 
 /// Everything that was binned.
 #[derive(Clone, Copy)]
@@ -147,7 +151,10 @@ impl<'a> Renderer<'a> {
                 self.empty_lists();
             }
             let first = self.scratch.fragments.len();
-            entries = self.scan::<S>(state, chunk, segment, entries);
+            entries = with_best_encoding(
+                #[inline(always)]
+                || self.scan::<S>(state, chunk, segment, entries),
+            );
 
             let late = traits.filter(|traits| traits.tests_late);
             let early_tests = match late {
@@ -156,7 +163,11 @@ impl<'a> Renderer<'a> {
             };
             let Scratch { buffers: [.., depth, stencil], fragments, primitives, .. } = self.scratch;
             if let Some(tests) = early_tests {
-                tester::<S>(tests, depth_range, depth, stencil).filter(fragments, first, primitives);
+                let mut tester = tester::<S>(tests, depth_range, depth, stencil);
+                with_best_encoding(
+                    #[inline(always)]
+                    || tester.filter(fragments, first, primitives),
+                );
             }
             let batch = Batch { draw, chunk, fragments: first..fragments.len() };
             if draw.draw.counted {
@@ -184,6 +195,7 @@ impl<'a> Renderer<'a> {
     }
 
     /// Appends the fragments of some entries, and returns the entries that are left.
+    #[inline(always)]
     fn scan<'e, const S: usize>(
         &mut self,
         state: &DrawState,
@@ -198,12 +210,18 @@ impl<'a> Renderer<'a> {
         };
         let mut scanner = Scanner { scissor: segment.scissor.intersect(self.region.rect), primitive: 0 };
         let mut left = entries.iter();
-        for &entry in &mut left {
+        while let Some(&entry) = left.next() {
+            if let Some(ahead) = left.as_slice().get(PREFETCH_ENTRIES) {
+                ahead.vertices.iter().for_each(|&vertex| prefetch(&chunk.vertices, vertex as usize));
+            }
             let before = fragments.len();
             scanner.primitive = primitives.len() as u16;
             match entry.shape().map(|shape| &chunk.shapes[shape]) {
                 Some(shape) => scanner.shape::<S>(shape, to_tile(shape.origin), fragments),
-                None => fragments.append(|out| scanner.triangle::<S>(chunk.corners(entry), out)),
+                None => fragments.append(
+                    #[inline(always)]
+                    |out| scanner.triangle::<S>(chunk.corners(entry), out),
+                ),
             }
             primitives.push_if(fragments.len() > before, Visible { entry, ..Visible::default() });
             if fragments.len() > first + STEP_FRAGMENTS || fragments.is_full() || primitives.is_full() {

@@ -9,7 +9,7 @@ use wide::f32x4;
 
 const HEADER_VECTORS: usize = size_of::<Header>() / size_of::<f32x4>();
 
-#[inline]
+#[inline(always)]
 pub fn write(record: &mut [f32x4], chunk: &Chunk, primitive: &Visible, interpolants: &Interpolants) {
     match primitive.entry.shape() {
         Some(shape) => {

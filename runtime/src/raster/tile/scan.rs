@@ -1,7 +1,8 @@
 //! Finds the samples inside a primitive, a quad at a time and in exact integers.
 
 use super::fragments::{Appender, List, first_pixel};
-use crate::raster::primitive::{Edge, PIXEL, Shape, extremes, pixel_bounds, position, sample_offset};
+use crate::raster::cpu::with_best_encoding;
+use crate::raster::primitive::{Edge, PIXEL, Shape, extremes, pixel_bounds, position, sample_margin, sample_offset};
 use crate::raster::rect::Rect;
 use scoria_compiler::stage::fragment::{FIRST_LANE, Quad, SUBPIXEL_BITS, TILE, TILE_COLUMNS, full_coverage};
 use std::array::from_fn;
@@ -98,26 +99,44 @@ impl Scanner {
 
     #[inline(never)]
     fn blocks<const S: usize, const N: usize>(self, edges: [Edge; N], bounds: Rect, out: &mut Appender<Quad>) {
-        for block in bounds.cells(BLOCK_SHIFTS).points() {
-            let quads = Rect::cell(block, BLOCK_SHIFTS).intersect(bounds).cells(QUAD_SHIFTS);
-            let low = [quads.min[0] * 2 * PIXEL, quads.min[1] * 2 * PIXEL];
-            let size = [quads.length(0) as i64 * 2 * i64::from(PIXEL), quads.length(1) as i64 * 2 * i64::from(PIXEL)];
-            // Each is negative if it is for any edge.
-            let (mut least, mut most) = (0, 0);
-            for edge in &edges {
-                let (across, down) = (i64::from(edge.slopes[0]) * size[0], i64::from(edge.slopes[1]) * size[1]);
-                least |= edge.at(low) + across.min(0) + down.min(0);
-                most |= edge.at(low) + across.max(0) + down.max(0);
-            }
-            if least >= 0 {
-                for row in quads.span(1) {
-                    for (place, quad) in (place([quads.min[0], row])..).zip(out.grow(quads.length(0))) {
-                        *quad = self.quad(place, full_coverage(S as u32));
+        with_best_encoding(
+            #[inline(always)]
+            || {
+                let blocks = bounds.cells(BLOCK_SHIFTS);
+                for y in blocks.span(1) {
+                    for x in blocks.span(0) {
+                        self.block::<S, N>(
+                            &edges,
+                            Rect::cell([x, y], BLOCK_SHIFTS).intersect(bounds).cells(QUAD_SHIFTS),
+                            out,
+                        );
                     }
                 }
-            } else if most >= 0 {
-                self.scan(&QuadEdges::<S, N>::of_edges(&edges, low), quads, out);
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn block<const S: usize, const N: usize>(self, edges: &[Edge; N], quads: Rect, out: &mut Appender<Quad>) {
+        // The box around the samples of these quads.
+        let (origin, margin) = ([quads.min[0] * 2 * PIXEL, quads.min[1] * 2 * PIXEL], sample_margin(S as u32));
+        let low = [origin[0] + margin, origin[1] + margin];
+        let size = [0, 1].map(|axis| i64::from(quads.length(axis) as i32 * 2 * PIXEL - 2 * margin));
+        // Each is negative if it is for any edge.
+        let (mut least, mut most) = (0, 0);
+        for edge in edges {
+            let (across, down) = (i64::from(edge.slopes[0]) * size[0], i64::from(edge.slopes[1]) * size[1]);
+            least |= edge.at(low) + across.min(0) + down.min(0);
+            most |= edge.at(low) + across.max(0) + down.max(0);
+        }
+        if least >= 0 {
+            for row in quads.span(1) {
+                for (place, quad) in (place([quads.min[0], row])..).zip(out.grow(quads.length(0))) {
+                    *quad = self.quad(place, full_coverage(S as u32));
+                }
             }
+        } else if most >= 0 {
+            self.scan(&QuadEdges::<S, N>::of_edges(edges, origin), quads, out);
         }
     }
 

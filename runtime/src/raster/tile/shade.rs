@@ -5,6 +5,7 @@ use super::fragments::Visible;
 use super::record;
 use crate::raster::Draw;
 use crate::raster::bin::{Census, Chunk};
+use crate::raster::cpu::with_best_encoding;
 use bytemuck::cast;
 use scoria_compiler::abi::Resources;
 use scoria_compiler::stage::fragment::{Hints, Job, Quad, TILE_QUADS, Traits, export, full_coverage};
@@ -170,9 +171,19 @@ impl Shader<'_> {
     fn set_up(&mut self, count: usize) {
         let (Lists { recorded, records, .. }, vectors) = (&mut *self.lists, self.traits.interpolants.vectors());
         records.resize(records.len().max(count * vectors), f32x4::ZERO);
-        for (record, &primitive) in records.chunks_exact_mut(vectors).zip(&recorded[..count]) {
-            record::write(record, self.chunk, &self.primitives[usize::from(primitive)], &self.traits.interpolants);
-        }
+        with_best_encoding(
+            #[inline(always)]
+            || {
+                for (record, &primitive) in records.chunks_exact_mut(vectors).zip(&recorded[..count]) {
+                    record::write(
+                        record,
+                        self.chunk,
+                        &self.primitives[usize::from(primitive)],
+                        &self.traits.interpolants,
+                    );
+                }
+            },
+        );
     }
 
     fn run_listed(&mut self, kernel: &Selected) {
