@@ -162,7 +162,7 @@ impl Emitter<'_> {
             FDiv => ins.fdiv(a, b),
             FMin => self.first_if_less(a, b, [a, b]),
             FMax => self.first_if_less(a, b, [b, a]),
-            Add16 | Sub16 | Mul16 | UShr16 | MulRound16 | Dot16 | Dot8 => self.on_halves(op, a, b),
+            Add16 | Sub16 | Mul16 | UShr16 | SShr16 | MulRound16 | Dot16 | Dot8 => self.on_halves(op, a, b),
         }
     }
 
@@ -234,6 +234,7 @@ impl Emitter<'_> {
             Binary::Sub16 => self.cursor.ins().isub(a, b),
             Binary::Mul16 => self.cursor.ins().imul(a, b),
             Binary::UShr16 => self.cursor.ins().ushr(a, b),
+            Binary::SShr16 => self.cursor.ins().sshr(a, b),
             Binary::MulRound16 if self.target.is_x86 => self.cursor.ins().x86_pmulhrsw(a, b),
             Binary::MulRound16 => self.cursor.ins().sqmul_round_sat(a, b),
             Binary::Dot8 if self.target.is_x86 => self.cursor.ins().x86_pmaddubsw(b, a),

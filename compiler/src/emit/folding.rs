@@ -4,7 +4,7 @@
 //! block parameter. So a value that comes from such a load, and is used twice, is passed to a new block.
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
-use cranelift_codegen::ir::{BlockArg, Function, Inst, InstBuilder, Opcode, Value};
+use cranelift_codegen::ir::{Block, BlockArg, Function, Inst, InstBuilder, Opcode, Value};
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 /// Blocks must be laid out so that a definition comes before its uses.
@@ -13,13 +13,17 @@ pub fn prepare(function: &mut Function) {
     let mut renamed: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();
     let mut rests_on_load = EntitySet::with_capacity(function.dfg.num_values());
     // One new block takes all that are defined before the first of them is needed.
-    let (mut waiting, mut last_definition) = (Vec::new(), None);
+    let (mut waiting, mut last_definition, mut cuts) = (Vec::new(), None, Vec::new());
     for inst in instructions(function) {
         let opcode = function.dfg.insts[inst].opcode();
         let is_needed = opcode.is_terminator() || function.dfg.inst_values(inst).any(|arg| waiting.contains(&arg));
         if let Some(after) = last_definition.take_if(|_| is_needed) {
-            pass_to_new_block(function, after, &waiting, &mut renamed);
-            waiting.clear();
+            let block = function.dfg.make_block();
+            for &value in &waiting {
+                let ty = function.dfg.value_type(value);
+                renamed[value] = Some(function.dfg.append_block_param(block, ty));
+            }
+            cuts.push((after, block, waiting.drain(..).map(BlockArg::Value).collect::<Vec<_>>()));
         }
         function.dfg.map_inst_values(inst, |arg| renamed[arg].unwrap_or(arg));
         let &[result] = function.dfg.inst_results(inst) else { continue };
@@ -34,6 +38,8 @@ pub fn prepare(function: &mut Function) {
             }
         }
     }
+    // From the back, so that no instruction moves twice.
+    cuts.into_iter().rev().for_each(|(after, block, args)| cut(function, after, block, &args));
 }
 
 fn instructions(function: &Function) -> Vec<Inst> {
@@ -54,22 +60,13 @@ fn prune(function: &mut Function) -> SecondaryMap<Value, u32> {
     uses
 }
 
-fn pass_to_new_block(
-    function: &mut Function,
-    after: Inst,
-    values: &[Value],
-    renamed: &mut SecondaryMap<Value, Option<Value>>,
-) {
-    let (Some(old), Some(next)) = (function.layout.inst_block(after), function.layout.next_inst(after)) else { return };
-    let new = function.dfg.make_block();
+/// Moves the rest of a block to a new one, and jumps there.
+fn cut(function: &mut Function, after: Inst, new: Block, args: &[BlockArg]) {
+    let old = function.layout.inst_block(after).expect("the instruction is laid out");
+    let next = function.layout.next_inst(after).expect("a block ends with a terminator");
     function.layout.split_block(new, next);
     if function.layout.is_cold(old) {
         function.layout.set_cold(new);
     }
-    for &value in values {
-        let ty = function.dfg.value_type(value);
-        renamed[value] = Some(function.dfg.append_block_param(new, ty));
-    }
-    let args: Vec<_> = values.iter().copied().map(BlockArg::Value).collect();
-    FuncCursor::new(function).at_bottom(old).ins().jump(new, &args);
+    FuncCursor::new(function).at_bottom(old).ins().jump(new, args);
 }

@@ -135,6 +135,7 @@ fn integer_binary(op: Binary, ty: Type, a: u64, b: u64) -> Option<u64> {
         Binary::Add16 => halves(&|a, b| a + b),
         Binary::Sub16 => halves(&|a, b| a - b),
         Binary::Mul16 => halves(&|a, b| a * b),
+        Binary::SShr16 => halves(&|a, _| i64::from(a as i16 >> (count % 16))),
         Binary::UShr16 => halves(&|a, _| i64::from(a as u16 >> (count % 16))),
         Binary::MulRound16 => halves(&|a, b| (a * b + 0x4000) >> 15),
         Binary::Dot8 => halves(&|a, b| (a & 0xff) * i64::from(b as i8) + (a >> 8 & 0xff) * (b >> 8)),

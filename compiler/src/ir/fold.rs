@@ -68,13 +68,12 @@ fn unary(b: &Builder, op: Unary, a: Value) -> Option<Value> {
         (Not, Op::Compare(compare)) => match compare {
             Compare::Eq => Some(b.ne(inner(0), inner(1))),
             Compare::Ne => Some(b.eq(inner(0), inner(1))),
-            Compare::ULt => Some(b.ule(inner(1), inner(0))),
             Compare::ULe => Some(b.ult(inner(1), inner(0))),
-            Compare::SLt => Some(b.sle(inner(1), inner(0))),
             Compare::SLe => Some(b.slt(inner(1), inner(0))),
             Compare::FEq => Some(b.fne(inner(0), inner(1))),
             Compare::FNe => Some(b.feq(inner(0), inner(1))),
-            Compare::FLt | Compare::FLe => None,
+            // Vectors have no "less or equal" for integers, while a negation is often free.
+            Compare::ULt | Compare::SLt | Compare::FLt | Compare::FLe => None,
         },
         _ => None,
     }

@@ -184,8 +184,9 @@ plain! {
         Add16,
         Sub16,
         Mul16,
-        /// Shifts each half by an `I32` constant.
+        /// Shifts each half by an `I32` constant, as does the next.
         UShr16,
+        SShr16,
         /// `(a * b + 0x4000) >> 15` on each signed half. Both must not be -32768.
         MulRound16,
         /// The sum of the products of the signed halves.
@@ -451,6 +452,6 @@ impl Binary {
     }
 
     pub fn is_shift(self) -> bool {
-        matches!(self, Binary::Shl | Binary::UShr | Binary::SShr | Binary::UShr16)
+        matches!(self, Binary::Shl | Binary::UShr | Binary::SShr | Binary::UShr16 | Binary::SShr16)
     }
 }

@@ -123,7 +123,7 @@ fn well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
             match op {
                 And | Or | Xor => is_integer(ty) || ty == Bool,
                 FAdd | FSub | FMul | FDiv | FMin | FMax | LooseAdd | LooseSub | LooseMul => ty.is_float(),
-                Add16 | Sub16 | Mul16 | UShr16 | MulRound16 | Dot16 | Dot8 => ty == I32,
+                Add16 | Sub16 | Mul16 | UShr16 | SShr16 | MulRound16 | Dot16 | Dot8 => ty == I32,
                 _ => is_integer(ty),
             }
         }

@@ -93,6 +93,18 @@ impl Layout<'_> {
         }
     }
 
+    /// Vectors order integers in one instruction only as "signed less".
+    fn less(&mut self, x: Value, y: Value, is_signed: bool) -> Value {
+        let (b, wholes) = (self.b, [x, y].map(|value| self.whole(value)));
+        let sign = b.type_of(wholes[0]).ones() / 2 + 1;
+        let bias = if is_signed || wholes.iter().all(|&whole| b.max_of(whole) < sign) { 0 } else { sign };
+        let biased = |value, whole| match self.shapes[value].is_scalar() {
+            true => self.widen(b.add(whole, bias)),
+            false => b.add(whole, bias),
+        };
+        b.slt(biased(x, wholes[0]), biased(y, wholes[1]))
+    }
+
     fn inst(&mut self, value: Value) -> Value {
         let (b, def, shape) = (self.b, &self.source.values[value], self.shapes[value]);
         let arg = |index: usize| def.args[index];
@@ -131,19 +143,11 @@ impl Layout<'_> {
             {
                 b.unary(Unary::Bytes(bytes), self.wide(rotated))
             }
-            Op::Compare(op @ (Compare::ULt | Compare::ULe)) if shape == Shape::Varying => {
-                // Vectors compare signed numbers in one instruction, and unsigned ones in three.
-                let [x, y] = [0, 1].map(|index| self.whole(arg(index)));
-                let signed = if op == Compare::ULt { Compare::SLt } else { Compare::SLe };
-                let (op, bias) = match b.max_of(x).max(b.max_of(y)) <= i32::MAX as u64 {
-                    true => (signed, 0),
-                    false if op == Compare::ULt && b.type_of(x) == Type::I32 => (signed, i32::MIN),
-                    false => (op, 0),
-                };
-                let [x, y] = [(x, arg(0)), (y, arg(1))].map(|(new, old)| {
-                    if self.shapes[old].is_scalar() { self.widen(b.add(new, bias)) } else { b.add(new, bias) }
-                });
-                b.compare(op, x, y)
+            Op::Compare(op @ (Compare::ULt | Compare::SLt)) if shape == Shape::Varying => {
+                self.less(arg(0), arg(1), op == Compare::SLt)
+            }
+            Op::Compare(op @ (Compare::ULe | Compare::SLe)) if shape == Shape::Varying => {
+                b.not(self.less(arg(1), arg(0), op == Compare::SLe))
             }
             Op::Report(_) | Op::Table(_) => self.copier.inst(value),
             op => {

@@ -36,12 +36,10 @@ fn signed_modulo(b: &Builder, x: Value, y: Value) -> Value {
 
 /// The dot product of the four bytes of two words, each signed or not.
 fn packed_dot(b: &Builder, words: [(Value, bool); 2]) -> Value {
-    const SIGNS: u32 = 0x0080_0080;
     let halves = |(word, is_signed), shift: u32| {
-        let bytes = b.and(b.ushr(word, shift), 0x00ff_00ff);
-        if is_signed { b.binary(Binary::Sub16, b.xor(bytes, SIGNS), SIGNS) } else { bytes }
+        b.binary(if is_signed { Binary::SShr16 } else { Binary::UShr16 }, b.shl(word, shift), 8)
     };
-    let [even, odd] = [0, 8].map(|shift| b.binary(Binary::Dot16, halves(words[0], shift), halves(words[1], shift)));
+    let [even, odd] = [8, 0].map(|shift| b.binary(Binary::Dot16, halves(words[0], shift), halves(words[1], shift)));
     b.add(even, odd)
 }
 

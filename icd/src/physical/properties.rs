@@ -144,6 +144,9 @@ pub fn vulkan_1_3() -> vk::PhysicalDeviceVulkan13Properties<'static> {
         uniform_texel_buffer_offset_alignment_bytes: BUFFER_ALIGNMENT,
         uniform_texel_buffer_offset_single_texel_alignment: vk::TRUE,
         max_buffer_size: MAX_ALLOCATION_BYTES,
+        integer_dot_product4x8_bit_packed_unsigned_accelerated: vk::TRUE,
+        integer_dot_product4x8_bit_packed_signed_accelerated: vk::TRUE,
+        integer_dot_product4x8_bit_packed_mixed_signedness_accelerated: vk::TRUE,
         ..Default::default()
     }
 }
@@ -263,7 +266,11 @@ unsafe fn offer_parts_of_1_3(link: &Link) {
             max_per_stage_descriptor_update_after_bind_inline_uniform_blocks
             max_descriptor_set_update_after_bind_inline_uniform_blocks)
     });
-    link.offer(vk::PhysicalDeviceShaderIntegerDotProductProperties::default);
+    link.offer(|| {
+        part!(PhysicalDeviceShaderIntegerDotProductProperties of vulkan_1_3:
+            integer_dot_product4x8_bit_packed_unsigned_accelerated integer_dot_product4x8_bit_packed_signed_accelerated
+            integer_dot_product4x8_bit_packed_mixed_signedness_accelerated)
+    });
     link.offer(|| {
         part!(PhysicalDeviceTexelBufferAlignmentProperties of vulkan_1_3: storage_texel_buffer_offset_alignment_bytes
             storage_texel_buffer_offset_single_texel_alignment uniform_texel_buffer_offset_alignment_bytes
