@@ -97,6 +97,12 @@ fn integer_binary(b: &Builder, op: Binary, ty: Type, x: Value, y: Value) -> Opti
         And | Or | UMin | UMax | SMin | SMax if x == y => Some(x),
         Sub | Xor if x == y => Some(b.zero(ty)),
         Sub if b.as_constant(x) == Some(0) => Some(b.neg(y)),
+        Or if let (Some((x, first)), Some((same, second))) =
+            (constant_operand(b, x, And), constant_operand(b, y, And))
+            && x == same =>
+        {
+            Some(b.and(x, first | second))
+        }
         // Constants move to the outside of sums, where they become displacements.
         Add | Sub => match (constant_operand(b, x, Add), constant_operand(b, y, Add)) {
             (Some((x, constant)), _) => Some(b.add(b.binary(op, x, y), constant)),
@@ -145,6 +151,7 @@ fn with_constant(b: &Builder, op: Binary, ty: Type, x: Value, constant: u64) -> 
         {
             b.shl(x, constant - first)
         }
+        Shl if let Some((x, _)) = inner(UShr).filter(|&(_, first)| first == constant) => b.and(x, ones << constant),
         UShr if let Some((x, addend)) = inner(Add).filter(|&(x, addend)| shifts_apart(b, x, addend, constant)) => {
             b.add(b.ushr(x, constant), addend >> constant)
         }

@@ -189,13 +189,13 @@ impl Layout<'_> {
             return load(self, base, offsets);
         }
         let room = room(b, limit, access.span());
-        let inside = below(b, offsets, room);
-        let direct = [b.select(b.eq(room, 0), host::zeros(b), base), b.select(inside, offsets, 0)];
+        let (is_empty, clamped) = (b.eq(room, 0), b.umin(offsets, self.widen(b.smax(b.sub(room, 1), 0))));
+        let (direct, inside) = ([b.select(is_empty, host::zeros(b), base), clamped], b.eq(clamped, offsets));
         if access.count == 1 {
             return b.select(inside, load(self, direct[0], direct[1]), b.zero(def.ty));
         }
         // A record may be partly inside.
-        let outside = b.any(b.and(self.active(), b.not(inside)));
+        let outside = b.or(is_empty, b.not(b.all(b.or(inside, b.not(self.active())))));
         let staged = || [self.stage(def, access, access.span()), b.mul(b.lane_index(), access.span())];
         let source = b.choose(outside, staged, || direct);
         load(self, source[0], source[1])

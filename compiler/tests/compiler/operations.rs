@@ -76,7 +76,7 @@ fn integers() {
         }
     }
     check(Op::Unary(Unary::Bytes([2, 4, 0, 0])), Type::I32, Type::I32, 1);
-    for op in [Dot8, Add16, Sub16, Mul16, MulRound16, Dot16] {
+    for op in [Dot8, Add16, Sub16, Mul16, MulRound16, Dot16, UShr16, SShr16] {
         check(Op::Binary(op), Type::I32, Type::I32, 2);
     }
 }
