@@ -51,6 +51,7 @@ deqp: build
 lint:
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
+	scripts/lint-python
 
 # `sudo make install` often has no Rust on its path, and then installs what `make` has built.
 install: $(if $(shell command -v cargo),build)

@@ -9,6 +9,7 @@ use crate::passes::{self, lower_resources::Known};
 use crate::shader::{Shader, Source};
 use crate::{Error, Program, Result, spirv};
 use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
@@ -78,6 +79,15 @@ impl Compiler {
 
     pub fn begin(&self, cache: Option<&Cache>, effort: Effort) -> Compilation {
         Compilation { machine: self.machine.clone(), cache: cache.cloned(), effort, missed: AtomicBool::new(false) }
+    }
+
+    /// If bounds are being checked, logs each resource that a command overruns, once for the device.
+    pub fn check_bounds<R: IntoIterator<Item: Display>>(&self, command: &str, overruns: impl FnOnce() -> R) {
+        if self.machine.options.check_bounds {
+            for what in overruns() {
+                self.machine.report_once(&format!("out of bounds: {command} reaches outside {what}"));
+            }
+        }
     }
 
     /// Makes running kernels return soon, for good.

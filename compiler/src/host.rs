@@ -62,8 +62,8 @@ unsafe extern "C" fn serve(host: &mut Host, index: usize, a: u64, b: u64, c: u64
             }
             Service::Report(message) => {
                 let (text, reported) = &kernel.messages[message as usize];
-                if !reported.swap(true, Ordering::Relaxed) && kernel.machine.reported.lock().insert(text.clone()) {
-                    log::error!("{text}");
+                if !reported.swap(true, Ordering::Relaxed) {
+                    kernel.machine.report_once(text);
                 }
             }
         }

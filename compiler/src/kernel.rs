@@ -28,8 +28,8 @@ pub struct Machine {
     /// Numbers the programs, for their names in dumps and profiles.
     pub programs: AtomicU64,
     pub started: Instant,
-    /// The messages that kernels have logged.
-    pub reported: Mutex<FxHashSet<String>>,
+    /// The messages that have been logged.
+    reported: Mutex<FxHashSet<String>>,
     recent: Cache,
 }
 
@@ -43,6 +43,12 @@ impl Machine {
             started: Instant::now(),
             reported: Mutex::default(),
             recent: Cache::default(),
+        }
+    }
+
+    pub fn report_once(&self, text: &str) {
+        if self.reported.lock().insert(text.into()) {
+            log::error!("{text}");
         }
     }
 

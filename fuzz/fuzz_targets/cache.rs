@@ -3,7 +3,7 @@
 #![no_main]
 
 use scoria_compiler::ir::Builder;
-use scoria_compiler::{Effort, Cache, Compiler, Options};
+use scoria_compiler::{Cache, Compiler, Effort, Options};
 use std::sync::LazyLock;
 
 /// A cache with real code in it. Its checksums depend on the build, so it cannot be a file of the corpus.

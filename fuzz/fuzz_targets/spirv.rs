@@ -4,7 +4,7 @@
 
 use scoria_compiler::abi::{BindingLayout, Bindings, DescriptorKind};
 use scoria_compiler::shader::{Source, Stage};
-use scoria_compiler::{Effort, Compiler, Error, Options};
+use scoria_compiler::{Compiler, Effort, Error, Options};
 use std::sync::LazyLock;
 
 const STAGES: [Stage; 6] =
@@ -17,7 +17,8 @@ static COMPILERS: LazyLock<[Compiler; 2]> = LazyLock::new(|| {
 
 /// Bindings that a shader may use as any kind of descriptor.
 static BINDINGS: LazyLock<Bindings> = LazyLock::new(|| {
-    let layout = |binding| BindingLayout { kind: DescriptorKind::Mutable, offset: binding << 12, stride: 1024, count: 4 };
+    let layout =
+        |binding| BindingLayout { kind: DescriptorKind::Mutable, offset: binding << 12, stride: 1024, count: 4 };
     (0..8).map(|binding| ((0, binding), layout(binding))).collect()
 });
 

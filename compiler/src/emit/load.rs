@@ -23,11 +23,12 @@ impl Emitter<'_> {
         let pointers = match (self.spreads[base], self.spreads[offset]) {
             (_, Spread::Wide) => {
                 let vector = self.in_quad(offset, Spread::Wide, quad)[0];
+                let here = (vector, self.cursor.current_block());
                 let offsets = match self.last_gathers[quad] {
-                    Some((last, block, offsets)) if (last, block) == (vector, self.cursor.current_block()) => offsets,
+                    Some((last, offsets)) if last == here => offsets,
                     _ => self.offsets_of_quad(vector),
                 };
-                self.last_gathers[quad] = Some((vector, self.cursor.current_block(), offsets));
+                self.last_gathers[quad] = Some((here, offsets));
                 std::array::from_fn(|lane| {
                     let base = self.lane_of(base, 4 * quad + lane);
                     self.cursor.ins().iadd(base, offsets[lane])

@@ -43,6 +43,8 @@ pub struct Code {
 
 type Reg = clif::Value;
 type Regs = SmallVec<[Reg; 4]>;
+/// A register, and the block in which something was computed from it.
+type InBlock = (Reg, Option<clif::Block>);
 
 const FLAGS: clif::MemFlagsData = clif::MemFlagsData::new().with_notrap();
 
@@ -55,9 +57,9 @@ struct Emitter<'a> {
     /// The elements of loads that have several, by quad.
     parts: FxHashMap<(Value, usize), Vec<Regs>>,
     /// Offsets that have been extended to 64 bits in a block.
-    extended: FxHashMap<(Reg, Option<clif::Block>), Reg>,
+    extended: FxHashMap<InBlock, Reg>,
     /// The offsets that were last taken out of a vector, for each quad.
-    last_gathers: [Option<(Reg, Option<clif::Block>, [Reg; 4])>; 4],
+    last_gathers: [Option<(InBlock, [Reg; 4])>; 4],
     blocks: SecondaryMap<Label, Option<clif::Block>>,
     resume_points: Vec<clif::Block>,
     arguments: Regs,

@@ -4,7 +4,7 @@ use super::*;
 use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 /// `2^f` for `|f| <= 1/2`, with a relative error of 9e-8.
-const EXP2: [f32; 6] = [1.0, 0.693_147, 0.240_222_42, 0.055_507_336, 0.009_671_513, 0.001_326_472_7];
+const EXP2: [f32; 6] = [1.0, LN_2 - 1.8e-7, 0.240_222_42, 0.055_507_336, 0.009_671_513, 0.001_326_472_7];
 /// `log2((1 + s) / (1 - s)) / s` in powers of `s^2`, for `|s| < 0.172`, with an error of 3e-8 in the logarithm.
 const LOG2: [f32; 3] = [2.885_391_2, 0.961_470_7, 0.598_975_84];
 

@@ -2,7 +2,7 @@
 
 use super::globals::InstructionSet;
 use super::module::{Id, Inst, Words};
-use super::translator::{Item, Translator};
+use super::translator::Translator;
 use super::types::Ty;
 use super::{ensure, invalid, unsupported};
 use crate::Result;
@@ -62,8 +62,7 @@ impl Translator<'_> {
     }
 
     pub fn compute(&mut self, operation: Operation) -> Result<()> {
-        let movers: [fn(&mut Self, &Operation) -> Result<Option<Item>>; 3] =
-            [Self::pointer_op, Self::composite_op, Self::handle_op];
+        let movers: [fn(&mut Self, &Operation) -> _; 3] = [Self::pointer_op, Self::composite_op, Self::handle_op];
         for family in movers {
             if let Some(item) = family(self, &operation)? {
                 return self.define(operation.id, item);

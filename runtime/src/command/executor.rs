@@ -22,7 +22,7 @@ impl<'a> Executor<'a> {
     pub fn run(device: &'a Device, recordings: &'a [Arc<Recording>]) {
         let mut executor = Executor {
             device,
-            graphics: graphics::Executor::new(&device.workers),
+            graphics: graphics::Executor::new(device),
             pipeline: None,
             resources: Resources::zeroed(),
             discarding: false,
@@ -73,7 +73,11 @@ impl<'a> Executor<'a> {
         };
         let (base, count) = match grid {
             Grid::Direct { base, count } => (base, count),
-            Grid::Indirect(arguments) => ([0; 3], arguments.read(0).unwrap_or_default()),
+            Grid::Indirect(arguments) => {
+                let count = arguments.read(0);
+                self.device.compiler.check_bounds("an indirect dispatch", || count.is_none().then_some("its buffer"));
+                ([0; 3], count.unwrap_or_default())
+            }
         };
         // SAFETY: bound sets outlive their commands, by the crate's contract.
         unsafe { pipeline.dispatch(&self.device.workers, &self.resources, base, count) };

@@ -8,6 +8,7 @@ mod assembly;
 mod capture;
 mod indices;
 mod output;
+mod overrun;
 mod patches;
 mod reuse;
 mod stage;

@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 
 pub struct VertexStage {
     program: Program,
-    attributes: Vec<Attribute>,
+    pub attributes: Vec<Attribute>,
     record_words: usize,
     may_run_spare: bool,
 }
@@ -22,7 +22,7 @@ pub struct VertexStage {
 /// Where the attributes of a draw come from.
 #[derive(Clone, Debug)]
 pub struct Bindings {
-    sources: SmallVec<[AttributeSource; 4]>,
+    pub(super) sources: SmallVec<[AttributeSource; 4]>,
     /// For listed vertices, and for consecutive ones.
     settings: [SmallVec<[u32; 8]>; 2],
     /// Vertices below this are inside every binding.

@@ -79,6 +79,11 @@ pub struct Indirect {
 }
 
 impl Calls {
+    /// Whether some of the draws' records lie outside their buffer.
+    pub(super) fn overruns(&self) -> bool {
+        matches!(self, Calls::Indirect(indirect) if indirect.calls().count() < indirect.count() as usize)
+    }
+
     /// Visits the draws that have vertices and instances, reading buffers as they are now.
     pub(super) fn for_each(&self, mut visit: impl FnMut(DrawCall)) {
         let mut visit = |call: DrawCall| {
@@ -100,12 +105,15 @@ impl Calls {
 }
 
 impl Indirect {
+    fn count(&self) -> u32 {
+        self.count.map_or(self.most, |count| count.read::<u32>(0).unwrap_or(0).min(self.most))
+    }
+
     /// Ends early at the first record that is not all inside the buffer.
     fn calls(&self) -> impl Iterator<Item = DrawCall> {
-        let count = self.count.map_or(self.most, |count| count.read::<u32>(0).unwrap_or(0).min(self.most));
         // No valid stride is zero, and with that one the buffer would never end.
         let stride = u64::from(self.stride.max(size_of::<u32>() as u32));
-        (0..count).map_while(move |draw_index| {
+        (0..self.count()).map_while(move |draw_index| {
             let offset = u64::from(draw_index) * stride;
             Some(if self.indexed {
                 let [count, instances, first, base, first_instance] = self.arguments.read::<[u32; 5]>(offset)?;

@@ -2,10 +2,10 @@
 
 use super::command::{Calls, Command, QueryCommand};
 use super::recorder::Snapshot;
+use crate::device::Device;
 use crate::geometry::Capture;
 use crate::query::{self, Counts, Kind, Pool, Values};
 use crate::raster::{Draw, Pass};
-use crate::workers::Workers;
 use ash::vk;
 use scoria_compiler::abi::Resources;
 use std::ops::Range;
@@ -19,7 +19,7 @@ struct ActiveQuery<'a> {
 
 /// The state that passes from one command of a submission to the next.
 pub struct Executor<'a> {
-    workers: &'a Workers,
+    device: &'a Device,
     pass: Option<Pass<'a>>,
     /// That of the open pass, or zero.
     view_mask: u32,
@@ -28,15 +28,15 @@ pub struct Executor<'a> {
 }
 
 impl<'a> Executor<'a> {
-    pub fn new(workers: &'a Workers) -> Executor<'a> {
-        Executor { workers, pass: None, view_mask: 0, capture: None, queries: Vec::new() }
+    pub fn new(device: &'a Device) -> Executor<'a> {
+        Executor { device, pass: None, view_mask: 0, capture: None, queries: Vec::new() }
     }
 
     pub fn execute(&mut self, command: &'a Command) {
         match command {
             Command::BeginRendering(rendering) => {
                 self.end_pass();
-                self.pass = Some(Pass::begin(rendering, self.workers));
+                self.pass = Some(Pass::begin(rendering, &self.device.workers));
                 self.view_mask = rendering.view_mask;
             }
             Command::EndRendering => self.end_pass(),
@@ -82,7 +82,10 @@ impl<'a> Executor<'a> {
             return log::error!("a draw is skipped, because it is outside a render pass");
         };
         let (geometry, raster) = (&pipeline.geometry, &pipeline.raster);
+        let compiler = &self.device.compiler;
+        compiler.check_bounds("an indirect draw", || calls.overruns().then_some("its buffer"));
         calls.for_each(|call| {
+            compiler.check_bounds("a draw", || geometry.overruns(&geometry.input(state, buffers), &call));
             pass.draw(Draw { geometry, raster, state, buffers, resources, call, counted }, self.capture.as_mut());
         });
     }

@@ -57,7 +57,7 @@ impl<'a> Scene<'a> {
             self.inputs.push(draw.geometry.input(draw.state, draw.buffers));
         }
         let sets = |draw: &Draw<'a>| bytemuck::bytes_of(&draw.resources.sets);
-        if !same_pipeline.is_some_and(|last| sets(&last) == sets(&draw)) {
+        if same_pipeline.is_none_or(|last| sets(&last) != sets(&draw)) {
             self.series.push(index);
         }
         let [state, input, series] =

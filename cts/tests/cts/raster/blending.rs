@@ -24,7 +24,7 @@ fn every_factor_and_operation_follows_the_specification() {
                     let colors = [source, destination, constant, second].map(|color| color[component]);
                     let values =
                         [colors[0], colors[1], source[3], destination[3], colors[2], constant[3], colors[3], second[3]];
-                    if index % 2 == 0 { values[index / 2] } else { 1.0 - values[index / 2] }
+                    if index.is_multiple_of(2) { values[index / 2] } else { 1.0 - values[index / 2] }
                 }
             };
             let ((source_factor, destination_factor, op), s, d) =

@@ -50,3 +50,38 @@ fn checking_names_each_access_once() {
         assert_eq!(log.lines().filter(names_it).count(), 1, "{what} in:\n{log}");
     }
 }
+
+#[test]
+fn checking_names_the_buffers_that_commands_overrun() {
+    let outcome = in_child(&[("SCORIA_CHECK", "bounds")], || {
+        let (gpu, pass) = (Gpu::unvalidated(), Pass::new(1, 1));
+        let shader = Shader::vertex("layout(location = 0) in float x; void main() { gl_Position = vec4(x); }");
+        let state = Graphics::new([shader]).vertex_buffer(4, &[(vk::Format::R32_SFLOAT, 0)]);
+        let pipeline = gpu.graphics_pipeline(&state, &pass, &gpu.bindings(&[])).unwrap();
+        let (vertices, indices) = (gpu.zeroed::<f32>(3), gpu.buffer(&[0u32, 1, 2, 3]));
+        let step = |record: &dyn Fn(&Commands)| {
+            gpu.run(|commands| {
+                commands.bind(&pipeline);
+                commands.vertex_buffer(0, &vertices);
+                commands.index_buffer(&indices, vk::IndexType::UINT32);
+                commands.render(&pass, || (0..2).for_each(|_| record(commands)));
+            });
+            eprintln!("next");
+        };
+        step(&|commands| commands.draw_indexed(3, 1));
+        step(&|commands| commands.draw_indexed(4, 1));
+        step(&|commands| commands.draw_indexed(5, 1));
+        // SAFETY: the command buffer is being recorded.
+        step(&|commands| unsafe { gpu.cmd_draw_indirect(commands.handle, vertices.handle, 0, 1, 16) });
+        Vec::new()
+    });
+    let report = |command, what| format!("scoria: error: out of bounds: {command} reaches outside {what}\n");
+    let expected = [
+        String::new(),
+        report("a draw", "the vertex buffer at binding 0"),
+        report("a draw", "its index buffer"),
+        report("an indirect draw", "its buffer"),
+        String::new(),
+    ];
+    assert_eq!(Vec::from_iter(outcome.log.split("next\n")), expected);
+}

@@ -71,7 +71,7 @@ fn the_ends_of_the_range_give_zeroes_and_infinities() {
 
 #[test]
 fn the_logarithm_of_a_negative_number_is_not_a_number() {
-    let results = map::<_, [f32; 2]>(&Gpu::new(), ("float", "vec2", "return vec2(log(x), log2(x));"), &[-1.0, -1e30]);
+    let results = map::<_, [f32; 2]>(&Gpu::new(), ("float", "vec2", "return vec2(log(x), log2(x));"), &[-1f32, -1e30]);
     assert!(results.as_flattened().iter().all(|result| result.is_nan()), "{results:?}");
 }
 

@@ -215,7 +215,7 @@ fn copy_row(
         (&mut cast_slice_mut(vectors)[start..], &mut row[..columns.len() * surface.format.bytes as usize]);
     // Each arm is compiled for its own size.
     match surface.format.bytes {
-        4 if first % 2 == 0 && columns.len() % 2 == 0 => {
+        4 if first % 2 == 0 && columns.len().is_multiple_of(2) => {
             let pairs = tile[first / 2 * quad_bytes..].chunks_mut(quad_bytes).zip(row.as_chunks_mut::<8>().0);
             pairs.for_each(|(quad, pair)| direction.copy(&mut quad[..8], pair));
         }
