@@ -67,7 +67,10 @@ impl Gpu {
                     .binding(index)
                     .descriptor_type(binding.kind)
                     .descriptor_count(binding.count())
-                    .stage_flags(stage_flags);
+                    .stage_flags(match binding.kind {
+                        vk::DescriptorType::INPUT_ATTACHMENT => vk::ShaderStageFlags::FRAGMENT,
+                        _ => stage_flags,
+                    });
                 (entry, vk::DescriptorPoolSize { ty: binding.kind, descriptor_count: binding.count() })
             })
             .unzip();

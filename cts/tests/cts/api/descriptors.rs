@@ -246,7 +246,9 @@ fn a_mutable_descriptor_is_what_was_last_written_or_copied() {
     let (words, texels) = (gpu.buffer(&[0u32]), gpu.buffer(&[41u32]));
     gpu.write_binding(set, 0, &texels.storage());
     gpu.write_binding(set, 0, &Binding::texel_buffer(types[1], gpu.buffer_view(&texels, vk::Format::R32_UINT)));
-    let copy = vk::CopyDescriptorSet::default().src_set(gpu.bindings(&[words.storage()]).set).dst_set(set);
+    let plain = allocate(&gpu, gpu.bindings(&[words.storage()]).set_layout, 0);
+    gpu.write_binding(plain, 0, &words.storage());
+    let copy = vk::CopyDescriptorSet::default().src_set(plain).dst_set(set);
     unsafe { gpu.update_descriptor_sets(&[], &[copy.dst_array_element(1).descriptor_count(1)]) };
     let source = "layout(binding = 0, r32ui) uniform uimageBuffer texels[2];
          layout(binding = 0) buffer Words { uint x; } words[2];

@@ -73,7 +73,9 @@ fn the_host_copies_rows_into_and_out_of_an_image() {
     let gpu = Gpu::new();
     let host = ash::ext::host_image_copy::Device::new(&gpu.instance, &gpu);
     let info = image_info(vk::Format::R8_UINT, 3, 2);
-    let image = gpu.image_with(info.usage(info.usage | vk::ImageUsageFlags::HOST_TRANSFER_EXT));
+    let transfers = vk::ImageUsageFlags::TRANSFER_SRC | vk::ImageUsageFlags::TRANSFER_DST;
+    let image =
+        gpu.image_with(info.usage(transfers | vk::ImageUsageFlags::HOST_TRANSFER_EXT | vk::ImageUsageFlags::SAMPLED));
     gpu.write_image(&image, &[9u8; 6]);
     let layers = vk::ImageSubresourceLayers::default().aspect_mask(vk::ImageAspectFlags::COLOR).layer_count(1);
     let (rows, mut read) = ([1u8, 2, 0, 0, 3, 4], [0u8; 6]);

@@ -61,6 +61,7 @@ fn the_host_waits_for_any_or_for_all() {
         let start = Instant::now();
         assert_eq!(gpu.wait_for_fences(&fences, true, A_MOMENT), Err(vk::Result::TIMEOUT));
         assert!(start.elapsed() >= Duration::from_nanos(A_MOMENT));
+        assert_eq!(fences.map(|fence| gpu.get_fence_status(fence)), [Ok(false), Ok(true)]);
         gpu.reset_fences(&fences).unwrap();
         assert_eq!(gpu.get_fence_status(fences[1]), Ok(false));
     }

@@ -48,7 +48,7 @@ fn a_switch_on_64_bits_falls_through_its_default() {
         body: "%wide = OpUConvert %ulong %x
                %selector = OpIMul %ulong %wide %both
                OpSelectionMerge %merge None
-               OpSwitch %selector %default 0x100000001 %first 0x200000002 %first 3 %merge 0x400000004 %last
+               OpSwitch %selector %default 0x100000001 %first 0x200000002 %first 0x400000004 %last 3 %merge
                %first = OpLabel  OpBranch %default
                %default = OpLabel  %a = OpPhi %uint %c1 %first %c2 %entry  OpBranch %last
                %last = OpLabel  %b = OpPhi %uint %a %default %c3 %entry  OpBranch %merge

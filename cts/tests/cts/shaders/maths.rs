@@ -104,7 +104,7 @@ fn float_controls_keep_denormals_and_the_sign_of_zero() {
     let assembly = super::Assembly {
         capabilities: r#"OpCapability DenormPreserve  OpCapability SignedZeroInfNanPreserve
                          %glsl = OpExtInstImport "GLSL.std.450""#,
-        decorations: "OpExecutionMode %main DenormPreserve 32  OpExecutionMode %main SignedZeroInfNanPreserve 32",
+        modes: "OpExecutionMode %main DenormPreserve 32  OpExecutionMode %main SignedZeroInfNanPreserve 32",
         globals: "%float = OpTypeFloat 32  %zero = OpConstant %float 0",
         body: "%tiny = OpBitcast %float %x  %twice = OpFAdd %float %tiny %tiny  %negative = OpFNegate %float %twice
                %least = OpExtInst %float %glsl NMin %negative %zero

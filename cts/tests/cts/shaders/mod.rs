@@ -45,6 +45,7 @@ fn map<In: Pod, Out: Pod>(gpu: &Gpu, (from, to, body): (&str, &str, &str), input
 #[derive(Default)]
 struct Assembly<'a> {
     capabilities: &'a str,
+    modes: &'a str,
     decorations: &'a str,
     globals: &'a str,
     functions: &'a str,
@@ -53,7 +54,7 @@ struct Assembly<'a> {
 
 impl Assembly<'_> {
     fn shader(&self) -> Shader {
-        let Assembly { capabilities, decorations, globals, functions, body } = self;
+        let Assembly { capabilities, modes, decorations, globals, functions, body } = self;
         // From version 1.4, an entry point lists every variable that it uses.
         let declared = globals.split_whitespace().collect::<Vec<_>>();
         let variables = declared.windows(3).filter(|words| words[2] == "OpVariable").map(|words| words[0]);
@@ -65,6 +66,7 @@ impl Assembly<'_> {
                OpMemoryModel Logical GLSL450
                OpEntryPoint GLCompute %main "main" %index {interface}
                OpExecutionMode %main LocalSize 16 1 1
+               {modes}
                OpDecorate %index BuiltIn LocalInvocationIndex
                OpDecorate %words ArrayStride 4
                OpDecorate %block Block

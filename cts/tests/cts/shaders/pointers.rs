@@ -17,6 +17,7 @@ fn check(globals: &str, functions: &str, body: &str, expected: impl Fn(u32) -> u
              %odd = OpIEqual %bool %bit %c1
              {body}"
         ),
+        ..Assembly::default()
     };
     assembly.check(&gpu, &[gpu.buffer(&Vec::from_iter(100..132u32)).storage()], expected);
 }
@@ -100,7 +101,8 @@ fn a_select_picks_between_workgroup_variables() {
 
 #[test]
 fn a_select_picks_between_arrays_of_buffers() {
-    let gpu = Gpu::new();
+    // Recent revisions of SPIR-V forbid such a pointer, and Scoria takes it all the same.
+    let gpu = Gpu::unvalidated();
     let assembly = Assembly {
         capabilities: "OpCapability VariablePointers",
         decorations: "OpDecorate %left DescriptorSet 0  OpDecorate %left Binding 1
