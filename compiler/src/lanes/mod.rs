@@ -4,6 +4,7 @@
 //! out. A value that is affine in the lane is represented by its first lane, until something needs the whole vector.
 
 mod control;
+mod division;
 mod frozen;
 mod memory;
 mod shape;
@@ -136,6 +137,13 @@ impl Layout<'_> {
                     true => b.binary(op, shifted, count),
                     false => shifts::by_lane(b, op, shifted, count),
                 }
+            }
+            Op::Binary(op @ (Binary::UDiv | Binary::URem | Binary::SDiv | Binary::SRem))
+                if shape == Shape::Varying && def.ty == Type::I32 =>
+            {
+                let (dividend, divisor) = (self.wide(arg(0)), self.whole(arg(1)));
+                let is_scalar = self.shapes[arg(1)].is_scalar();
+                division::by_lane(b, op, dividend, divisor, |value| if is_scalar { self.widen(value) } else { value })
             }
             Op::Binary(Binary::Or)
                 if shape == Shape::Varying

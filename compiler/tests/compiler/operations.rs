@@ -81,6 +81,47 @@ fn integers() {
     }
 }
 
+/// Vectors have neither operation, and what stands in for each depends on what is known of its operands.
+#[test]
+fn shifts_and_divisions_of_random_words() {
+    type Operand = (fn(&Builder, Value) -> Value, fn(u32) -> u32);
+    const CASES: usize = 4096;
+    let operands: [Operand; 4] = [
+        (|_, word| word, |word| word),
+        (|b, word| b.ushr(word, 1), |word| word >> 1),
+        (|b, word| b.add(b.ushr(word, 28), 4), |word| (word >> 28) + 4),
+        (|b, word| b.shl(word, 3), |word| word << 3),
+    ];
+    let mut random = fastrand::Rng::with_seed(7);
+    let mut case = |_| {
+        // A quotient is hardest to round next to a multiple.
+        let (word, divisor) = (random.u32(..), random.u32(..) >> random.u32(..32));
+        [(word - word % divisor.max(1)).wrapping_add_signed(random.i32(-1..=1)), divisor]
+    };
+    let mut input: Vec<u32> = (0..CASES).flat_map(&mut case).collect();
+    for op in [Binary::Shl, Binary::UShr, Binary::SShr, Binary::UDiv, Binary::URem, Binary::SDiv, Binary::SRem] {
+        for (first, second) in operands[..2].iter().flat_map(|first| operands.map(|second| (first, second))) {
+            let b = Builder::new(LANES as u32);
+            b.for_range(0, CASES, LANES, |start| {
+                let at = |index, offset| b.offset(buffer(&b, index, Memory::Shared), offset);
+                let case = b.add(start, b.lane_index());
+                let [x, y] = [0, 4].map(|word| b.load(Type::I32, at(0, b.add(b.mul(case, 8), word))));
+                b.store(at(1, b.mul(case, 4)), b.binary(op, first.0(&b, x), second.0(&b, y)));
+            });
+            let mut output = vec![0; CASES];
+            run(b.finish(), false, &Job { first: [0; 3], length: 0, count: [0; 3] }, &mut [&mut input, &mut output]);
+            for (words, found) in input.chunks(2).zip(output) {
+                let args = [first.1(words[0]), second.1(words[1])].map(u64::from);
+                assert_eq!(
+                    Some(found.into()),
+                    evaluate(Op::Binary(op), Type::I32, Type::I32, &args),
+                    "{op:?} {args:?}"
+                );
+            }
+        }
+    }
+}
+
 #[test]
 fn floats() {
     for ty in [Type::F32, Type::F64] {
