@@ -211,12 +211,20 @@ impl<'a> Sampling<'a> {
             (both, _) => b.bool(both),
         };
         let filter = |index| self.filter_level(&footprint, &self.view.level(index, self.sharing()), is_linear);
+        let first_level = || filter(b.int(0));
         let color = if state.base_level_only {
-            filter(b.int(0))
-        } else if state.mip_linear {
-            self.mix_levels(self.fractional_level(lod), filter)
+            first_level()
         } else {
-            filter(b.to_int(nearest_level(b, self.fractional_level(lod))))
+            let level = self.fractional_level(lod);
+            let any_level = || match state.mip_linear {
+                true => self.mix_levels(level, filter),
+                false => filter(b.to_int(nearest_level(b, level))),
+            };
+            // The first level's layout is known beforehand, so its loads need not wait for the level of detail.
+            match self.view.op.dim {
+                Dim::D2 if !state.anisotropic => b.choose(b.any(b.flt(0.0, level)), any_level, first_level),
+                _ => any_level(),
+            }
         };
         mixer.components(b, self.view.format, &color)
     }
