@@ -110,7 +110,7 @@ impl Canvas {
                 censuses[scene.draws[draw as usize].series as usize].merge(&segment.census);
             }
         }
-        let firsts = scene.series.iter().map(|&first| &scene.draws[first as usize].draw);
+        let firsts = scene.series.iter().map(|&first| &scene.draws[first as usize]);
         firsts.zip(&censuses).map(|(draw, census)| Kernels::select(draw, census)).collect()
     }
 }

@@ -5,6 +5,7 @@ use super::rect::Rect;
 use super::state::DrawState;
 use super::target::Target;
 use crate::geometry::Input;
+use scoria_compiler::stage::fragment::Testing;
 use std::ptr;
 
 /// Bins refer to its contents by index. Jobs only read it.
@@ -14,7 +15,7 @@ pub struct Scene<'a> {
     pub clears: Vec<Clear>,
     states: Vec<DrawState>,
     inputs: Vec<Input>,
-    /// The first draw of each series that shares a pipeline and descriptor sets, and therefore kernels.
+    /// The first draw of each series that shares a pipeline, descriptor sets and an order of tests, and so kernels.
     pub series: Vec<u32>,
 }
 
@@ -23,6 +24,8 @@ pub struct QueuedDraw<'a> {
     state: u32,
     input: u32,
     pub series: u32,
+    /// Depth and stencil are tested after the shader.
+    pub tests_late: bool,
 }
 
 /// A rectangle of one plane.
@@ -57,12 +60,14 @@ impl<'a> Scene<'a> {
             self.inputs.push(draw.geometry.input(draw.state, draw.buffers));
         }
         let sets = |draw: &Draw<'a>| bytemuck::bytes_of(&draw.resources.sets);
-        if same_pipeline.is_none_or(|last| sets(&last) != sets(&draw)) {
+        let tests_late = tests_late(&draw, &self.states[self.states.len() - 1]);
+        let same_order = self.draws.last().is_some_and(|last| last.tests_late == tests_late);
+        if !same_order || same_pipeline.is_none_or(|last| sets(&last) != sets(&draw)) {
             self.series.push(index);
         }
         let [state, input, series] =
             [self.states.len(), self.inputs.len(), self.series.len()].map(|len| len as u32 - 1);
-        self.draws.push(QueuedDraw { draw, state, input, series });
+        self.draws.push(QueuedDraw { draw, state, input, series, tests_late });
         index
     }
 
@@ -80,5 +85,13 @@ impl<'a> Scene<'a> {
         self.states.clear();
         self.inputs.clear();
         self.series.clear();
+    }
+}
+
+fn tests_late(draw: &Draw, state: &DrawState) -> bool {
+    match draw.raster.traits().map(|traits| traits.testing) {
+        None | Some(Testing::Early) => false,
+        Some(Testing::Either) => draw.counted || state.tests.writes_depth || state.tests.writes_stencil(),
+        Some(Testing::Late) => true,
     }
 }

@@ -8,7 +8,7 @@ use super::target::{DEPTH, STENCIL, Target};
 use super::tile::Tests;
 use crate::graphics::state::{DynamicState, FixedState, MAX_VIEWPORTS};
 use ash::vk;
-use scoria_compiler::stage::fragment::{Projection, full_coverage};
+use scoria_compiler::stage::fragment::{Projection, Testing, full_coverage};
 use scoria_format::{Format, Numeric};
 use smallvec::SmallVec;
 
@@ -62,7 +62,9 @@ impl DrawState {
         let usable = (0..fixed.color_formats.len()).filter(fits).fold(0, |bits, index| bits | 1 << index);
         let color_writes = usable & !state.color_write_disable & pipeline.traits().map_or(0, |traits| traits.written);
         let is_opaque = pipeline.traits().is_some_and(|traits| {
-            !traits.tests_late && !traits.has_side_effects && traits.replaced & color_writes == target.color_bits()
+            traits.testing == Testing::Early
+                && !traits.has_side_effects
+                && traits.replaced & color_writes == target.color_bits()
         });
         let viewports = (0..(state.viewport_count as usize).clamp(1, MAX_VIEWPORTS)).map(|index| {
             Viewport::new(fixed, &state.viewports[index], target.area.intersect(state.scissors[index].into()))

@@ -29,7 +29,7 @@ impl Interpolants {
         let interpolated = inputs.iter().filter(|input| input.interpolation != Interpolation::Flat);
         let constant_words = interpolated.fold(0, |bits, input| bits | constant_bit(layout, input));
         Interpolants {
-            useful_hints: Hints { constant_words, is_affine: u32::from(constant_words != 0), is_one_primitive: 0 },
+            useful_hints: Hints { constant_words, is_affine: u32::from(constant_words != 0), ..Hints::NONE },
             perspective: vectors(Interpolation::Perspective),
             linear: vectors(Interpolation::Linear),
             flat: vectors(Interpolation::Flat),

@@ -100,10 +100,12 @@ pub struct Hints {
     pub is_affine: u32,
     /// One if every quad belongs to the first record, whatever it says itself.
     pub is_one_primitive: u32,
+    /// One if the quads have passed their tests already. Only [`Testing::Either`](super::Testing::Either) asks.
+    pub is_tested: u32,
 }
 
 impl Hints {
-    pub const NONE: Hints = Hints { constant_words: 0, is_affine: 0, is_one_primitive: 0 };
+    pub const NONE: Hints = Hints { constant_words: 0, is_affine: 0, is_one_primitive: 0, is_tested: 0 };
 
     /// What holds for both.
     #[inline]
@@ -112,6 +114,7 @@ impl Hints {
             constant_words: self.constant_words & other.constant_words,
             is_affine: self.is_affine & other.is_affine,
             is_one_primitive: self.is_one_primitive & other.is_one_primitive,
+            is_tested: self.is_tested & other.is_tested,
         }
     }
 

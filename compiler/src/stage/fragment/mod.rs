@@ -20,6 +20,7 @@ use crate::ir::{Builder, Function, Op, StageOp, System, Value};
 use crate::shader::{Shader, slot};
 use inputs::Inputs;
 use outputs::Outputs;
+use std::mem::offset_of;
 
 /// What a fragment kernel is built for.
 #[derive(Clone, Debug)]
@@ -33,6 +34,15 @@ pub struct State {
     pub colors: Vec<ColorTarget>,
 }
 
+/// When depth and stencil are tested. Before late tests, the shader fills [`Job::exports`] instead of the tile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Testing {
+    Early,
+    /// The shader only drops samples, so tests that leave no trace may come first. [`Hints::is_tested`] says so.
+    Either,
+    Late,
+}
+
 /// What the rasteriser must know to call a stage's kernels.
 #[derive(Clone, Debug)]
 pub struct Traits {
@@ -41,8 +51,7 @@ pub struct Traits {
     pub group: usize,
     /// A run shades only [`Job::sample`].
     pub per_sample: bool,
-    /// Depth and stencil are tested after the shader, which fills [`Job::exports`].
-    pub tests_late: bool,
+    pub testing: Testing,
     pub exports_depth: bool,
     pub exports_stencil: bool,
     /// The vectors that each quad exports.
@@ -79,16 +88,20 @@ impl Stage {
 
         let drops_samples = uses(StageOp::Demote) || writes(slot::SAMPLE_MASK) || state.alpha_to_coverage;
         let [exports_depth, exports_stencil] = [slot::FRAG_DEPTH, slot::STENCIL_REFERENCE].map(writes);
-        let tests_late =
-            !info.early_fragment_tests && (drops_samples || exports_depth || exports_stencil || info.has_side_effects);
-        if targets.is_empty() && !tests_late && !info.has_side_effects {
+        let testing = match drops_samples {
+            _ if info.early_fragment_tests => Testing::Early,
+            _ if exports_depth || exports_stencil || info.has_side_effects => Testing::Late,
+            true => Testing::Either,
+            false => Testing::Early,
+        };
+        if targets.is_empty() && testing == Testing::Early && !info.has_side_effects {
             return None;
         }
         let traits = Traits {
             interpolants: Interpolants::new(&info.inputs, layout),
             group: shader.preferred_lanes() as usize / 4,
             per_sample: state.samples > 1 && (state.sample_shading || info.per_sample),
-            tests_late,
+            testing,
             exports_depth,
             exports_stencil,
             export_vectors: Outputs::export_vectors(info),
@@ -100,7 +113,8 @@ impl Stage {
         };
         let context = Context { shader, state, layout, traits: &traits, targets: &targets };
         let shade = context.kernel(|lane| context.shade(lane));
-        let merge = (tests_late && !targets.is_empty()).then(|| context.kernel(|lane| context.merge(lane)));
+        let merge =
+            (testing != Testing::Early && !targets.is_empty()).then(|| context.kernel(|lane| context.merge(lane)));
         Some(Stage { traits, shade, merge })
     }
 }
@@ -146,7 +160,12 @@ impl Context<'_> {
         if self.state.alpha_to_one {
             outputs.replace_alphas(|_| b.float(1.0));
         }
-        if self.traits.tests_late { outputs.export(kept) } else { self.write_colors(lane, &outputs, kept) }
+        let is_tested = match self.traits.testing {
+            Testing::Either => lane.hint(offset_of!(Hints, is_tested), 1),
+            fixed => b.bool(fixed == Testing::Early),
+        };
+        b.when(is_tested, || self.write_colors(lane, &outputs, kept));
+        b.when(b.not(is_tested), || outputs.export(kept));
     }
 
     fn merge(&self, lane: Lane) {

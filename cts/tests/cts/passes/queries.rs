@@ -54,6 +54,24 @@ fn occlusion_queries_count_only_their_own_draws() {
 }
 
 #[test]
+fn discarded_samples_are_neither_drawn_nor_counted() {
+    let gpu = Gpu::new();
+    let target = rows(&gpu, 1);
+    let pass = pass_on(&target, 0.0);
+    let odd_only = "float kept() { if (int(gl_FragCoord.x) % 2 == 0) discard; return pushed; }";
+    let pipeline = pipeline(&gpu, &painter(odd_only, "kept()"), &pass);
+    let pool = pool(&gpu, Kind::OCCLUSION, Statistic::empty(), 1);
+    gpu.run(|commands| {
+        commands.render(&pass, || {
+            paint(commands, &pipeline, 0..4, 1.0);
+            measure(commands, pool, 0, PRECISE, || paint(commands, &pipeline, 0..3, 2.0));
+        });
+    });
+    assert_eq!(results(&gpu, pool, 1), [[1]]);
+    assert_eq!(gpu.read_image::<f32>(&target), [0.0, 2.0, 0.0, 1.0]);
+}
+
+#[test]
 fn a_multiview_query_takes_an_index_for_each_view() {
     let gpu = Gpu::new();
     let pass = Pass { view_mask: 0b101, ..pass_on(&rows(&gpu, 3), 0.0) };

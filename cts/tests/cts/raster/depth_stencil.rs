@@ -23,7 +23,7 @@ fn overlapping_rectangles_agree_with_a_plain_depth_buffer() {
     let formats = [vk::Format::D16_UNORM, vk::Format::X8_D24_UNORM_PACK32, vk::Format::D32_SFLOAT];
     let color = SQUARE.image(&gpu, vk::Format::R32_SFLOAT, 1);
     for (index, (shader, discards, inverts)) in shaders.into_iter().enumerate() {
-        for op in 0..8 {
+        for (op, writes) in (0..8).map(|op| (op, true)).chain([(1, false), (6, false)]) {
             let (format, op) = (formats[(index + op) % 3], vk::CompareOp::from_raw(op as i32));
             let (mut vertices, mut expected) = (Vec::new(), vec![(0.5, 0.0); 128 * 128]);
             for number in 1..=12 {
@@ -32,14 +32,16 @@ fn overlapping_rectangles_agree_with_a_plain_depth_buffer() {
                 let depth = if inverts { 1.0 - depth } else { depth };
                 for pixel in SQUARE.inside(rectangle).filter(|pixel| !discards || pixel % 128 % 3 != 0) {
                     if compare(op, depth, expected[pixel].0) {
-                        expected[pixel] = (depth, number as f32);
+                        expected[pixel] = (if writes { depth } else { 0.5 }, number as f32);
                     }
                 }
             }
             let pass = SQUARE.pass().color(&color, [0.0; 4]).depth_stencil(&SQUARE.image(&gpu, format, 1), 0.5, 0);
-            draw(&gpu, &pass, &painter(shader).depth_test(op), &[], &vertices);
+            let mut state = painter(shader).depth_test(op);
+            state.depth_stencil.depth_write_enable = writes.into();
+            draw(&gpu, &pass, &state, &[], &vertices);
             let expected: Vec<f32> = expected.into_iter().map(|(_, number)| number).collect();
-            assert_same(&gpu.read_image(&color), &expected, &format!("{format:?}, {op:?}, {shader}"));
+            assert_same(&gpu.read_image(&color), &expected, &format!("{format:?}, {op:?}, {writes}, {shader}"));
         }
     }
 }

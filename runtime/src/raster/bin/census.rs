@@ -18,11 +18,8 @@ pub struct Census {
 }
 
 impl Census {
-    pub const EMPTY: Census = Census {
-        pixels: 0,
-        large_pixels: 0,
-        hints: Hints { constant_words: u32::MAX, is_affine: 1, is_one_primitive: 0 },
-    };
+    pub const EMPTY: Census =
+        Census { pixels: 0, large_pixels: 0, hints: Hints { constant_words: u32::MAX, is_affine: 1, ..Hints::NONE } };
 
     pub fn merge(&mut self, other: &Census) {
         self.pixels += other.pixels;
@@ -50,7 +47,7 @@ impl Census {
                 constant_words |= (equal & survives_interpolation(a[vector])).to_bitmask() << shift;
             }
             let is_affine = vertices.iter().all(|vertex| cast::<_, [f32; 4]>(vertex[0])[3] == 1.0).into();
-            self.hints = self.hints.and(Hints { constant_words, is_affine, is_one_primitive: 0 });
+            self.hints = self.hints.and(Hints { constant_words, is_affine, ..Hints::NONE });
         }
     }
 }

@@ -50,6 +50,14 @@ pub struct Tester<'a, const S: usize> {
     pub stencil: &'a mut [[i32x4; S]],
 }
 
+/// The usual case, a depth test and no other, without a branch.
+pub struct DepthTester<'a, const S: usize> {
+    comparison: Comparison,
+    encoder: Encoder,
+    writes: i32x4,
+    depth: &'a mut [[i32x4; S]],
+}
+
 /// Any comparison of two numbers that are not negative, as one test of the range of their difference.
 #[derive(Clone, Copy)]
 struct Comparison {
@@ -97,34 +105,29 @@ impl<const S: usize> Tester<'_, S> {
     /// Tests the fragments from `first` on, in order, and drops those that fail whole.
     #[inline(always)]
     pub fn filter(&mut self, fragments: &mut List<Quad>, first: usize, primitives: &[Visible]) {
-        let (tests, encoder) = (self.tests, Encoder::new(self));
-        match (tests.depth, tests.bounds, tests.stencil) {
-            (None, None, None) => {}
-            (Some(op), None, None) => {
-                let (comparison, depth) = (Comparison::new(op), &mut *self.depth);
-                let writes = i32x4::splat(-i32::from(tests.writes_depth));
-                fragments.retain_from(
-                    first,
-                    #[inline(always)]
-                    |fragment| {
-                        let primitive = &primitives[usize::from(fragment.primitive)];
-                        let (depths, mut alive) = (interpolate::<S>(primitive, *fragment), 0);
-                        for (sample, stored) in depth[usize::from(fragment.place)].iter_mut().enumerate() {
-                            let z = encoder.encode(depths[sample]);
-                            let passes = comparison.holds(z, *stored) & lanes(fragment.alive, sample);
-                            *stored = (passes & writes).select(z, *stored);
-                            alive |= passes.to_bitmask() << (4 * sample);
-                        }
-                        fragment.alive = alive;
-                        alive != 0
-                    },
-                );
-            }
-            _ => fragments.retain_from(first, |fragment| {
-                fragment.alive = self.test(*fragment, &primitives[usize::from(fragment.primitive)], Exports::default());
+        let primitive = |fragment: &Quad| &primitives[usize::from(fragment.primitive)];
+        if let Some(mut depth) = self.depth_alone() {
+            fragments.retain_from(
+                first,
+                #[inline(always)]
+                |fragment| {
+                    fragment.alive = depth.test(*fragment, primitive(fragment));
+                    fragment.alive != 0
+                },
+            );
+        } else if self.tests.reads_depth() || self.tests.reads_stencil() {
+            fragments.retain_from(first, |fragment| {
+                fragment.alive = self.test(*fragment, primitive(fragment), Exports::default());
                 fragment.alive != 0
-            }),
+            });
         }
+    }
+
+    #[inline(always)]
+    pub fn depth_alone(&mut self) -> Option<DepthTester<'_, S>> {
+        let Tests { depth: Some(op), bounds: None, stencil: None, writes_depth, .. } = self.tests else { return None };
+        let (encoder, writes) = (Encoder::new(self), i32x4::splat(-i32::from(writes_depth)));
+        Some(DepthTester { comparison: Comparison::new(op), encoder, writes, depth: self.depth })
     }
 
     /// Gives the samples of a fragment that pass.
@@ -153,6 +156,21 @@ impl<const S: usize> Tester<'_, S> {
             survivors |= passes.to_bitmask() << (4 * sample);
         }
         survivors
+    }
+}
+
+impl<const S: usize> DepthTester<'_, S> {
+    /// Gives the samples of a fragment that pass.
+    #[inline(always)]
+    pub fn test(&mut self, fragment: Quad, primitive: &Visible) -> u32 {
+        let (depths, mut alive) = (interpolate::<S>(primitive, fragment), 0);
+        for (sample, stored) in self.depth[usize::from(fragment.place)].iter_mut().enumerate() {
+            let z = self.encoder.encode(depths[sample]);
+            let passes = self.comparison.holds(z, *stored) & lanes(fragment.alive, sample);
+            *stored = (passes & self.writes).select(z, *stored);
+            alive |= passes.to_bitmask() << (4 * sample);
+        }
+        alive
     }
 }
 

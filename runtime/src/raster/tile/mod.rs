@@ -156,7 +156,7 @@ impl<'a> Renderer<'a> {
                 || self.scan::<S>(state, chunk, segment, entries),
             );
 
-            let late = traits.filter(|traits| traits.tests_late);
+            let late = traits.filter(|_| draw.tests_late);
             let early_tests = match late {
                 Some(traits) => state.tests.preview().filter(|_| !traits.exports_depth && !traits.has_side_effects),
                 None => Some(state.tests),
@@ -258,7 +258,7 @@ impl<'a> Renderer<'a> {
     fn count(&mut self, batch: &Batch) {
         let (pipeline, fragments) = (batch.draw.draw.raster, &self.scratch.fragments[batch.fragments.clone()]);
         let samples: u32 = fragments.iter().map(|fragment| fragment.alive.count_ones()).sum();
-        if !pipeline.traits().is_some_and(|traits| traits.tests_late) {
+        if !batch.draw.tests_late {
             self.counters.samples_passed += u64::from(samples);
         }
         self.counters.fragment_invocations += u64::from(match pipeline.traits() {

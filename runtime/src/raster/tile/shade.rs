@@ -3,9 +3,9 @@
 use super::depth_stencil::{Exports, Tester};
 use super::fragments::Visible;
 use super::record;
-use crate::raster::Draw;
 use crate::raster::bin::{Census, Chunk};
 use crate::raster::cpu::with_best_encoding;
+use crate::raster::scene::QueuedDraw;
 use bytemuck::cast;
 use scoria_compiler::abi::Resources;
 use scoria_compiler::stage::fragment::{Hints, Job, Quad, TILE_QUADS, Traits, export, full_coverage};
@@ -33,19 +33,23 @@ struct Selected {
 }
 
 impl Kernels {
-    pub fn select(draw: &Draw, census: &Census) -> Option<Kernels> {
+    pub fn select(&QueuedDraw { draw, tests_late, .. }: &QueuedDraw, census: &Census) -> Option<Kernels> {
         let programs = draw.raster.programs.as_ref().filter(|_| census.pixels > 0)?;
         let select = |program: &Program, hints: Hints, invocations| {
             // SAFETY: the draw's sets outlive the pass, by the crate's contract.
             Selected { kernel: unsafe { program.select(draw.resources, hints.as_settings(), invocations) }, hints }
         };
-        let has_long_runs =
-            census.large_pixels >= LARGE_PIXELS && !programs.traits.tests_late && !programs.traits.per_sample;
-        let one_primitive = Hints { is_one_primitive: 1, ..census.hints };
+        let has_long_runs = census.large_pixels >= LARGE_PIXELS && !tests_late && !programs.traits.per_sample;
+        let hints = Hints { is_tested: u32::from(!tests_late), ..census.hints };
+        let one_primitive = Hints { is_one_primitive: 1, ..hints };
         Some(Kernels {
-            shade: select(&programs.shade, census.hints, census.pixels),
+            shade: select(&programs.shade, hints, census.pixels),
             one_primitive: has_long_runs.then(|| select(&programs.shade, one_primitive, census.large_pixels)),
-            merge: programs.merge.as_ref().map(|merge| select(merge, Hints::NONE, census.pixels)),
+            merge: programs
+                .merge
+                .as_ref()
+                .filter(|_| tests_late)
+                .map(|merge| select(merge, Hints::NONE, census.pixels)),
         })
     }
 }
@@ -103,31 +107,46 @@ impl Shader<'_> {
     pub fn shade_and_test<const S: usize>(&mut self, fragments: &[Quad], tester: &mut Tester<S>) -> u64 {
         let mut passed = 0;
         self.for_each_call(fragments, |shader| {
-            let (traits, vectors) = (shader.traits, shader.traits.export_vectors);
-            shader.lists.exports.resize(shader.lists.quads.len() * vectors, i32x4::ZERO);
+            shader.lists.exports.resize(shader.lists.quads.len() * shader.traits.export_vectors, i32x4::ZERO);
             shader.run_listed(&shader.kernels.shade);
 
-            let Lists { quads, recorded, exports, .. } = shader.lists;
-            for (quad, exports) in quads.iter_mut().zip(exports.chunks_exact(vectors)) {
-                let kept = (0..S)
-                    .map(|sample| (exports[export::SAMPLES] << (31 - sample as u32)).to_bitmask() << (4 * sample));
-                quad.alive &= kept.sum::<u32>();
-                if quad.alive == 0 {
-                    continue;
-                }
-                let primitive = &shader.primitives[usize::from(recorded[usize::from(quad.primitive)])];
-                let exports = Exports {
-                    depth: traits.exports_depth.then(|| cast(exports[export::DEPTH])),
-                    reference: traits.exports_stencil.then(|| exports[export::STENCIL]),
-                };
-                quad.alive = tester.test(*quad, primitive, exports);
-                passed += u64::from(quad.alive.count_ones());
-            }
+            passed += with_best_encoding(
+                #[inline(always)]
+                || shader.test_listed(tester),
+            );
             if let Some(merge) = &shader.kernels.merge {
                 shader.run_listed(merge);
             }
         });
         passed
+    }
+
+    /// Applies the shader's exports and then the tests. Returns the number of samples that pass.
+    #[inline(always)]
+    fn test_listed<const S: usize>(&mut self, tester: &mut Tester<S>) -> u64 {
+        let (Lists { quads, recorded, exports, .. }, traits) = (&mut *self.lists, self.traits);
+        let primitive = |quad: &Quad| &self.primitives[usize::from(recorded[usize::from(quad.primitive)])];
+        let exports = || exports.chunks_exact(traits.export_vectors);
+        for (quad, exports) in quads.iter_mut().zip(exports()) {
+            let kept = |sample| (exports[export::SAMPLES] << (31 - sample as u32)).to_bitmask() << (4 * sample);
+            quad.alive &= (0..S).map(kept).sum::<u32>();
+        }
+        match tester.depth_alone().filter(|_| !traits.exports_depth) {
+            Some(mut depth) => quads.iter_mut().for_each(
+                #[inline(always)]
+                |quad| quad.alive = depth.test(*quad, primitive(quad)),
+            ),
+            None => {
+                for (quad, exports) in quads.iter_mut().zip(exports()).filter(|(quad, _)| quad.alive != 0) {
+                    let exports = Exports {
+                        depth: traits.exports_depth.then(|| cast(exports[export::DEPTH])),
+                        reference: traits.exports_stencil.then(|| exports[export::STENCIL]),
+                    };
+                    quad.alive = tester.test(*quad, primitive(quad), exports);
+                }
+            }
+        }
+        quads.iter().map(|quad| u64::from(quad.alive.count_ones())).sum()
     }
 
     fn for_each_call(&mut self, fragments: &[Quad], mut call: impl FnMut(&mut Self)) {
@@ -146,24 +165,30 @@ impl Shader<'_> {
     fn list(&mut self, fragments: &[Quad], wanted: u32) {
         let (Lists { quads, recorded, .. }, group) = (&mut *self.lists, self.traits.group);
         let (mut records, mut last) = (0, u16::MAX);
-        let live = fragments.iter().map(|fragment| {
+        let mut renumber = |fragment: &Quad| {
             recorded[usize::from(records)] = fragment.primitive;
             records += u16::from(fragment.primitive != last);
             last = fragment.primitive;
             Quad { alive: fragment.alive & wanted, primitive: records - 1, ..*fragment }
-        });
+        };
         quads.clear();
-        if self.traits.reads_colors || self.traits.per_sample {
-            for quad in live.filter(|quad| quad.alive != 0) {
+        if self.traits.per_sample {
+            for quad in fragments.iter().map(&mut renumber).filter(|quad| quad.alive != 0) {
                 if quads[quads.len() & !(group - 1)..].iter().any(|other| other.place == quad.place) {
                     pad(quads, group);
                 }
                 quads.push(quad);
             }
+            pad(quads, group);
         } else {
-            quads.extend(live);
+            let mut rest = fragments;
+            while !rest.is_empty() {
+                let apart = if self.traits.reads_colors { count_without_overlap(rest, group) } else { rest.len() };
+                quads.extend(rest[..apart].iter().map(&mut renumber));
+                pad(quads, group);
+                rest = &rest[apart..];
+            }
         }
-        pad(quads, group);
         self.set_up(records.into());
     }
 
@@ -200,6 +225,17 @@ impl Shader<'_> {
         // record and a place in the tile. The exports have room for them whenever the kernel uses any.
         unsafe { kernel.run(self.resources, hints.as_settings(), &self.job, self.scratch) }
     }
+}
+
+/// How many quads come before the first that has the place of another in its group.
+fn count_without_overlap(quads: &[Quad], group: usize) -> usize {
+    let repeat = |(start, quads): (usize, &[Quad])| {
+        // A primitive has one quad in each place.
+        let is_mixed = quads[0].primitive != quads[quads.len() - 1].primitive;
+        let repeats = |&index: &usize| quads[..index].iter().any(|other| other.place == quads[index].place);
+        is_mixed.then(|| (1..quads.len()).find(repeats)).flatten().map(|index| start + index)
+    };
+    (0..).step_by(group).zip(quads.chunks(group)).find_map(repeat).unwrap_or(quads.len())
 }
 
 /// Fills up the last group with dead quads, which lie in the spare place after the tile.
