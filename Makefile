@@ -24,8 +24,8 @@ demo:
 bench:
 	scripts/need run
 	$(MAKE) build
-	cargo run --locked --profile $(PROFILE) --example bench -- $(if $(ONLY),--only $(ONLY)) $(DRIVERS) \
-		"scoria=$$BUILD/scoria_icd.json"
+	cargo run --locked --profile $(PROFILE) --example bench -- $(if $(ONLY),--only $(ONLY)) \
+		$(if $(TABLES),--tables $(TABLES)) $(DRIVERS) "scoria=$$BUILD/scoria_icd.json"
 
 # `cargo test` alone does not build the library that the tests load.
 test:
