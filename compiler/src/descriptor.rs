@@ -25,6 +25,8 @@ pub const MAX_OFFSET: i32 = 32;
 pub struct ImageDescriptor {
     /// The first texel of the view's first level.
     pub address: u64,
+    /// A word that each write sets to one, if the key says so.
+    pub written_flag: u64,
     pub key: ImageKey,
     /// The width, the height, and the depth or the number of layers.
     pub extent: [u32; 3],
@@ -37,13 +39,19 @@ pub struct ImageDescriptor {
     pub level_offsets: [u32; MAX_LEVELS],
 }
 
+impl ImageDescriptor {
+    pub fn flag_writes_at(&mut self, address: u64) {
+        (self.written_flag, self.key.flags_writes) = (address, 1);
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[repr(C)]
 pub struct ImageKey {
     format: u8,
     mipmapped: u8,
     buffer: u8,
-    unused: u8,
+    flags_writes: u8,
     swizzle: [u8; 4],
 }
 
@@ -81,6 +89,10 @@ impl ImageKey {
 
     pub fn is_buffer(self) -> bool {
         self.buffer != 0
+    }
+
+    pub fn flags_writes(self) -> bool {
+        self.flags_writes != 0
     }
 
     pub fn swizzle(self) -> [Swizzle; 4] {

@@ -12,12 +12,8 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkCopyMemoryToImageEXT(device, info) => execute(device, memory_to_image(&*info));
         PFN_vkCopyImageToMemoryEXT(device, info) => execute(device, image_to_memory(&*info));
         PFN_vkCopyImageToImageEXT(device, info) => execute(device, image_to_image(&*info));
-        PFN_vkTransitionImageLayoutEXT(device, count, infos) => {
-            let barrier = |info: &vk::HostImageLayoutTransitionInfoEXT| {
-                Transfer::image_barrier(info.image.get(), &info.subresource_range)
-            };
-            execute(device, slice(infos, count).iter().flat_map(barrier).collect());
-        };
+        // Images have one layout.
+        PFN_vkTransitionImageLayoutEXT(_device, _count, _infos) => ();
     }
 };
 

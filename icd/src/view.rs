@@ -10,7 +10,7 @@ object!(vk::BufferView => BufferView);
 
 pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_VERSION_1_0 {
-        PFN_vkCreateImageView(_device, info, allocator, out) => create_image_view(&*info, allocator, out);
+        PFN_vkCreateImageView(device, info, allocator, out) => create_image_view(device, &*info, allocator, out);
         PFN_vkDestroyImageView(_device, view, _allocator) => view.destroy();
         PFN_vkCreateBufferView(_device, info, allocator, out) => create_buffer_view(&*info, allocator, out);
         PFN_vkDestroyBufferView(_device, view, _allocator) => view.destroy();
@@ -18,13 +18,18 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
 };
 
 unsafe fn create_image_view(
+    device: vk::Device,
     info: &vk::ImageViewCreateInfo,
     allocator: Allocator,
     out: *mut vk::ImageView,
 ) -> VkResult<()> {
     let vk::ImageViewCreateInfo { view_type: ty, components, subresource_range: range, .. } = *info;
     let view = ViewInfo { ty, format: image::format(info.format)?, components, range };
-    create(ImageView::new(info.image.get(), &view), allocator, out)
+    let view = ImageView::new(info.image.get(), &view);
+    if let Some(blocks) = &view.blocks {
+        device.get().runtime.block_views.watch(blocks);
+    }
+    create(view, allocator, out)
 }
 
 unsafe fn create_buffer_view(

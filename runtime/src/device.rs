@@ -1,5 +1,6 @@
 //! What the queues and objects of one device share.
 
+use crate::image::BlockViews;
 use crate::sync::Monitor;
 use crate::transfer::Blitter;
 use crate::workers::Workers;
@@ -9,12 +10,19 @@ pub struct Device {
     pub compiler: Compiler,
     pub workers: Workers,
     pub monitor: Monitor,
+    pub block_views: BlockViews,
     pub(crate) blitter: Blitter,
 }
 
 impl Device {
     pub fn new(compiler: Compiler, workers: Workers) -> Device {
-        Device { compiler, workers, monitor: Monitor::default(), blitter: Blitter::default() }
+        Device {
+            compiler,
+            workers,
+            monitor: Monitor::default(),
+            block_views: BlockViews::default(),
+            blitter: Blitter::default(),
+        }
     }
 
     /// Stops the running shaders, fails every wait, and drops all later work.

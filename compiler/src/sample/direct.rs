@@ -108,6 +108,9 @@ pub fn write(view: View, args: &ImageArgs) {
     b.begin_else();
     b.when(place.is_inside(), || store(place.pointer()));
     b.end();
+    if view.key.flags_writes() {
+        b.store(view.written_flag(), b.int(1));
+    }
 }
 
 pub fn atomic(view: View, atomic: Atomic, args: &ImageArgs) -> Value {

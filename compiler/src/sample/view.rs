@@ -45,6 +45,11 @@ impl View<'_> {
         self.b.field(Type::I64, self.descriptor, offset_of!(ImageDescriptor, address))
     }
 
+    pub fn written_flag(&self) -> Pointer {
+        let address = self.b.field(Type::I64, self.descriptor, offset_of!(ImageDescriptor, written_flag));
+        self.b.trusted(address, Memory::Shared)
+    }
+
     pub fn extent(&self) -> [Value; 3] {
         std::array::from_fn(|axis| self.word(offset_of!(ImageDescriptor, extent) + 4 * axis))
     }

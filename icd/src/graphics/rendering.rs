@@ -33,7 +33,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
 
 /// `None` for a null handle.
 pub unsafe fn view(handle: vk::ImageView) -> Option<ImageView> {
-    handle.try_get().copied()
+    handle.try_get().cloned()
 }
 
 unsafe fn rendering(info: &vk::RenderingInfo) -> Rendering {

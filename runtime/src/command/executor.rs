@@ -28,6 +28,7 @@ impl<'a> Executor<'a> {
             discarding: false,
         };
         recordings.iter().for_each(|recording| executor.execute_all(recording));
+        executor.graphics.barrier();
     }
 
     fn execute_all(&mut self, recording: &'a Recording) {
@@ -50,8 +51,11 @@ impl<'a> Executor<'a> {
             Command::Dispatch(grid) => self.dispatch(*grid),
             Command::Graphics(command) => self.graphics.execute(command),
             Command::Transfer(command) => command.execute(workers),
-            Command::Barrier(flags) => self.graphics.barrier(*flags),
-            Command::SetEvent(event) => event.set(monitor),
+            Command::Barrier => self.graphics.barrier(),
+            Command::SetEvent(event) => {
+                self.graphics.barrier();
+                event.set(monitor);
+            }
             Command::ResetEvent(event) => event.reset(),
             Command::WaitEvent(event) => _ = monitor.wait(Duration::MAX, || event.is_set() || monitor.is_stopping()),
             Command::BeginCondition { word, inverted } => {

@@ -1,6 +1,6 @@
 //! Recorded commands, and their execution.
 //!
-//! A queue finishes each command before it starts the next, so a barrier has work to do only inside a render pass.
+//! A queue finishes each command before it starts the next, so outside a render pass a barrier waits for nothing.
 
 mod bindings;
 mod executor;
@@ -36,7 +36,7 @@ pub enum Command {
     Dispatch(Grid),
     Graphics(graphics::Command),
     Transfer(Transfer),
-    Barrier(vk::DependencyFlags),
+    Barrier,
     SetEvent(Flag),
     ResetEvent(Flag),
     WaitEvent(Flag),

@@ -4,9 +4,9 @@ use super::command::{Calls, Command, QueryCommand};
 use super::recorder::Snapshot;
 use crate::device::Device;
 use crate::geometry::Capture;
+use crate::image::BlockView;
 use crate::query::{self, Counts, Kind, Pool, Values};
-use crate::raster::{Draw, Pass};
-use ash::vk;
+use crate::raster::{Draw, Pass, Rendering};
 use scoria_compiler::abi::Resources;
 use std::ops::Range;
 
@@ -21,15 +21,15 @@ struct ActiveQuery<'a> {
 pub struct Executor<'a> {
     device: &'a Device,
     pass: Option<Pass<'a>>,
-    /// That of the open pass, or zero.
-    view_mask: u32,
+    /// That of the open pass.
+    rendering: Option<&'a Rendering>,
     capture: Option<Capture>,
     queries: Vec<ActiveQuery<'a>>,
 }
 
 impl<'a> Executor<'a> {
     pub fn new(device: &'a Device) -> Executor<'a> {
-        Executor { device, pass: None, view_mask: 0, capture: None, queries: Vec::new() }
+        Executor { device, pass: None, rendering: None, capture: None, queries: Vec::new() }
     }
 
     pub fn execute(&mut self, command: &'a Command) {
@@ -37,7 +37,7 @@ impl<'a> Executor<'a> {
             Command::BeginRendering(rendering) => {
                 self.end_pass();
                 self.pass = Some(Pass::begin(rendering, &self.device.workers));
-                self.view_mask = rendering.view_mask;
+                self.rendering = Some(rendering);
             }
             Command::EndRendering => self.end_pass(),
             Command::Draw { state, resources, calls } => self.draw(state, resources, calls),
@@ -57,11 +57,12 @@ impl<'a> Executor<'a> {
         }
     }
 
-    /// Makes what earlier draws wrote visible to later ones.
-    pub fn barrier(&mut self, _flags: vk::DependencyFlags) {
+    /// Makes what earlier commands wrote visible to later ones.
+    pub fn barrier(&mut self) {
         if let Some(pass) = &mut self.pass {
             pass.flush();
         }
+        self.device.block_views.decode_written(&self.device.workers);
     }
 
     /// Counts the invocations of a dispatch.
@@ -73,7 +74,9 @@ impl<'a> Executor<'a> {
         if let Some(draws) = self.pass.take().map(Pass::end) {
             self.count(Counts { draws, ..Counts::default() });
         }
-        self.view_mask = 0;
+        self.rendering.take().into_iter().flat_map(Rendering::block_views).for_each(BlockView::mark_written);
+        // Subpass dependencies are barriers at the ends of a pass.
+        self.barrier();
     }
 
     fn draw(&mut self, Snapshot { pipeline, state, buffers }: &'a Snapshot, resources: &'a Resources, calls: &Calls) {
@@ -119,7 +122,8 @@ impl<'a> Executor<'a> {
 
     /// With multiview a query takes an index for each view.
     fn indices(&self, query: u32) -> Range<u32> {
-        query..query.saturating_add(self.view_mask.count_ones().max(1))
+        let views = self.rendering.map_or(0, |rendering| rendering.view_mask.count_ones());
+        query..query.saturating_add(views.max(1))
     }
 
     fn counts_fragments(&self) -> bool {

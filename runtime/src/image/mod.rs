@@ -3,10 +3,12 @@
 //! An image is a few planes: its colour, or its depth and its stencil, or its compressed blocks and what they decode
 //! to. A plane holds its levels one after another, a level its samples, a sample its slices, and a slice its rows.
 
+mod block_view;
 mod sampler;
 mod surface;
 mod view;
 
+pub use block_view::{BlockView, BlockViews};
 pub use sampler::{Sampler, SamplerInfo};
 pub use surface::Surface;
 pub use view::{BufferView, ImageView, ViewInfo};

@@ -1,11 +1,12 @@
 //! Views of images and of buffers.
 
-use super::{Image, MAX_TEXEL_BUFFER_ELEMENTS, Plane, Surface};
+use super::{BlockView, Image, MAX_TEXEL_BUFFER_ELEMENTS, Plane, Surface};
 use crate::span::Span;
 use ash::vk;
 use bytemuck::Zeroable;
 use scoria_compiler::descriptor::{ImageDescriptor, ImageKey};
 use scoria_format::Format;
+use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug)]
 pub struct ViewInfo {
@@ -16,7 +17,7 @@ pub struct ViewInfo {
     pub range: vk::ImageSubresourceRange,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone)]
 pub struct ImageView {
     pub format: &'static Format,
     /// Of the view's first level: the width, the height, and the number of layers or depth slices.
@@ -27,6 +28,7 @@ pub struct ImageView {
     pub depth: Option<Surface>,
     pub stencil: Option<Surface>,
     pub descriptor: ImageDescriptor,
+    pub blocks: Option<Arc<BlockView>>,
 }
 
 impl ImageView {
@@ -38,6 +40,11 @@ impl ImageView {
         };
         let plane = info.sampled_plane(image);
         let first = info.level(image, plane, info.range.base_mip_level);
+        let mut descriptor = info.descriptor(image, plane, first).unwrap_or_else(ImageDescriptor::zeroed);
+        let blocks = BlockView::new(image, info);
+        if let Some(blocks) = &blocks {
+            descriptor.flag_writes_at(blocks.flag_address());
+        }
         ImageView {
             format: info.format,
             extent: first.extent,
@@ -45,7 +52,8 @@ impl ImageView {
             color: attachment(vk::ImageAspectFlags::COLOR),
             depth: attachment(vk::ImageAspectFlags::DEPTH),
             stencil: attachment(vk::ImageAspectFlags::STENCIL),
-            descriptor: info.descriptor(image, plane, first).unwrap_or_else(ImageDescriptor::zeroed),
+            descriptor,
+            blocks,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What a pass draws to.
 
 use crate::graphics::state::MAX_COLOR_ATTACHMENTS;
-use crate::image::ImageView;
+use crate::image::{BlockView, ImageView};
 use arrayvec::ArrayVec;
 use ash::vk;
 
@@ -16,6 +16,15 @@ pub struct Rendering {
     /// Ignored with a view mask.
     pub layers: u32,
     pub view_mask: u32,
+}
+
+impl Rendering {
+    /// The compressed blocks that the pass may write.
+    pub(crate) fn block_views(&self) -> impl Iterator<Item = &BlockView> {
+        let colors = self.colors.iter().flatten();
+        let resolves = colors.clone().filter_map(|color| Some(&color.resolve.as_ref()?.0));
+        colors.map(|color| &color.view).chain(resolves).filter_map(|view| view.blocks.as_deref())
+    }
 }
 
 #[derive(Clone)]

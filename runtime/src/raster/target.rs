@@ -96,7 +96,7 @@ impl Target {
 impl Plane {
     fn new(attachment: &Attachment, aspect: fn(&ImageView) -> Option<Surface>) -> Option<Plane> {
         let surface = aspect(&attachment.view)?;
-        let resolve = attachment.resolve.and_then(|(view, mode)| Some((aspect(&view)?, mode)));
+        let resolve = attachment.resolve.as_ref().and_then(|(view, mode)| Some((aspect(view)?, *mode)));
         let mut plane = Plane {
             surface,
             clear: None,

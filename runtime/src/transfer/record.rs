@@ -141,13 +141,9 @@ impl Transfer {
         })
     }
 
-    /// What a barrier on an image has to do. That is nothing, unless shaders or attachments may have written its
-    /// compressed blocks through a view.
-    pub fn image_barrier(image: &Image, range: &vk::ImageSubresourceRange) -> Vec<Transfer> {
-        let has_block_views = image.info.flags.contains(vk::ImageCreateFlags::BLOCK_TEXEL_VIEW_COMPATIBLE);
-        let is_written =
-            image.info.usage.intersects(vk::ImageUsageFlags::STORAGE | vk::ImageUsageFlags::COLOR_ATTACHMENT);
-        Region::levels(image, range).filter(|_| has_block_views && is_written).flat_map(Region::decodes).collect()
+    /// Decodes compressed blocks again.
+    pub(crate) fn decode(image: &Image, range: &vk::ImageSubresourceRange) -> Vec<Transfer> {
+        Region::levels(image, range).flat_map(Region::decodes).collect()
     }
 
     fn clear(

@@ -69,12 +69,11 @@ fn a_view_of_the_other_sign_decodes_the_blocks_its_own_way() {
     );
 }
 
-#[test]
-fn blocks_that_a_shader_wrote_are_sampled_after_a_barrier() {
+/// Two views of a new BC1 image of one block: the block as two words, and its texels.
+fn block_and_texels(gpu: &Gpu) -> [Image; 2] {
     use vk::{ImageCreateFlags as Flags, ImageUsageFlags as Usage};
-    let gpu = Gpu::new();
     let flags = Flags::MUTABLE_FORMAT | Flags::BLOCK_TEXEL_VIEW_COMPATIBLE | Flags::EXTENDED_USAGE;
-    let info = image_info(BC1, 4, 4).flags(flags).usage(Usage::SAMPLED | Usage::STORAGE);
+    let info = image_info(BC1, 4, 4).flags(flags).usage(Usage::SAMPLED | Usage::STORAGE | Usage::COLOR_ATTACHMENT);
     // SAFETY: the memory is new and made for this image.
     let image = unsafe {
         let handle = gpu.keep(gpu.create_image(&info, None));
@@ -82,12 +81,56 @@ fn blocks_that_a_shader_wrote_are_sampled_after_a_barrier() {
         Image::new(handle, &info)
     };
     gpu.run(|commands| commands.transition(&image, vk::ImageLayout::UNDEFINED, vk::ImageLayout::GENERAL));
-    let shader = Shader::compute(
-        "layout(binding = 0, rg32ui) writeonly uniform uimage2D blocks;
-         void main() { imageStore(blocks, ivec2(0), uvec4(0x1f, 0, 0, 0)); }",
-    );
-    gpu.compute(&shader, &[gpu.view(&image, |view| view.format(vk::Format::R32G32_UINT)).storage()], [1; 3]);
-    gpu.run(|commands| commands.transition(&image, vk::ImageLayout::GENERAL, vk::ImageLayout::GENERAL));
     let mut sampled_only = vk::ImageViewUsageCreateInfo::default().usage(Usage::SAMPLED);
-    assert_eq!(fetch_all(&gpu, &gpu.view(&image, |view| view.push_next(&mut sampled_only))), [BLUE; 16]);
+    [
+        gpu.view(&image, |view| view.format(vk::Format::R32G32_UINT)),
+        gpu.view(&image, |view| view.push_next(&mut sampled_only)),
+    ]
+}
+
+/// The last texel, fetched in the submission that `write` records to, after a barrier that names no image.
+fn fetched_after(gpu: &Gpu, texels: &Image, write: impl FnOnce(&Commands)) -> [f32; 4] {
+    let fetch = Shader::compute(
+        "layout(binding = 0) uniform sampler2D picture;
+         layout(binding = 1) buffer Result { vec4 color; };
+         void main() { color = texelFetch(picture, ivec2(3), 0); }",
+    );
+    let result = gpu.buffer(&[0f32; 4]);
+    let bindings = gpu.bindings(&[texels.sampled(gpu.sampler(&Default::default())), result.storage()]);
+    let fetch = gpu.compute_pipeline(&fetch, &bindings).unwrap();
+    gpu.run(|commands| {
+        write(commands);
+        commands.barrier();
+        commands.bind(&fetch);
+        commands.dispatch([1; 3]);
+    });
+    result.read()[0]
+}
+
+#[test]
+fn blocks_that_a_shader_wrote_are_sampled_after_a_global_barrier() {
+    let gpu = Gpu::new();
+    let [block, texels] = block_and_texels(&gpu);
+    let store = Shader::compute(
+        "layout(binding = 0, rg32ui) writeonly uniform uimage2D block;
+         layout(push_constant) uniform Constants { uvec2 words; };
+         void main() { imageStore(block, ivec2(0), uvec4(words, 0, 0)); }",
+    );
+    let store = gpu.compute_pipeline(&store, &gpu.bindings(&[block.storage()])).unwrap();
+    for (words, color) in [(BLUE_BLOCK, BLUE), (RED_BLOCK, RED)] {
+        let write = |commands: &Commands| {
+            commands.bind(&store);
+            commands.push(&store, &[words]);
+            commands.dispatch([1; 3]);
+        };
+        assert_eq!(fetched_after(&gpu, &texels, write), color);
+    }
+}
+
+#[test]
+fn blocks_that_a_pass_wrote_are_sampled_after_a_global_barrier() {
+    let gpu = Gpu::new();
+    let [block, texels] = block_and_texels(&gpu);
+    let pass = Pass::new(1, 1).color(&block, [RED_BLOCK as u32, 0, 0, 0].map(f32::from_bits));
+    assert_eq!(fetched_after(&gpu, &texels, |commands| commands.render(&pass, || ())), RED);
 }
