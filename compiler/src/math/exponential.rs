@@ -39,10 +39,11 @@ pub fn log(b: &Builder, x: Value) -> Value {
     b.fmul(log2(b, x), LN_2)
 }
 
-/// For `x >= 0`.
-pub fn pow(b: &Builder, x: Value, y: Value) -> Value {
-    // A finite logarithm of zero makes 0^0 one, as most programs expect.
-    exp2(b, b.fmul(b.select(b.fle(x, 0), f32::MIN, finite_log2(b, x)), y))
+/// For `x >= 0`. Unless it is strict, an infinite or NaN base counts as about 2^128.
+pub fn pow(b: &Builder, x: Value, y: Value, is_strict: bool) -> Value {
+    let logarithm = if is_strict { b.fmin(f32::MAX, log2(b, x)) } else { finite_log2(b, x) };
+    // Finite logarithms make 0^0 one, as most programs expect.
+    exp2(b, b.fmul(b.select(b.fle(x, 0), f32::MIN, logarithm), y))
 }
 
 pub fn sinh(b: &Builder, x: Value) -> Value {

@@ -53,7 +53,8 @@ pub fn tan(b: &Builder, x: Value) -> Value {
 
 /// The angle of a point in the first quadrant.
 fn quadrant_angle(b: &Builder, y: Value, x: Value) -> Value {
-    let ratio = b.fdiv(b.fmin(x, y), b.fmax(f32::MIN_POSITIVE, b.fmax(x, y)));
+    // The two orders let a NaN through from either side.
+    let ratio = b.fdiv(b.fmin(x, y), b.fmax(f32::MIN_POSITIVE, b.fmax(y, x)));
     let angle = b.fmul(polynomial(b, b.fmul(ratio, ratio), &ATAN), ratio);
     b.select(b.flt(x, y), b.fsub(FRAC_PI_2, angle), angle)
 }

@@ -53,7 +53,7 @@ fn frexp(b: &Builder, x: Value) -> (Value, Value) {
     (b.select(is_zero, x, significand), b.select(is_zero, 0, exponent))
 }
 
-fn pow(b: &Builder, x: Value, y: Value) -> Value {
+fn pow(Arithmetic { b, is_strict }: Arithmetic, x: Value, y: Value) -> Value {
     match b.as_constant(y).map(|bits| f32::from_bits(bits as u32)) {
         Some(0.5) => b.sqrt(x),
         Some(power) if power.fract() == 0.0 && (1.0..=MAX_MULTIPLIED_POWER).contains(&power) => {
@@ -63,8 +63,18 @@ fn pow(b: &Builder, x: Value, y: Value) -> Value {
                 if power >> bit & 1 == 1 { b.fmul(square, x) } else { square }
             })
         }
-        _ => math::pow(b, x, y),
+        _ => math::pow(b, x, y, is_strict),
     }
+}
+
+fn atan2(Arithmetic { b, is_strict }: Arithmetic, y: Value, x: Value) -> Value {
+    if !is_strict {
+        return math::atan2(b, y, x);
+    }
+    // Two infinities have no ratio, but count as a diagonal.
+    let [y_is_infinite, x_is_infinite] = [y, x].map(|leg| b.feq(b.fabs(leg), f32::INFINITY));
+    let [y, x] = [y, x].map(|leg| b.select(b.and(y_is_infinite, x_is_infinite), b.fclamp(leg, -1, 1), leg));
+    math::atan2(b, y, x)
 }
 
 /// Takes negative zero to be less than positive zero.
@@ -109,6 +119,11 @@ impl Translator<'_> {
             |function: &dyn Fn([Value; 2]) -> Value| zip(self.operands(args, Self::floats)?.each_ref(), function);
         let ternary =
             |function: &dyn Fn([Value; 3]) -> Value| zip(self.operands(args, Self::floats)?.each_ref(), function);
+        // Vulkan has the factor rounded to the operand's own type.
+        let scaled = |factor: f64| match self.floats(args.at(0)?)?.scalar.is_half() {
+            true => unary(&|x| f.mul(x, self.rounded_half(b.float(factor as f32)))),
+            false => unary(&|x| f.mul(x, factor)),
+        };
 
         let extreme = |which, x, y| match (f.is_strict, op) {
             (true, _) => strict_extreme(b, which, x, y),
@@ -128,10 +143,10 @@ impl Translator<'_> {
             Glsl::Floor => exact(&|x| b.floor(x)),
             Glsl::Ceil => exact(&|x| b.ceil(x)),
             Glsl::Fract => exact(&|x| b.fsub(x, b.floor(x))),
-            Glsl::FSign => exact(&|x| b.select(b.flt(0, x), 1, b.select(b.flt(x, 0), -1, x))),
+            Glsl::FSign => exact(&|x| math::times_sign(b, b.select(b.flt(0, b.fabs(x)), 1, b.zero(b.type_of(x))), x)),
             Glsl::FAbs => unary(&|x| b.fabs(x)),
-            Glsl::Radians => unary(&|x| f.mul(x, 1f64.to_radians())),
-            Glsl::Degrees => unary(&|x| f.mul(x, 1f64.to_degrees())),
+            Glsl::Radians => scaled(1f64.to_radians()),
+            Glsl::Degrees => scaled(1f64.to_degrees()),
             Glsl::Sqrt => unary(&|x| b.sqrt(x)),
             Glsl::InverseSqrt => unary(&|x| b.fdiv(1, b.sqrt(x))),
 
@@ -151,8 +166,8 @@ impl Translator<'_> {
             Glsl::Exp2 => library(math::exp2),
             Glsl::Log => Ok(self.singles(args.at(0)?)?.map(|x| b.fmul(logarithm(x), std::f32::consts::LN_2))),
             Glsl::Log2 => Ok(self.singles(args.at(0)?)?.map(logarithm)),
-            Glsl::Atan2 => zip(self.operands(args, Self::singles)?.each_ref(), |[y, x]| math::atan2(b, y, x)),
-            Glsl::Pow => zip(self.operands(args, Self::singles)?.each_ref(), |[x, y]| pow(b, x, y)),
+            Glsl::Atan2 => zip(self.operands(args, Self::singles)?.each_ref(), |[y, x]| atan2(f, y, x)),
+            Glsl::Pow => zip(self.operands(args, Self::singles)?.each_ref(), |[x, y]| pow(f, x, y)),
 
             Glsl::FMin | Glsl::NMin => binary(&|[x, y]| extreme(Binary::FMin, x, y)),
             Glsl::FMax | Glsl::NMax => binary(&|[x, y]| extreme(Binary::FMax, x, y)),

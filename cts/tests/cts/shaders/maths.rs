@@ -76,6 +76,28 @@ fn the_logarithm_of_a_negative_number_is_not_a_number() {
 }
 
 #[test]
+fn float_controls_carry_infinities_and_nans_through_functions() {
+    use std::f32::consts::FRAC_PI_4;
+    let (gpu, infinity, nan) = (Gpu::new(), f32::INFINITY, f32::NAN);
+    let body = "return vec4(atan(x.x, x.y), pow(x.x, x.z), asin(x.x), sign(x.y));";
+    // The capability and the mode `SignedZeroInfNanPreserve`.
+    let preserving = "#extension GL_EXT_spirv_intrinsics : require
+                      spirv_execution_mode(capabilities = [4466], 4461, 32);";
+    let inputs = [[infinity, -infinity, 0.25], [2.0, nan, 3.0], [nan, 1.0, 1.0]];
+    let expected = [[3.0 * FRAC_PI_4, infinity, nan, -1.0], [nan, 8.0, nan, 0.0], [nan, nan, nan, 1.0]];
+    let results = super::map_after::<_, [f32; 4]>(&gpu, preserving, ("vec3", "vec4", body), &inputs);
+    let agrees = |(a, b): (&f32, &f32)| a == b || (a - b).abs() < 1e-5 || a.is_nan() && b.is_nan();
+    assert!(results.as_flattened().iter().zip(expected.as_flattened()).all(agrees), "{results:?}");
+}
+
+#[test]
+fn degrees_of_a_half_use_a_factor_that_is_a_half() {
+    // The half nearest to 180 / pi is 57.28125, and the true factor would round this product to 3610.
+    let result: Vec<f32> = map(&Gpu::new(), ("float", "float", "return degrees(float16_t(x));"), &[63f32]);
+    assert_eq!(result, [3608.0]);
+}
+
+#[test]
 fn floats_come_apart_and_together_again() {
     let body = "int e; double whole, m = frexp(x, e), rest = modf(x, whole); return dvec4(m, e, ldexp(m, e), rest);";
     let tiny = f64::from_bits(3);

@@ -23,9 +23,20 @@ const EXTENSIONS: &str = "
     #extension GL_ARB_gpu_shader_int64 : enable";
 
 /// Evaluates a GLSL function of `x`, given as `(parameter type, result type, body)`, for each input.
-fn map<In: Pod, Out: Pod>(gpu: &Gpu, (from, to, body): (&str, &str, &str), inputs: &[In]) -> Vec<Out> {
+fn map<In: Pod, Out: Pod>(gpu: &Gpu, function: (&str, &str, &str), inputs: &[In]) -> Vec<Out> {
+    map_after(gpu, "", function, inputs)
+}
+
+/// The same, with declarations before the function.
+fn map_after<In: Pod, Out: Pod>(
+    gpu: &Gpu,
+    declarations: &str,
+    (from, to, body): (&str, &str, &str),
+    inputs: &[In],
+) -> Vec<Out> {
     let shader = Shader::compute(&format!(
         "{EXTENSIONS}
+         {declarations}
          layout(local_size_x = 32) in;
          layout(binding = 0, scalar) readonly buffer Inputs {{ {from} inputs[]; }};
          layout(binding = 1, scalar) buffer Results {{ {to} results[]; }};
