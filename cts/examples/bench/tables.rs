@@ -29,10 +29,11 @@ fn print_mean(columns_before: usize, ratios: &[f64]) {
 }
 
 /// Each driver's time, and the best other driver's over the last one's. Results must agree with the first driver's.
+/// Only the last driver's faults are errors, since another may lack a feature that a workload needs.
 pub fn speed(workloads: &[Workload], drivers: &[(String, PathBuf)]) -> Result<()> {
     let names = drivers.iter().map(|(name, _)| name.as_str());
     print_head("run, ms", &Vec::from_iter(names.chain((drivers.len() > 1).then_some("lead"))));
-    let (mut leads, mut faults) = (Vec::new(), Vec::new());
+    let (mut leads, mut faults, mut last_failed) = (Vec::new(), Vec::new(), false);
     for workload in workloads {
         let (mut times, mut reference) = (Vec::new(), None);
         for (name, manifest) in drivers {
@@ -43,6 +44,7 @@ pub fn speed(workloads: &[Workload], drivers: &[(String, PathBuf)]) -> Result<()
             });
             times.push(outcome.map_err(|error| faults.push(format!("{} on {name}: {error}", workload.name))).ok());
         }
+        last_failed |= times.last() == Some(&None);
         let lead = lead(&times).inspect(|&lead| leads.push(lead));
         let cells = times.into_iter().chain(lead.map(Some));
         print_row(workload.name, cells.map(|cell| cell.map_or("failed".into(), |number| format!("{number:.2}"))));
@@ -50,7 +52,8 @@ pub fn speed(workloads: &[Workload], drivers: &[(String, PathBuf)]) -> Result<()
     if !leads.is_empty() {
         print_mean(drivers.len(), &leads);
     }
-    ensure!(faults.is_empty(), "{}", faults.join("\n"));
+    faults.iter().for_each(|fault| eprintln!("{fault}"));
+    ensure!(!last_failed, "the last driver failed a workload");
     Ok(())
 }
 
