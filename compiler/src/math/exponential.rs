@@ -20,30 +20,29 @@ pub fn exp(b: &Builder, x: Value) -> Value {
     exp2(b, b.fmul(x, LOG2_E))
 }
 
-/// For `x > 0`. It takes infinity for 2^128.
-fn finite_log2(b: &Builder, x: Value) -> Value {
+fn positive_log2(b: &Builder, x: Value) -> Value {
     let above_root = b.sub(b.bits(x), FRAC_1_SQRT_2.to_bits());
     let exponent = b.to_float(b.sshr(above_root, MANTISSA_BITS));
     let mantissa = from_bits(b, b.add(b.and(above_root, (1 << MANTISSA_BITS) - 1), FRAC_1_SQRT_2.to_bits()));
     let s = b.fdiv(b.fsub(mantissa, 1), b.fadd(mantissa, 1));
-    b.fma(polynomial(b, b.fmul(s, s), &LOG2), s, exponent)
+    let of_finite = b.fma(polynomial(b, b.fmul(s, s), &LOG2), s, exponent);
+    // The difference is the greater only if it is infinite or a NaN.
+    b.fmax(of_finite, b.fsub(x, f32::MAX))
 }
 
 pub fn log2(b: &Builder, x: Value) -> Value {
-    // The difference is the greater only if it is infinite or a NaN.
-    let of_positive = b.fmax(finite_log2(b, x), b.fsub(x, f32::MAX));
-    b.select(b.fle(x, 0), b.select(b.flt(x, 0), f32::NAN, f32::NEG_INFINITY), of_positive)
+    b.select(b.fle(x, 0), b.select(b.flt(x, 0), f32::NAN, f32::NEG_INFINITY), positive_log2(b, x))
 }
 
 pub fn log(b: &Builder, x: Value) -> Value {
     b.fmul(log2(b, x), LN_2)
 }
 
-/// For `x >= 0`. Unless it is strict, an infinite or NaN base counts as about 2^128.
-pub fn pow(b: &Builder, x: Value, y: Value, is_strict: bool) -> Value {
-    let logarithm = if is_strict { b.fmin(f32::MAX, log2(b, x)) } else { finite_log2(b, x) };
-    // Finite logarithms make 0^0 one, as most programs expect.
-    exp2(b, b.fmul(b.select(b.fle(x, 0), f32::MIN, logarithm), y))
+/// For `x >= 0`.
+pub fn pow(b: &Builder, x: Value, y: Value) -> Value {
+    let logarithm = b.select(b.fle(x, 0), f32::NEG_INFINITY, positive_log2(b, x));
+    // This makes 0^0 and infinity^0 one, as most programs expect.
+    exp2(b, b.select(b.feq(y, 0), 0, b.fmul(logarithm, y)))
 }
 
 pub fn sinh(b: &Builder, x: Value) -> Value {

@@ -53,7 +53,7 @@ fn frexp(b: &Builder, x: Value) -> (Value, Value) {
     (b.select(is_zero, x, significand), b.select(is_zero, 0, exponent))
 }
 
-fn pow(Arithmetic { b, is_strict }: Arithmetic, x: Value, y: Value) -> Value {
+fn pow(b: &Builder, x: Value, y: Value) -> Value {
     match b.as_constant(y).map(|bits| f32::from_bits(bits as u32)) {
         Some(0.5) => b.sqrt(x),
         Some(power) if power.fract() == 0.0 && (1.0..=MAX_MULTIPLIED_POWER).contains(&power) => {
@@ -63,7 +63,7 @@ fn pow(Arithmetic { b, is_strict }: Arithmetic, x: Value, y: Value) -> Value {
                 if power >> bit & 1 == 1 { b.fmul(square, x) } else { square }
             })
         }
-        _ => math::pow(b, x, y, is_strict),
+        _ => math::pow(b, x, y),
     }
 }
 
@@ -167,7 +167,7 @@ impl Translator<'_> {
             Glsl::Log => Ok(self.singles(args.at(0)?)?.map(|x| b.fmul(logarithm(x), std::f32::consts::LN_2))),
             Glsl::Log2 => Ok(self.singles(args.at(0)?)?.map(logarithm)),
             Glsl::Atan2 => zip(self.operands(args, Self::singles)?.each_ref(), |[y, x]| atan2(f, y, x)),
-            Glsl::Pow => zip(self.operands(args, Self::singles)?.each_ref(), |[x, y]| pow(f, x, y)),
+            Glsl::Pow => zip(self.operands(args, Self::singles)?.each_ref(), |[x, y]| pow(b, x, y)),
 
             Glsl::FMin | Glsl::NMin => binary(&|[x, y]| extreme(Binary::FMin, x, y)),
             Glsl::FMax | Glsl::NMax => binary(&|[x, y]| extreme(Binary::FMax, x, y)),

@@ -63,9 +63,13 @@ fn inverse_and_hyperbolic_functions_are_close() {
 fn the_ends_of_the_range_give_zeroes_and_infinities() {
     const INFINITY: f32 = f32::INFINITY;
     let body = "return vec4(exp(x.x), log2(x.y), pow(x.y, x.z), atan(x.z, x.x));";
-    let inputs = [[-INFINITY, 0.0, 0.01], [INFINITY, INFINITY, 0.0], [0.0, 1.0, -3.0]];
-    let expected =
-        [[0.0, -INFINITY, 0.0, std::f32::consts::PI], [INFINITY, INFINITY, 1.0, 0.0], [1.0, 0.0, 1.0, -1.570_796_4]];
+    let inputs = [[-INFINITY, 0.0, 0.01], [INFINITY, INFINITY, 0.0], [0.0, 1.0, -3.0], [INFINITY, INFINITY, 1e-4]];
+    let expected = [
+        [0.0, -INFINITY, 0.0, std::f32::consts::PI],
+        [INFINITY, INFINITY, 1.0, 0.0],
+        [1.0, 0.0, 1.0, -1.570_796_4],
+        [INFINITY, INFINITY, INFINITY, 0.0],
+    ];
     assert_eq!(map::<_, [f32; 4]>(&Gpu::new(), ("vec3", "vec4", body), &inputs), expected);
 }
 
