@@ -6,7 +6,7 @@ mod pack;
 mod resolve;
 mod table;
 
-pub use compressed::MAX_BLOCK_TEXELS;
+pub use compressed::MAX_DECODED_BYTES;
 pub use features::SAMPLE_COUNTS;
 pub use pack::Texel;
 
@@ -193,12 +193,18 @@ impl Format {
         }
     }
 
-    /// The compressed format that reads the same blocks as signed where this one reads them as unsigned, or the reverse.
-    pub fn twin_of_other_sign(&self) -> Option<&'static Format> {
+    /// Whether two compressed formats can share one decoding of their blocks.
+    pub fn decodes_like(&'static self, other: &'static Format) -> bool {
+        self.numeric.is_signed() == other.numeric.is_signed() && self.decoded().bytes == other.decoded().bytes
+    }
+
+    /// The compressed format that reads the same blocks, but needs a decoding of its own.
+    pub fn twin(&'static self) -> Option<&'static Format> {
         let Kind::Compressed(codec, _) = self.kind else { return None };
         Format::all().iter().find(|other| {
             matches!(other.kind, Kind::Compressed(other, _) if other == codec)
-                && other.numeric.is_signed() != self.numeric.is_signed()
+                && other.block == self.block
+                && !self.decodes_like(other)
         })
     }
 

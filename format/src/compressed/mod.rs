@@ -5,8 +5,8 @@ mod eac;
 
 use crate::{Codec, Format, Kind, Numeric};
 
-/// The texels of the largest block.
-pub const MAX_BLOCK_TEXELS: usize = 12 * 12;
+/// The size of the largest block's texels.
+pub const MAX_DECODED_BYTES: usize = 12 * 12 * 8;
 
 impl Format {
     /// Whether this is a compressed format with three components, whose decoded texels have an alpha of one.
@@ -15,7 +15,7 @@ impl Format {
     }
 
     /// Writes the texels of a block, row after row, in the [`Format::decoded`] format.
-    pub fn decode_block(&self, block: &[u8], texels: &mut [u8; MAX_BLOCK_TEXELS * 4]) {
+    pub fn decode_block(&self, block: &[u8], texels: &mut [u8; MAX_DECODED_BYTES]) {
         const RGBA_ROW: usize = 16;
         let Kind::Compressed(codec, _) = self.kind else { return };
         let signed = self.numeric.is_signed();
@@ -37,7 +37,7 @@ impl Format {
                     .for_each(|texel| *texel = [0; 4]);
             }
             Codec::EacRed | Codec::EacRedGreen => interleave(block, texels, |channel| eac::decode(channel, signed)),
-            Codec::Astc => astc::decode(block, self.block, self.numeric == Numeric::Srgb, texels.as_chunks_mut().0),
+            Codec::Astc => astc::decode(block, self.block, self.numeric == Numeric::Srgb, texels),
         }
     }
 }
@@ -86,7 +86,7 @@ mod tests {
             for _ in 0..2000 {
                 let block = &random.u128(..).to_le_bytes()[..format.bytes as usize];
                 let [first, second] = [0, 255].map(|stale| {
-                    let mut texels = [stale; MAX_BLOCK_TEXELS * 4];
+                    let mut texels = [stale; MAX_DECODED_BYTES];
                     format.decode_block(block, &mut texels);
                     texels
                 });

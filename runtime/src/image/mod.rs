@@ -93,7 +93,7 @@ impl ImageInfo {
         }
         let is_read = self.usage.intersects(vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::TRANSFER_SRC);
         let decoding = Some(format).filter(|format| format.is_compressed() && is_read);
-        let twin = decoding.and_then(Format::twin_of_other_sign);
+        let twin = decoding.and_then(Format::twin);
         let twin = twin.filter(|_| self.flags.contains(vk::ImageCreateFlags::MUTABLE_FORMAT));
         let decoded = decoding.into_iter().chain(twin).map(|blocks| (blocks.decoded(), Some(blocks)));
         std::iter::once((format, None)).chain(decoded).collect()

@@ -60,8 +60,7 @@ impl ImageView {
 
 impl ViewInfo {
     fn sampled_plane(&self, image: &Image) -> Plane {
-        let is_signed = self.format.numeric.is_signed();
-        let decodes_alike = |blocks: &Format| self.format.is_compressed() && blocks.numeric.is_signed() == is_signed;
+        let decodes_alike = |blocks| self.format.is_compressed() && self.format.decodes_like(blocks);
         let decoded = image.planes.iter().find(|plane| plane.decodes.is_some_and(decodes_alike));
         decoded.copied().unwrap_or_else(|| image.plane(self.range.aspect_mask))
     }

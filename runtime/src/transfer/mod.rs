@@ -10,7 +10,7 @@ use crate::image::Surface;
 use crate::span::Span;
 use crate::workers::Workers;
 use rows::{for_each_piece, for_each_row, row, row_mut};
-use scoria_format::{Format, MAX_BLOCK_TEXELS, Texel};
+use scoria_format::{Format, MAX_DECODED_BYTES, Texel};
 
 pub enum Transfer {
     /// As many bytes as both have.
@@ -99,7 +99,7 @@ fn decode(workers: &Workers, blocks: &Surface, texels: &Surface) {
     let block_row = (format.block[0] * texels.format.bytes) as usize;
     for_each_row(workers, blocks, COST, |at| {
         let top = at.y * format.block[1];
-        let mut decoded = [0; MAX_BLOCK_TEXELS * 4];
+        let mut decoded = [0; MAX_DECODED_BYTES];
         // SAFETY: nothing writes the blocks meanwhile.
         for (index, block) in unsafe { row(blocks, at) }.chunks_exact(format.bytes as usize).enumerate() {
             format.decode_block(block, &mut decoded);

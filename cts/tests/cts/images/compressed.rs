@@ -44,6 +44,17 @@ fn astc_weights_run_from_one_endpoint_to_the_other() {
 }
 
 #[test]
+fn astc_keeps_more_than_eight_bits_unless_it_is_viewed_as_srgb() {
+    let gpu = Gpu::new();
+    let constant_block = 0x8000_0000_ffff_0040u128 << 64 | 0xffff_ffff_ffff_fdfc;
+    let info = image_info(vk::Format::ASTC_6X6_UNORM_BLOCK, 6, 6).flags(vk::ImageCreateFlags::MUTABLE_FORMAT);
+    let image = filled(&gpu, info, &[constant_block]);
+    assert_close(&fetch_all(&gpu, &image), &[[1.0 / 1024.0, 1.0, 0.0, 0.5]; 36], 2e-5, "linear");
+    let srgb = gpu.view(&image, |view| view.format(vk::Format::ASTC_6X6_SRGB_BLOCK));
+    assert_close(&fetch_all(&gpu, &srgb), &[[0.0, 1.0, 0.0, 128.0 / 255.0]; 36], 2e-5, "sRGB");
+}
+
+#[test]
 fn a_copy_to_a_partial_block_changes_only_its_texels() {
     let gpu = Gpu::new();
     let image = filled(&gpu, image_info(BC1, 6, 1), &[RED_BLOCK; 2]);

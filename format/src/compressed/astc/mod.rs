@@ -4,37 +4,56 @@ mod endpoints;
 mod partition;
 mod sequence;
 
+use half::f16;
 use partition::Partitioning;
 use sequence::{MAX_VALUES, RANGES, Range};
 
-const ERROR_COLOR: [u8; 4] = [255, 0, 255, 255];
+type Color = [u16; 4];
+
+const ERROR_COLOR: Color = [u16::MAX, 0, u16::MAX, u16::MAX];
 
 /// `count` bits of a block, from bit `first` on.
 fn field(bits: u128, first: u32, count: u32) -> u32 {
     (bits >> first) as u32 & ((1 << count) - 1)
 }
 
-pub fn decode(block: &[u8], size: [u32; 2], srgb: bool, texels: &mut [[u8; 4]]) {
-    let bits = u128::from_le_bytes(block.try_into().expect("a block is 16 bytes"));
-    let texels = &mut texels[..(size[0] * size[1]) as usize];
-    if field(bits, 0, 9) == 0x1fc {
-        texels.fill(constant_color(bits, srgb).unwrap_or(ERROR_COLOR));
-    } else if decode_weighted(bits, size, srgb, texels).is_none() {
-        texels.fill(ERROR_COLOR);
+/// Writes each component as a byte for sRGB, and otherwise as a half.
+pub fn decode(block: &[u8], size: [u32; 2], srgb: bool, bytes: &mut [u8]) {
+    let texels = &mut [ERROR_COLOR; 12 * 12][..(size[0] * size[1]) as usize];
+    decode_wide(u128::from_le_bytes(block.try_into().expect("a block is 16 bytes")), size, srgb, texels);
+    let components = texels.as_flattened().iter();
+    if srgb {
+        bytes.iter_mut().zip(components).for_each(|(byte, component)| *byte = (component >> 8) as u8);
+    } else {
+        bytes
+            .as_chunks_mut()
+            .0
+            .iter_mut()
+            .zip(components)
+            .for_each(|(pair, component)| *pair = to_half(*component).to_le_bytes());
     }
 }
 
-fn narrow(value: u32, srgb: bool) -> u8 {
-    (if srgb { value >> 8 } else { (value + 128) / 257 }) as u8
+/// The format takes all ones for one, and rounds any other fraction of 65536 towards zero.
+fn to_half(value: u16) -> f16 {
+    let excess_bits = (u16::BITS - value.leading_zeros()).saturating_sub(f16::MANTISSA_DIGITS);
+    if value == u16::MAX { f16::ONE } else { f16::from_f32(f32::from(value >> excess_bits << excess_bits) / 65536.0) }
+}
+
+/// Leaves the texels of an illegal block as they are.
+fn decode_wide(bits: u128, size: [u32; 2], srgb: bool, texels: &mut [Color]) -> Option<()> {
+    match field(bits, 0, 9) {
+        0x1fc => constant_color(bits).map(|color| texels.fill(color)),
+        _ => decode_weighted(bits, size, srgb, texels),
+    }
 }
 
 /// The colour of a void-extent block.
-fn constant_color(bits: u128, srgb: bool) -> Option<[u8; 4]> {
+fn constant_color(bits: u128) -> Option<Color> {
     let [left, right, top, bottom] = std::array::from_fn(|index| field(bits, 12 + 13 * index as u32, 13));
     let has_legal_extent = left < right && top < bottom || left & right & top & bottom == 0x1fff;
     let is_hdr = field(bits, 9, 1) != 0;
-    (has_legal_extent && !is_hdr)
-        .then(|| std::array::from_fn(|index| narrow(field(bits, 64 + 16 * index as u32, 16), srgb)))
+    (has_legal_extent && !is_hdr).then(|| std::array::from_fn(|index| field(bits, 64 + 16 * index as u32, 16) as u16))
 }
 
 /// The weights that a block mode describes.
@@ -109,7 +128,7 @@ fn endpoint_modes(bits: u128, partitions: u32, end: &mut u32) -> [u32; 4] {
     }
 }
 
-fn decode_weighted(bits: u128, size: [u32; 2], srgb: bool, texels: &mut [[u8; 4]]) -> Option<()> {
+fn decode_weighted(bits: u128, size: [u32; 2], srgb: bool, texels: &mut [Color]) -> Option<()> {
     let (grid, partitions) = (Grid::of(bits)?, field(bits, 11, 2) + 1);
     let weight_bits = grid.range.bits_for(grid.count());
     let fits = grid.size[0] <= size[0] && grid.size[1] <= size[1] && grid.count() as usize <= MAX_VALUES;
@@ -138,7 +157,7 @@ fn decode_weighted(bits: u128, size: [u32; 2], srgb: bool, texels: &mut [[u8; 4]
         *texel = ends[partitioning.of(position)].map_or(ERROR_COLOR, |[low, high]| {
             std::array::from_fn(|component| {
                 let weight = planes[usize::from(second_plane == Some(component))];
-                narrow((widen(low[component]) * (64 - weight) + widen(high[component]) * weight + 32) / 64, srgb)
+                ((widen(low[component]) * (64 - weight) + widen(high[component]) * weight + 32) / 64) as u16
             })
         });
     }
@@ -156,14 +175,17 @@ mod tests {
         let mut legal = 0;
         for size in [[4, 4], [5, 4], [6, 6], [10, 5], [12, 12]].into_iter().cycle().take(50_000) {
             let (block, count) = (random.u128(..).to_le_bytes(), (size[0] * size[1]) as usize);
-            let (mut ours, mut theirs) = (vec![[0; 4]; count], vec![0; count]);
-            decode(&block, size, false, &mut ours);
+            let (mut ours, mut theirs) = (vec![ERROR_COLOR; count], vec![0; count]);
+            decode_wide(u128::from_le_bytes(block), size, false, &mut ours);
             if !ours.contains(&ERROR_COLOR) {
                 legal += 1;
                 texture2ddecoder::decode_astc_block(&block, size[0] as usize, size[1] as usize, &mut theirs);
                 for (ours, [blue, green, red, alpha]) in ours.into_iter().zip(theirs.into_iter().map(u32::to_le_bytes))
                 {
-                    let is_close = ours.into_iter().zip([red, green, blue, alpha]).all(|(a, b)| a.abs_diff(b) <= 1);
+                    let is_close = ours
+                        .into_iter()
+                        .zip([red, green, blue, alpha])
+                        .all(|(a, b)| a.abs_diff(257 * u16::from(b)) <= 257);
                     assert!(is_close, "{size:?} {block:x?}");
                 }
             }
