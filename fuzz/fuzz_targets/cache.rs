@@ -1,4 +1,4 @@
-//! Any bytes give a cache that holds only whole entries of this build, and that survives being written and read again.
+//! Damage never gets into a cache, and any bytes give one that survives being written and read again.
 
 #![no_main]
 
@@ -20,12 +20,12 @@ fn contents(bytes: &[u8]) -> Vec<u8> {
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    // The input serves as a cache of its own, and as damage to a sound one.
     let damage = bytes.iter().chain(std::iter::repeat(&0));
     let damaged: Vec<u8> = SOUND.iter().zip(damage).map(|(sound, damage)| sound ^ damage).collect();
-    for data in [bytes, &damaged] {
-        let kept = contents(data);
-        assert!(SOUND.starts_with(&kept), "damaged data was kept");
-        assert_eq!(contents(&kept), kept);
-    }
+    assert!(SOUND.starts_with(&contents(&damaged)), "damaged data was kept");
+
+    // As a cache of its own the input may hold entries, since libFuzzer copies checksums out of the comparison.
+    let kept = contents(bytes);
+    assert!(kept.len() <= bytes.len(), "data was made up");
+    assert_eq!(contents(&kept), kept);
 });
