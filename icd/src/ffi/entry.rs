@@ -134,7 +134,7 @@ macro_rules! entry_points {
                 function: unsafe { std::mem::transmute::<*const (), unsafe extern "system" fn()>(function) },
             }
         }
-        #[allow(unused_unsafe, clippy::macro_metavars_in_unsafe)]
+        #[allow(unused_unsafe, clippy::macro_metavars_in_unsafe, reason = "each body is unsafe code, or needs none")]
         // SAFETY: the program keeps Vulkan's rules of valid usage, which is the contract of this crate.
         describe(None::<ash::vk::$pointer>, |$first $(, $rest)*| unsafe { $body })
     }};
