@@ -9,6 +9,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 /// Less work than this many instructions is done before another thread could wake.
 const INLINE_INSTRUCTIONS: u64 = 200_000;
+/// A kernel counts the invocations of one job in a signed 32-bit integer.
+const MAX_JOB_WORKGROUPS: u64 = 1 << 20;
 
 pub struct Pipeline {
     program: Program,
@@ -47,7 +49,7 @@ impl Pipeline {
                 let end = start + share(start);
                 while start < end && !self.program.is_cancelled() {
                     let (x, row) = (start % columns, start / columns);
-                    let length = (end - start).min(columns - x);
+                    let length = (end - start).min(columns - x).min(MAX_JOB_WORKGROUPS);
                     let offset = [x, row % rows, row / rows];
                     let first = std::array::from_fn(|axis| base[axis].wrapping_add(offset[axis] as u32));
                     // SAFETY: the kernel was selected for these resources, and built for this job.

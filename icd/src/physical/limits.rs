@@ -76,7 +76,7 @@ pub const LIMITS: vk::PhysicalDeviceLimits = vk::PhysicalDeviceLimits {
     max_fragment_combined_output_resources: MAX_DESCRIPTORS,
 
     max_compute_shared_memory_size: 1 << 16,
-    max_compute_work_group_count: [65535; 3],
+    max_compute_work_group_count: [i32::MAX as u32, 65535, 65535],
     max_compute_work_group_invocations: MAX_WORKGROUP_INVOCATIONS,
     max_compute_work_group_size: [MAX_WORKGROUP_INVOCATIONS; 3],
 

@@ -1,0 +1,98 @@
+//! Executable pages.
+
+use crate::pages::{Pages, READ_WRITE};
+use crate::shared::SharedPages;
+use std::io;
+use std::os::fd::AsFd;
+
+/// A region into which code can be written while other code in it runs. Dropping it releases the region.
+///
+/// A forked child shares the region with its parent, so it must not write to it.
+#[derive(Debug)]
+pub struct CodeRegion {
+    executable: Pages,
+    /// A second mapping of the same memory. Absent if `executable` can itself be written.
+    writable: Option<Pages>,
+}
+
+impl CodeRegion {
+    /// No address of this region is both writable and executable. Pages are committed when they are first written.
+    pub fn reserve(bytes: usize) -> io::Result<CodeRegion> {
+        let shared = SharedPages::allocate(c"scoria-code", bytes)?;
+        let executable = Pages::map(bytes, libc::PROT_READ | libc::PROT_EXEC, Some(shared.as_fd()))?;
+        Ok(CodeRegion { executable, writable: Some(shared.into_pages()) })
+    }
+
+    /// One mapping that is both writable and executable, since `perf` looks up names only for anonymous memory.
+    pub fn reserve_for_profiling(bytes: usize) -> io::Result<CodeRegion> {
+        Ok(CodeRegion { executable: Pages::map(bytes, READ_WRITE | libc::PROT_EXEC, None)?, writable: None })
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.executable.bytes()
+    }
+
+    /// Copies code to `offset`, and gives the address at which any thread may then run it.
+    ///
+    /// # Safety
+    /// No thread runs or writes these bytes of the region meanwhile.
+    pub unsafe fn write(&self, offset: usize, code: &[u8]) -> *const u8 {
+        assert!(offset <= self.bytes() && code.len() <= self.bytes() - offset, "the code fits the region");
+        let writable = self.writable.as_ref().unwrap_or(&self.executable);
+        // SAFETY: the bytes are inside both mappings, and are the caller's alone.
+        unsafe {
+            writable.as_ptr().add(offset).copy_from_nonoverlapping(code.as_ptr(), code.len());
+            let start = self.executable.as_ptr().add(offset);
+            #[cfg(target_arch = "aarch64")]
+            flush_instruction_cache(start, start.add(code.len()));
+            start
+        }
+    }
+}
+
+/// Unlike x86, Arm does not keep its instruction caches coherent with stores.
+///
+/// # Safety
+/// The range is mapped.
+#[cfg(target_arch = "aarch64")]
+unsafe fn flush_instruction_cache(start: *mut u8, end: *mut u8) {
+    unsafe extern "C" {
+        fn __clear_cache(start: *mut u8, end: *mut u8);
+    }
+    // SAFETY: the caller's promise. The system calls take no pointer.
+    unsafe {
+        __clear_cache(start, end);
+        // Other cores may already have fetched what stood here before, so each must also restart its pipeline.
+        libc::syscall(libc::SYS_membarrier, libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE, 0, 0);
+        libc::syscall(libc::SYS_membarrier, libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE, 0, 0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A function that returns `number`.
+    fn returning(number: u16) -> Vec<u8> {
+        if cfg!(target_arch = "aarch64") {
+            [0x5280_0000 | u32::from(number) << 5, 0xd65f_03c0].map(u32::to_le_bytes).concat()
+        } else {
+            [&[0xb8][..], &u32::from(number).to_le_bytes(), &[0xc3]].concat()
+        }
+    }
+
+    #[test]
+    fn code_is_added_and_replaced_beside_code_that_runs() {
+        for region in [CodeRegion::reserve(1 << 16).unwrap(), CodeRegion::reserve_for_profiling(1 << 16).unwrap()] {
+            // SAFETY: the code is a whole function, and none is called after its place is written again.
+            let place = |offset, number| unsafe {
+                std::mem::transmute::<*const u8, extern "C" fn() -> u32>(region.write(offset, &returning(number)))
+            };
+            let first = place(0, 7);
+            std::thread::scope(|scope| {
+                scope.spawn(|| (0..100_000).for_each(|_| assert_eq!(first(), 7)));
+                (0..1000).for_each(|number| assert_eq!(place(64, number)(), number.into()));
+            });
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Memory that can be mapped more than once, here or in another process.
+
+use crate::pages::{Pages, READ_WRITE};
+use std::ffi::CStr;
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd, FromRawFd};
+
+/// Zeroed pages, and the handle by which they are mapped again.
+#[derive(Debug)]
+pub struct SharedPages {
+    file: File,
+    pages: Pages,
+}
+
+impl SharedPages {
+    /// The name shows in the list of a process's mappings.
+    pub fn allocate(name: &CStr, bytes: usize) -> io::Result<SharedPages> {
+        // Growing a file past the limit would end the process with SIGXFSZ.
+        if bytes as u64 > file_size_limit() {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        // SAFETY: the name is a C string. The system call is older than the C library's function for it.
+        let descriptor = unsafe { libc::syscall(libc::SYS_memfd_create, name.as_ptr(), libc::MFD_CLOEXEC) };
+        if descriptor < 0 {
+            return Err(io::Error::last_os_error());
+        }
+        // SAFETY: the descriptor is new, so nothing else owns it.
+        let file = unsafe { File::from_raw_fd(descriptor as i32) };
+        file.set_len(bytes as u64)?;
+        let pages = Pages::map(bytes, READ_WRITE, Some(file.as_fd()))?;
+        Ok(SharedPages { file, pages })
+    }
+
+    pub fn as_ptr(&self) -> *mut u8 {
+        self.pages.as_ptr()
+    }
+
+    /// Closes the handle, and keeps the mapping.
+    pub(crate) fn into_pages(self) -> Pages {
+        self.pages
+    }
+}
+
+impl AsFd for SharedPages {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.file.as_fd()
+    }
+}
+
+fn file_size_limit() -> u64 {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+    // SAFETY: `limit` is valid for writing.
+    unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
+    limit.rlim_cur
+}
