@@ -26,6 +26,8 @@ pub struct Options {
     pub baseline_cpu: bool,
     /// Treat every program as hot, so that variants run from the start.
     pub always_hot: bool,
+    /// Make no variants, so that only general code runs.
+    pub never_hot: bool,
     /// Also compile each kernel for 64-bit Arm, and discard it. This checks that back end on any host.
     pub also_aarch64: bool,
     /// Print the IR after each pass.

@@ -69,6 +69,9 @@ impl Program {
     /// The sets of `resources` are alive.
     pub unsafe fn select(&self, resources: &Resources, settings: &[u32], invocations: u64) -> Arc<Kernel> {
         let machine = &self.general.machine;
+        if machine.options.never_hot {
+            return self.general.clone();
+        }
         let is_due = || {
             let spent = self.general.nanoseconds.load(Ordering::Relaxed);
             invocations >= HOT_INVOCATIONS || spent >= self.patience || machine.options.always_hot

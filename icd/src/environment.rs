@@ -66,7 +66,7 @@ const VARIABLES: &[Variable] = &[
     },
     Variable {
         name: "DEBUG",
-        expects: "any of ir, asm, times, perf, baseline, hot and aarch64, with commas between them",
+        expects: "any of ir, asm, times, perf, baseline, general, hot and aarch64, with commas between them",
         apply: |settings, value| {
             let mut options = settings.compiler.clone();
             for word in value.split(',') {
@@ -76,6 +76,7 @@ const VARIABLES: &[Variable] = &[
                     "times" => &mut options.dump_times,
                     "perf" => &mut options.perf_map,
                     "baseline" => &mut options.baseline_cpu,
+                    "general" => &mut options.never_hot,
                     "hot" => &mut options.always_hot,
                     "aarch64" => &mut options.also_aarch64,
                     _ => return None,
