@@ -7,6 +7,7 @@ use crate::{Bindings, Gpu, Pass, Pipeline, Shader};
 /// The state of a graphics pipeline. The fields are there to be adjusted; the Vulkan structures take `push_next`.
 #[derive(Clone, Default)]
 pub struct Graphics<'a> {
+    pub flags: vk::PipelineCreateFlags,
     pub shaders: Vec<Shader>,
     pub vertex_bindings: Vec<vk::VertexInputBindingDescription>,
     pub attributes: Vec<vk::VertexInputAttributeDescription>,
@@ -108,6 +109,7 @@ impl Gpu {
             vk::RenderingAttachmentLocationInfoKHR::default().color_attachment_locations(&state.locations);
         let handle = self.with_stages(&state.shaders, |stages| {
             let mut info = vk::GraphicsPipelineCreateInfo::default()
+                .flags(state.flags)
                 .stages(stages)
                 .vertex_input_state(&vertex_input)
                 .input_assembly_state(&state.assembly)

@@ -1,11 +1,13 @@
 //! Logical devices.
 
+use crate::error::wait_error;
 use crate::ffi::{Allocator, Group, Handle, Owned, VkResult, create, entry_points, object, slice};
 use crate::physical::{Heap, PhysicalDevice, extensions, features};
-use crate::sync::wait_error;
 use ash::vk;
 use scoria_compiler::{Compiler, Options};
+use scoria_os::BlockedSignals;
 use scoria_runtime::device::Device as Runtime;
+use scoria_runtime::memory;
 use scoria_runtime::queue::Queue;
 use scoria_runtime::workers::Workers;
 use std::collections::BTreeSet;
@@ -16,6 +18,7 @@ pub struct Device {
     queues: Vec<Owned<vk::Queue>>,
     pub runtime: Arc<Runtime>,
     pub heap: Arc<Heap>,
+    pub memory: Arc<memory::Allocator>,
     /// The lower of ours and the program's.
     pub api_version: u32,
     pub extensions: BTreeSet<&'static str>,
@@ -53,49 +56,20 @@ impl Device {
         let enabled = enabled.chain(extensions.iter().copied()).map(String::from).collect();
 
         let compiler = Compiler::new(Options { enabled, ..settings.compiler.clone() }).map_err(cannot_start)?;
-        let threads = settings.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
-        let _inherited = BlockedSignals::new();
+        let threads = settings.threads.unwrap_or_else(scoria_os::core_count);
+        let _blocked_in_new_threads = BlockedSignals::on_this_thread();
         let runtime = Arc::new(Runtime::new(compiler, Workers::new(threads).map_err(cannot_start)?));
         let queue_count = slice(info.p_queue_create_infos, info.queue_create_info_count).iter().map(|q| q.queue_count);
         let new_queue =
             |_| Owned::new(Queue::new(runtime.clone(), settings.time_limit).map_err(cannot_start)?, allocator);
         let queues = (0..queue_count.sum::<u32>()).map(new_queue).collect::<VkResult<_>>()?;
         log::info!("created a device with {threads} threads");
-        Ok(Device { queues, runtime, heap: physical.heap.clone(), api_version, extensions })
+        Ok(Device { queues, runtime, heap: physical.heap.clone(), memory: Arc::default(), api_version, extensions })
     }
 
     /// Null if there is no such queue. All of ours were created without flags.
     fn queue(&self, index: u32, flags: vk::DeviceQueueCreateFlags) -> vk::Queue {
         self.queues.get(index as usize).filter(|_| flags.is_empty()).map(Owned::handle).unwrap_or_default()
-    }
-}
-
-/// Blocks asynchronous signals while it lives. Threads that start meanwhile keep them blocked, so that none of ours
-/// takes a signal which the program means to handle elsewhere.
-struct BlockedSignals {
-    previous: libc::sigset_t,
-}
-
-impl BlockedSignals {
-    fn new() -> BlockedSignals {
-        // SAFETY: zeroes are a valid set of signals, and each pointer is to one.
-        unsafe {
-            let (mut blocked, mut previous) = std::mem::zeroed();
-            libc::sigfillset(&mut blocked);
-            // Crash reporters, debuggers and sandboxes depend on these.
-            for fault in [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGTRAP, libc::SIGSYS] {
-                libc::sigdelset(&mut blocked, fault);
-            }
-            libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut previous);
-            BlockedSignals { previous }
-        }
-    }
-}
-
-impl Drop for BlockedSignals {
-    fn drop(&mut self) {
-        // SAFETY: the set is the one that the thread had.
-        unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &self.previous, std::ptr::null_mut()) };
     }
 }
 

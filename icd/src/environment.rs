@@ -90,8 +90,13 @@ const VARIABLES: &[Variable] = &[
 
 impl Default for Settings {
     fn default() -> Settings {
-        let (log, api_version) = (LevelFilter::Error, vk::API_VERSION_1_3);
-        Settings { log, threads: None, api_version, time_limit: None, compiler: Options::default() }
+        Settings {
+            log: LevelFilter::Error,
+            threads: None,
+            api_version: vk::API_VERSION_1_3,
+            time_limit: None,
+            compiler: Options::default(),
+        }
     }
 }
 

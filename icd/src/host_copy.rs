@@ -2,7 +2,7 @@
 //!
 //! The opaque layout of `VK_HOST_IMAGE_COPY_MEMCPY_EXT` is tightly packed rows, so that flag changes nothing.
 
-use crate::ffi::{Group, Handle, entry_points, slice};
+use crate::ffi::{Group, Handle, VkResult, entry_points, slice};
 use ash::vk;
 use scoria_runtime::span::Span;
 use scoria_runtime::transfer::Transfer;
@@ -20,7 +20,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
 /// A region as that of a buffer, with the buffer. Vulkan does not say where the program's memory ends.
 macro_rules! as_buffer_copy {
     ($region:ident) => {{
-        let memory = Span { address: $region.p_host_pointer as u64, bytes: isize::MAX as u64 };
+        let memory = Span::new($region.p_host_pointer as u64, isize::MAX as u64);
         let copy = vk::BufferImageCopy2::default()
             .buffer_row_length($region.memory_row_length)
             .buffer_image_height($region.memory_image_height)
@@ -31,8 +31,14 @@ macro_rules! as_buffer_copy {
     }};
 }
 
-unsafe fn execute(device: vk::Device, transfers: Vec<Transfer>) {
-    transfers.iter().for_each(|transfer| transfer.execute(&device.get().runtime.workers));
+unsafe fn execute(device: vk::Device, transfers: Vec<Transfer>) -> VkResult<()> {
+    let runtime = &device.get().runtime;
+    if runtime.monitor.is_inherited() {
+        log::error!("cannot copy an image: the device was created before a fork");
+        return Err(vk::Result::ERROR_INITIALIZATION_FAILED);
+    }
+    transfers.iter().for_each(|transfer| transfer.execute(&runtime.workers));
+    Ok(())
 }
 
 unsafe fn memory_to_image(info: &vk::CopyMemoryToImageInfoEXT) -> Vec<Transfer> {

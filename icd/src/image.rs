@@ -1,11 +1,10 @@
 //! Images.
 
-use crate::ffi::{Allocator, Group, Handle, VkResult, create, entry_points, enumerate, find, find_mut, object, slice};
+use crate::ffi::{Allocator, Group, Handle, VkResult, create, entry_points, enumerate, find_mut, object};
 use crate::memory::{self, write_requirements};
-use crate::wsi;
 use ash::vk;
 use scoria_format::Format;
-use scoria_runtime::image::{Image, ImageInfo};
+use scoria_runtime::image::{ALIGNMENT, Image, ImageInfo};
 
 object!(vk::Image => Image);
 
@@ -15,8 +14,6 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkDestroyImage(_device, image, _allocator) => image.destroy();
         PFN_vkGetImageMemoryRequirements(_device, image, out) => out.write(requirements(image.get()));
         PFN_vkGetImageSparseMemoryRequirements(_device, _image, count, out) => enumerate([], count, out);
-        PFN_vkBindImageMemory(_device, image, memory, offset) =>
-            bind(&vk::BindImageMemoryInfo { image, memory, memory_offset: offset, ..Default::default() });
         PFN_vkGetImageSubresourceLayout(_device, image, subresource, out) =>
             out.write(image.get().subresource_layout(*subresource));
     }
@@ -24,9 +21,6 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkGetImageMemoryRequirements2(_device, info, out) =>
             write_requirements(requirements((*info).image.get()), &mut *out);
         PFN_vkGetImageSparseMemoryRequirements2(_device, _info, count, out) => enumerate([], count, out);
-    }
-    VK_VERSION_1_1 | VK_KHR_bind_memory2 {
-        PFN_vkBindImageMemory2(_device, count, infos) => slice(infos, count).iter().for_each(|info| bind(info));
     }
     VK_VERSION_1_3 | VK_KHR_maintenance4 {
         PFN_vkGetDeviceImageMemoryRequirements(_device, info, out) =>
@@ -67,7 +61,8 @@ pub fn new_image(info: &vk::ImageCreateInfo) -> VkResult<Image> {
         usage,
         ..
     } = *info;
-    let (format, samples) = (format(info.format)?, info.samples.as_raw());
+    let format = format(info.format)?;
+    let samples = info.samples.as_raw();
     Image::new(&ImageInfo { ty, format, extent, levels, layers, samples, tiling, flags, usage }).ok_or_else(|| {
         log::error!("an image of {extent:?} with {layers} layers and {levels} levels is past the device's limits");
         vk::Result::ERROR_OUT_OF_DEVICE_MEMORY
@@ -78,19 +73,8 @@ unsafe fn create_image(info: &vk::ImageCreateInfo, allocator: Allocator, out: *m
     create(new_image(info)?, allocator, out)
 }
 
-/// An image does not know whether its memory will be imported, so it always brings its own padding.
 fn requirements(image: &Image) -> vk::MemoryRequirements {
-    memory::requirements(image.bytes(), memory::HOST_HANDLE)
-}
-
-unsafe fn bind(info: &vk::BindImageMemoryInfo) {
-    let swapchain = find::<vk::BindImageMemorySwapchainInfoKHR>(info.p_next);
-    let memory = match swapchain.filter(|it| it.swapchain != vk::SwapchainKHR::null()) {
-        Some(swapchain) => wsi::swapchain_memory(swapchain),
-        None => info.memory.get().starting_at(info.memory_offset),
-    };
-    info.image.get_mut().bind(memory.address);
-    memory::report_bound(info.p_next);
+    vk::MemoryRequirements { alignment: ALIGNMENT, ..memory::requirements(image.bytes()) }
 }
 
 unsafe fn write_layout(image: &Image, subresource: &vk::ImageSubresource2KHR, out: &mut vk::SubresourceLayout2KHR) {

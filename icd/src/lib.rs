@@ -7,12 +7,14 @@
 
 #![allow(unsafe_op_in_unsafe_fn)]
 
+mod bind_memory;
 mod buffer;
 mod clock;
 mod command;
 mod descriptor;
 mod device;
 mod environment;
+mod error;
 mod ffi;
 mod graphics;
 mod host_copy;

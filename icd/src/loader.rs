@@ -3,8 +3,8 @@
 use crate::device::Device;
 use crate::ffi::{EntryPoint, Group, Handle, Level, entry_points, guard};
 use crate::physical::extensions;
-use crate::{buffer, clock, command, descriptor, device, graphics, host_copy, image, instance, memory, physical};
-use crate::{pipeline, private_data, queue, sampler, sync, view, wsi};
+use crate::{bind_memory, buffer, clock, command, descriptor, device, graphics, host_copy, image, instance, memory};
+use crate::{physical, pipeline, private_data, queue, sampler, sync, view, wsi};
 use ash::vk;
 use rustc_hash::FxHashMap;
 use std::ffi::{CStr, c_char};
@@ -16,7 +16,13 @@ const INTERFACE_VERSIONS: RangeInclusive<u32> = 5..=7;
 const TABLES: &[&[&[Group]]] = &[
     &[ENTRY_POINTS, instance::ENTRY_POINTS, physical::ENTRY_POINTS, device::ENTRY_POINTS, queue::ENTRY_POINTS],
     &[memory::ENTRY_POINTS, buffer::ENTRY_POINTS, image::ENTRY_POINTS, view::ENTRY_POINTS, sampler::ENTRY_POINTS],
-    &[clock::ENTRY_POINTS, host_copy::ENTRY_POINTS, sync::ENTRY_POINTS, private_data::ENTRY_POINTS],
+    &[
+        bind_memory::ENTRY_POINTS,
+        clock::ENTRY_POINTS,
+        host_copy::ENTRY_POINTS,
+        sync::ENTRY_POINTS,
+        private_data::ENTRY_POINTS,
+    ],
     descriptor::TABLES,
     pipeline::TABLES,
     command::TABLES,
@@ -103,7 +109,8 @@ unsafe extern "system" fn vk_icdGetPhysicalDeviceProcAddr(
     name: *const c_char,
 ) -> vk::PFN_vkVoidFunction {
     guard(|| {
-        let (instance, name) = (instance.try_get()?, CStr::from_ptr(name.as_ref()?));
+        let instance = instance.try_get()?;
+        let name = CStr::from_ptr(name.as_ref()?);
         find(name, |level, provider| level == Level::PhysicalDevice && instance_offers(instance, provider))
     })
 }

@@ -2,15 +2,10 @@
 
 use crate::device::Device;
 use crate::ffi::{Group, Handle, VkResult, create, entry_points, find, find_mut, object};
-use crate::physical::{MEMORY_TYPE_BITS, Reservation};
+use crate::physical::{HOST_HANDLE, MEMORY_TYPE_BITS, Reservation};
 use ash::vk;
-use scoria_runtime::image::ALIGNMENT;
-use scoria_runtime::memory::{Memory, PADDING};
+use scoria_runtime::memory::{ALIGNMENT, Memory};
 use scoria_runtime::span::Span;
-use std::ffi::c_void;
-
-/// The one kind of external memory that we have.
-pub const HOST_HANDLE: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
 
 pub enum DeviceMemory {
     Allocated { memory: Memory, _reservation: Reservation },
@@ -53,17 +48,21 @@ impl DeviceMemory {
         let import = find::<vk::ImportMemoryHostPointerInfoEXT>(info.p_next);
         if let Some(import) = import.filter(|import| !import.handle_type.is_empty()) {
             check_handle_type(import.handle_type)?;
-            return Ok(DeviceMemory::Imported(Span { address: import.p_host_pointer as u64, bytes }));
+            return Ok(DeviceMemory::Imported(Span::new(import.p_host_pointer as u64, bytes)));
         }
         let refuse = |reason: &dyn std::fmt::Display| {
             log::error!("cannot allocate {bytes} bytes of device memory: {reason}");
             vk::Result::ERROR_OUT_OF_DEVICE_MEMORY
         };
         let _reservation = device.heap.reserve(bytes).ok_or_else(|| refuse(&"the heap has no room"))?;
-        Ok(DeviceMemory::Allocated { memory: Memory::allocate(bytes).map_err(|error| refuse(&error))?, _reservation })
+        if device.runtime.monitor.is_inherited() {
+            return Err(refuse(&"the device was created before a fork"));
+        }
+        let memory = device.memory.allocate(bytes).map_err(|error| refuse(&error))?;
+        Ok(DeviceMemory::Allocated { memory, _reservation })
     }
 
-    pub fn starting_at(&self, offset: u64) -> Span {
+    pub unsafe fn starting_at(&self, offset: u64) -> Span {
         let whole = match self {
             DeviceMemory::Allocated { memory, .. } => memory.span(),
             DeviceMemory::Imported(span) => *span,
@@ -76,18 +75,7 @@ fn check_handle_type(handle_type: vk::ExternalMemoryHandleTypeFlags) -> VkResult
     if handle_type == HOST_HANDLE { Ok(()) } else { Err(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE) }
 }
 
-/// What can be done with a type of handle.
-pub fn external_properties(handle_type: vk::ExternalMemoryHandleTypeFlags) -> vk::ExternalMemoryProperties {
-    let properties = vk::ExternalMemoryProperties::default().compatible_handle_types(handle_type);
-    match handle_type {
-        HOST_HANDLE => properties.external_memory_features(vk::ExternalMemoryFeatureFlags::IMPORTABLE),
-        _ => properties,
-    }
-}
-
-/// Imported memory lacks the padding of ours, so a resource that may lie in it brings its own.
-pub fn requirements(bytes: u64, handle_types: vk::ExternalMemoryHandleTypeFlags) -> vk::MemoryRequirements {
-    let size = bytes.saturating_add(if handle_types.is_empty() { 0 } else { PADDING });
+pub fn requirements(size: u64) -> vk::MemoryRequirements {
     vk::MemoryRequirements { size, alignment: ALIGNMENT, memory_type_bits: MEMORY_TYPE_BITS }
 }
 
@@ -96,12 +84,5 @@ pub unsafe fn write_requirements(requirements: vk::MemoryRequirements, out: &mut
     if let Some(dedicated) = find_mut::<vk::MemoryDedicatedRequirements>(out.p_next) {
         dedicated.prefers_dedicated_allocation = vk::FALSE;
         dedicated.requires_dedicated_allocation = vk::FALSE;
-    }
-}
-
-/// Tells the chain of one binding that it succeeded, as they all do.
-pub unsafe fn report_bound(next: *const c_void) {
-    if let Some(status) = find::<vk::BindMemoryStatusKHR>(next) {
-        status.p_result.write(vk::Result::SUCCESS);
     }
 }

@@ -1,7 +1,7 @@
 //! Queues and submission.
 
+use crate::error::wait_error;
 use crate::ffi::{Group, Handle, VkResult, entry_points, find, object, slice};
-use crate::sync::wait_error;
 use ash::vk;
 use scoria_runtime::command::Recording;
 use scoria_runtime::queue::{Queue, Submission};

@@ -1,8 +1,9 @@
 //! Fences, semaphores and events.
 
+use crate::error::wait_error;
 use crate::ffi::{Group, Handle, create, entry_points, find, object, slice};
 use ash::vk;
-use scoria_runtime::sync::{Flag, Monitor, Semaphore, WaitError};
+use scoria_runtime::sync::{Flag, Monitor, Semaphore};
 use std::time::Duration;
 
 object!(vk::Fence => Flag);
@@ -33,19 +34,13 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_VERSION_1_2 | VK_KHR_timeline_semaphore {
         PFN_vkGetSemaphoreCounterValue(device, semaphore, out) => {
             out.write(semaphore.get().value());
-            if monitor(device).is_lost() { vk::Result::ERROR_DEVICE_LOST } else { vk::Result::SUCCESS }
+            // A poll for nothing fails only if the device is lost, and spares the teardown in a forked child.
+            monitor(device).wait(Duration::ZERO, || true).map_err(wait_error)
         };
         PFN_vkSignalSemaphore(device, info) => (*info).semaphore.get().signal(monitor(device), (*info).value);
         PFN_vkWaitSemaphores(device, info, timeout) => wait_for_semaphores(monitor(device), &*info, timeout);
     }
 };
-
-pub fn wait_error(error: WaitError) -> vk::Result {
-    match error {
-        WaitError::Timeout => vk::Result::TIMEOUT,
-        WaitError::DeviceLost => vk::Result::ERROR_DEVICE_LOST,
-    }
-}
 
 unsafe fn monitor<'a>(device: vk::Device) -> &'a Monitor {
     &device.get().runtime.monitor
@@ -76,11 +71,7 @@ unsafe fn wait<H: Handle>(
         let mut states = objects.iter().enumerate().map(|(index, object)| is_ready(index, object.get()));
         if all { states.all(|ready| ready) } else { states.any(|ready| ready) }
     };
-    let outcome = match (nanoseconds, objects) {
-        (0, [first, ..]) => monitor.poll(first.as_raw(), ready),
-        _ => monitor.wait(Duration::from_nanos(nanoseconds), ready),
-    };
-    outcome.map_or_else(wait_error, |()| vk::Result::SUCCESS)
+    monitor.wait(Duration::from_nanos(nanoseconds), ready).map_or_else(wait_error, |()| vk::Result::SUCCESS)
 }
 
 unsafe fn new_semaphore(info: &vk::SemaphoreCreateInfo) -> Semaphore {
@@ -91,8 +82,8 @@ unsafe fn new_semaphore(info: &vk::SemaphoreCreateInfo) -> Semaphore {
 }
 
 unsafe fn wait_for_semaphores(monitor: &Monitor, info: &vk::SemaphoreWaitInfo, timeout: u64) -> vk::Result {
-    let (semaphores, values) =
-        (slice(info.p_semaphores, info.semaphore_count), slice(info.p_values, info.semaphore_count));
+    let semaphores = slice(info.p_semaphores, info.semaphore_count);
+    let values = slice(info.p_values, info.semaphore_count);
     let all = !info.flags.contains(vk::SemaphoreWaitFlags::ANY);
     wait(monitor, semaphores, all, timeout, |index, semaphore| semaphore.value() >= values[index])
 }

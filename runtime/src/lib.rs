@@ -3,9 +3,10 @@
 //! This crate takes Vulkan's enums and plain structures, but no `pNext` chain and no handle.
 //!
 //! # Safety
-//! Buffers and images refer to device memory by address. The caller keeps Vulkan's rules: memory outlives the commands
-//! that use it, and accesses that could race are ordered by barriers. Given that, nothing that a shader, an index
-//! buffer or an indirect command holds makes this crate reach outside a resource.
+//! Buffers and images refer to device memory by address. An address enters this crate only as a [`span::Span`], whose
+//! unsafe constructor takes the one promise that all else rests on, which is to keep Vulkan's rules: memory outlives the
+//! commands that use it, and accesses that could race are ordered by barriers. Given that, nothing that a caller passes
+//! or that a shader, an index buffer or an indirect command holds makes this crate reach outside a resource.
 
 pub mod command;
 pub mod compute;

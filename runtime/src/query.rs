@@ -36,7 +36,8 @@ pub enum Kind {
 impl Kind {
     /// What a query of this kind takes from `counts`.
     pub fn values(self, counts: &Counts, stream: usize) -> Values {
-        let (draws, geometry) = (&counts.draws, &counts.draws.geometry);
+        let draws = &counts.draws;
+        let geometry = &draws.geometry;
         match self {
             Kind::Occlusion => Values::from_iter([draws.samples_passed]),
             Kind::Timestamp => Values::from_iter([0]),
@@ -69,10 +70,7 @@ impl Kind {
 
 /// The time that a timestamp holds: nanoseconds of `CLOCK_MONOTONIC`.
 pub fn timestamp() -> u64 {
-    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: `now` is valid for writing.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now) };
-    now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64
+    scoria_os::monotonic_nanoseconds()
 }
 
 /// Where results go, and in what form.

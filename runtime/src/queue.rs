@@ -33,7 +33,9 @@ pub struct Queue {
 struct Shared {
     device: Arc<Device>,
     pending: Mutex<VecDeque<Submission>>,
-    /// Submissions that are pending or running.
+    /// Submissions whose commands have not all run.
+    unexecuted: AtomicUsize,
+    /// Those, and the one that is still signalling its semaphores and its fence.
     unfinished: AtomicUsize,
     /// When the running commands started, if there is a time limit.
     started: Mutex<Option<Instant>>,
@@ -47,6 +49,7 @@ impl Queue {
         let shared = Shared {
             device,
             pending: Mutex::default(),
+            unexecuted: AtomicUsize::new(0),
             unfinished: AtomicUsize::new(0),
             started: Mutex::default(),
             time_limit,
@@ -72,11 +75,15 @@ impl Queue {
     }
 
     /// Returns at once. It fails only if the device is lost.
-    pub fn submit(&self, submission: Submission) -> Result<(), WaitError> {
+    pub fn submit(&self, mut submission: Submission) -> Result<(), WaitError> {
         let monitor = &self.shared.device.monitor;
         if monitor.is_lost() {
             return Err(WaitError::DeviceLost);
         }
+        for (semaphore, value) in &mut submission.waits {
+            *value = semaphore.submit_wait(*value);
+        }
+        self.shared.unexecuted.fetch_add(1, Ordering::AcqRel);
         self.shared.unfinished.fetch_add(1, Ordering::AcqRel);
         self.shared.pending.lock().push_back(submission);
         monitor.notify();
@@ -84,7 +91,10 @@ impl Queue {
     }
 
     pub fn wait_idle(&self) -> Result<(), WaitError> {
-        self.shared.device.monitor.wait(Duration::MAX, || self.shared.unfinished.load(Ordering::Acquire) == 0)
+        let Shared { device, unexecuted, unfinished, .. } = &*self.shared;
+        // A program may fork as soon as it sees a fence, before the queue has counted that submission as finished.
+        let outstanding = if device.monitor.is_inherited() { unexecuted } else { unfinished };
+        device.monitor.wait(Duration::MAX, || outstanding.load(Ordering::Acquire) == 0)
     }
 }
 
@@ -124,7 +134,7 @@ impl Shared {
         let Submission { waits, recordings, callback, signals, fence } = submission;
         let monitor = &self.device.monitor;
         for (semaphore, value) in &waits {
-            self.wait_for(|| semaphore.try_wait(*value).then_some(()))?;
+            self.wait_for(|| (semaphore.value() >= *value).then_some(()))?;
         }
         let work = move || {
             self.set_started(Some(Instant::now()));
@@ -138,6 +148,7 @@ impl Shared {
             }
         });
         (!monitor.is_stopping()).then(|| {
+            self.unexecuted.fetch_sub(1, Ordering::AcqRel);
             signals.iter().for_each(|(semaphore, value)| semaphore.signal(monitor, *value));
             fence.iter().for_each(|fence| fence.set(monitor));
         })

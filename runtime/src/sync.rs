@@ -1,16 +1,12 @@
 //! Fences, events and semaphores. Each is a counter, and all those of a device are awaited through one [`Monitor`].
 
+use scoria_os::Process;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 /// Going to sleep and waking takes longer than a small submission runs.
 const SPIN_TIME: Duration = Duration::from_micros(50);
-/// A program is spinning once it has asked about one object this many times in a row, each within [`POLL_GAP`].
-const SPINNING_POLLS: u32 = 16;
-const POLL_GAP: Duration = Duration::from_micros(200);
-/// How long a poll of a spinning program may sleep. It wakes as soon as its condition holds.
-const POLL_NAP: Duration = Duration::from_millis(1);
 
 /// A fence or an event.
 #[derive(Clone, Debug, Default)]
@@ -35,41 +31,43 @@ impl Flag {
     }
 }
 
-/// The counter of a timeline semaphore is its value, and that of a binary one is the signals not yet awaited.
+/// The counter of a timeline semaphore is its value, and that of a binary one is the number of its signals so far.
 #[derive(Clone, Debug)]
-pub struct Semaphore {
-    counter: Arc<AtomicU64>,
-    timeline: bool,
+pub struct Semaphore(Arc<Counters>);
+
+#[derive(Debug)]
+struct Counters {
+    value: AtomicU64,
+    /// The number of waits submitted so far. A timeline does not count them.
+    binary_waits: Option<AtomicU64>,
 }
 
 impl Semaphore {
     pub fn binary() -> Semaphore {
-        Semaphore { counter: Arc::default(), timeline: false }
+        Semaphore(Arc::new(Counters { value: 0.into(), binary_waits: Some(0.into()) }))
     }
 
     pub fn timeline(value: u64) -> Semaphore {
-        Semaphore { counter: Arc::new(value.into()), timeline: true }
+        Semaphore(Arc::new(Counters { value: value.into(), binary_waits: None }))
     }
 
     pub fn value(&self) -> u64 {
-        self.counter.load(Ordering::Acquire)
+        self.0.value.load(Ordering::Acquire)
     }
 
     /// A binary semaphore ignores `value`.
     pub fn signal(&self, monitor: &Monitor, value: u64) {
-        match self.timeline {
-            true => self.counter.fetch_max(value, Ordering::AcqRel),
-            false => self.counter.fetch_add(1, Ordering::AcqRel),
+        match self.0.binary_waits {
+            None => self.0.value.fetch_max(value, Ordering::AcqRel),
+            Some(_) => self.0.value.fetch_add(1, Ordering::AcqRel),
         };
         monitor.notify();
     }
 
-    /// Whether a wait for `value` is over. If so, it has taken a binary semaphore's signal.
-    pub fn try_wait(&self, value: u64) -> bool {
-        match self.timeline {
-            true => self.value() >= value,
-            false => self.counter.fetch_update(Ordering::AcqRel, Ordering::Acquire, |left| left.checked_sub(1)).is_ok(),
-        }
+    /// The value that ends a wait which is being submitted. A binary semaphore ignores `value`: its nth wait belongs to
+    /// its nth signal, whichever queue comes to its wait first.
+    pub(crate) fn submit_wait(&self, value: u64) -> u64 {
+        self.0.binary_waits.as_ref().map_or(value, |waits| waits.fetch_add(1, Ordering::Relaxed) + 1)
     }
 }
 
@@ -88,28 +86,28 @@ pub struct Monitor {
     stopping: AtomicBool,
     /// The queues that are touching the program's memory.
     working: AtomicUsize,
-    polls: Mutex<Option<Polls>>,
-}
-
-/// The latest run of polls that failed.
-struct Polls {
-    object: u64,
-    count: u32,
-    ended: Instant,
+    process: Process,
 }
 
 impl Monitor {
     pub fn notify(&self) {
-        if *self.sleepers.lock().unwrap_or_else(PoisonError::into_inner) > 0 {
+        if !self.is_inherited() && *self.sleepers.lock().unwrap_or_else(PoisonError::into_inner) > 0 {
             self.changed.notify_all();
         }
     }
 
-    /// Waits until `ready` gives true, for at most `timeout`. `Duration::MAX` is for ever.
+    /// Waits until `ready` gives true, for at most `timeout`. `Duration::MAX` is for ever, and zero is a poll,
+    /// which neither sleeps nor yields.
     pub fn wait(&self, timeout: Duration, mut ready: impl FnMut() -> bool) -> Result<(), WaitError> {
+        if self.is_inherited() {
+            return if ready() { Ok(()) } else { Err(WaitError::DeviceLost) };
+        }
         let mut outcome = || if self.is_lost() { Some(Err(WaitError::DeviceLost)) } else { ready().then_some(Ok(())) };
         if let Some(outcome) = outcome() {
             return outcome;
+        }
+        if timeout.is_zero() {
+            return Err(WaitError::Timeout);
         }
         let start = Instant::now();
         while start.elapsed() < timeout.min(SPIN_TIME) {
@@ -130,21 +128,20 @@ impl Monitor {
         }
     }
 
-    /// A wait without a time-out, where `object` tells what is being asked about. A program that spins on this would
-    /// keep a core from the very work that it waits for, so then it is put to sleep for a moment.
-    pub fn poll(&self, object: u64, ready: impl FnMut() -> bool) -> Result<(), WaitError> {
-        let polls = || self.polls.lock().unwrap_or_else(PoisonError::into_inner);
-        let run = polls().take_if(|run| run.object == object && run.ended.elapsed() < POLL_GAP);
-        let count = run.map_or(0, |run| run.count);
-        let is_in_the_way = count >= SPINNING_POLLS && self.working.load(Ordering::Relaxed) > 0;
-        self.wait(if is_in_the_way { POLL_NAP } else { Duration::ZERO }, ready).inspect_err(|_| {
-            *polls() = Some(Polls { object, count: count.saturating_add(1), ended: Instant::now() });
-        })
+    /// Whether the device was made before a fork, by the parent of this process. Its threads are not here, so it can
+    /// only be asked about work that had ended, and destroyed.
+    pub fn is_inherited(&self) -> bool {
+        !self.process.is_current()
+    }
+
+    /// Whether any queue is running commands, as opposed to waiting for a semaphore or for a submission.
+    pub fn is_working(&self) -> bool {
+        self.working.load(Ordering::SeqCst) > 0
     }
 
     /// The program may free its memory once it hears this, so a device is lost only when its queues have stopped.
     pub fn is_lost(&self) -> bool {
-        self.is_stopping() && self.working.load(Ordering::SeqCst) == 0
+        self.is_inherited() || self.is_stopping() && !self.is_working()
     }
 
     pub(crate) fn is_stopping(&self) -> bool {
@@ -163,21 +160,5 @@ impl Monitor {
         self.working.fetch_add(1, Ordering::SeqCst);
         work();
         self.working.fetch_sub(1, Ordering::SeqCst);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn spinning_on_one_object_sleeps_while_a_queue_works() {
-        let monitor = Monitor::default();
-        let start = Instant::now();
-        monitor.work(|| {
-            (0..SPINNING_POLLS + 200).for_each(|_| assert_eq!(monitor.poll(1, || false), Err(WaitError::Timeout)))
-        });
-        assert!(start.elapsed() > 20 * POLL_NAP);
-        assert_eq!(monitor.poll(1, || true), Ok(()));
     }
 }

@@ -2,6 +2,7 @@
 
 mod api;
 mod compute;
+mod driver;
 mod geometry;
 mod host;
 mod images;

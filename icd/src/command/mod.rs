@@ -21,8 +21,6 @@ const ENTRY_POINTS: &[Group] = entry_points! {
         // A secondary runs inside its primary's pass, queries and condition, so it needs nothing of what it inherits.
         PFN_vkBeginCommandBuffer(commands, _info) => commands.get_mut().reset();
         PFN_vkEndCommandBuffer(commands) => commands.get_mut().end().map_err(crate::pipeline::refusal);
-        PFN_vkResetCommandBuffer(commands, flags) =>
-            reset(commands.get_mut(), flags.contains(vk::CommandBufferResetFlags::RELEASE_RESOURCES));
         PFN_vkCmdExecuteCommands(commands, count, secondaries) => {
             for recording in recordings(slice(secondaries, count).iter().copied()) {
                 commands.get_mut().push(Command::Execute(recording));
@@ -44,10 +42,6 @@ const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkCmdEndConditionalRenderingEXT(commands) => commands.get_mut().push(Command::EndCondition);
     }
 };
-
-fn reset(commands: &mut CommandBuffer, release_memory: bool) {
-    if release_memory { commands.release() } else { commands.reset() }
-}
 
 unsafe fn begin_condition(info: &vk::ConditionalRenderingBeginInfoEXT) -> Command {
     let inverted = info.flags.contains(vk::ConditionalRenderingFlagsEXT::INVERTED);

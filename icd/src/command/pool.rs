@@ -1,19 +1,21 @@
 //! Command pools. Each command buffer has memory of its own, so a pool only owns them.
 
-use crate::ffi::{Group, Handle, Pool, create, entry_points, object, slice, slice_mut};
+use crate::ffi::{Group, Handle, ObjectPool, create, entry_points, object, slice, slice_mut};
 use ash::vk;
 use scoria_runtime::command::CommandBuffer;
 
-object!(vk::CommandPool => Pool<vk::CommandBuffer>);
+object!(vk::CommandPool => ObjectPool<vk::CommandBuffer>);
 
 pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_VERSION_1_0 {
-        PFN_vkCreateCommandPool(_device, _info, allocator, out) => create(Pool::new(allocator), allocator, out);
+        PFN_vkCreateCommandPool(_device, _info, allocator, out) => create(ObjectPool::new(allocator), allocator, out);
         PFN_vkDestroyCommandPool(_device, pool, _allocator) => pool.destroy();
         PFN_vkResetCommandPool(_device, pool, flags) => {
             let release_memory = flags.contains(vk::CommandPoolResetFlags::RELEASE_RESOURCES);
-            pool.get().handles().for_each(|buffer| super::reset(buffer.get_mut(), release_memory));
+            pool.get().handles().for_each(|buffer| reset(buffer.get_mut(), release_memory));
         };
+        PFN_vkResetCommandBuffer(commands, flags) =>
+            reset(commands.get_mut(), flags.contains(vk::CommandBufferResetFlags::RELEASE_RESOURCES));
         PFN_vkAllocateCommandBuffers(device, info, out) => {
             let out = slice_mut(out, (*info).command_buffer_count);
             let buffers = (0..out.len()).map(|_| Ok(CommandBuffer::new(device.get().runtime.clone())));
@@ -26,3 +28,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkTrimCommandPool(_device, _pool, _flags) => ();
     }
 };
+
+fn reset(commands: &mut CommandBuffer, release_memory: bool) {
+    if release_memory { commands.release() } else { commands.reset() }
+}

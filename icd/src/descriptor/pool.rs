@@ -1,11 +1,13 @@
 //! Descriptor pools. Each set has memory of its own, so a pool only counts, and never fragments.
 
-use crate::ffi::{Allocator, Group, Handle, Pool, VkResult, create, entry_points, find, object, slice, slice_mut};
+use crate::ffi::{
+    Allocator, Group, Handle, ObjectPool, VkResult, create, entry_points, find, object, slice, slice_mut,
+};
 use ash::vk;
 use scoria_runtime::descriptor::Set;
 
 pub struct DescriptorPool {
-    sets: Pool<vk::DescriptorSet>,
+    sets: ObjectPool<vk::DescriptorSet>,
     max_sets: usize,
     /// Of all types together, with each byte of an inline block as one.
     capacity: u64,
@@ -31,7 +33,7 @@ impl DescriptorPool {
     unsafe fn new(info: &vk::DescriptorPoolCreateInfo, allocator: Allocator) -> DescriptorPool {
         let sizes = slice(info.p_pool_sizes, info.pool_size_count);
         let capacity = sizes.iter().map(|size| u64::from(size.descriptor_count)).sum();
-        DescriptorPool { sets: Pool::new(allocator), max_sets: info.max_sets as usize, capacity, used: 0 }
+        DescriptorPool { sets: ObjectPool::new(allocator), max_sets: info.max_sets as usize, capacity, used: 0 }
     }
 
     unsafe fn allocate(&mut self, info: &vk::DescriptorSetAllocateInfo, out: &mut [vk::DescriptorSet]) -> VkResult<()> {

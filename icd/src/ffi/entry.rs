@@ -1,6 +1,7 @@
 //! Tables of entry points, and the guard that stands between each and its caller.
 
-use super::VkResult;
+use super::handle::{Allocator, allocator_of};
+use ash::prelude::VkResult;
 use ash::vk;
 use std::panic::{self, AssertUnwindSafe};
 
@@ -38,8 +39,13 @@ pub enum Level {
 }
 
 /// The type of an entry point's first parameter.
-pub trait Dispatch {
+pub trait Dispatch: Sized {
     const LEVEL: Level = Level::Device;
+
+    /// The allocator for children that are created without one.
+    unsafe fn allocator<'a>(self) -> Allocator<'a> {
+        std::ptr::null()
+    }
 }
 
 impl<T> Dispatch for *const T {
@@ -48,13 +54,21 @@ impl<T> Dispatch for *const T {
 impl<T> Dispatch for *mut T {
     const LEVEL: Level = Level::Global;
 }
-impl Dispatch for vk::Instance {
-    const LEVEL: Level = Level::Instance;
+
+macro_rules! parents {
+    ($($level:ident),*) => {$(
+        impl Dispatch for vk::$level {
+            const LEVEL: Level = Level::$level;
+
+            unsafe fn allocator<'a>(self) -> Allocator<'a> {
+                allocator_of(self)
+            }
+        }
+    )*};
 }
-impl Dispatch for vk::PhysicalDevice {
-    const LEVEL: Level = Level::PhysicalDevice;
-}
-impl Dispatch for vk::Device {}
+
+parents!(Instance, PhysicalDevice, Device);
+
 impl Dispatch for vk::Queue {}
 impl Dispatch for vk::CommandBuffer {}
 
@@ -95,6 +109,9 @@ pub fn guard<R, O: Outcome<R>>(body: impl FnOnce() -> O) -> R {
 /// Makes a `&[Group]`. Each parameter has the type that Vulkan gives it, and each body is an unsafe context that runs
 /// under [`guard`]. Bodies turn pointers and handles into references, and leave the work to ordinary functions.
 ///
+/// Where the program passes null for a parameter that is named `allocator`, the body gets that of the device or the
+/// instance instead, as Vulkan requires.
+///
 /// ```text
 /// pub const ENTRY_POINTS: &[Group] = entry_points! {
 ///     VK_VERSION_1_1 | VK_KHR_maintenance1 {
@@ -109,6 +126,10 @@ macro_rules! entry_points {
             entry_points: &[$($crate::ffi::entry_points!(@one $pointer $parameters $body)),*],
         }),*]
     };
+    (@inherit $parent:ident allocator $name:ident) => {
+        let $name = if $name.is_null() { Dispatch::allocator($parent) } else { $name };
+    };
+    (@inherit $parent:ident $other:ident $name:ident) => {};
     (@one $pointer:ident ($first:ident $(, $rest:ident)*) $body:expr) => {{
         use $crate::ffi::{Dispatch, EntryPoint, Outcome, guard};
 
@@ -136,7 +157,10 @@ macro_rules! entry_points {
         }
         #[allow(unused_unsafe, clippy::macro_metavars_in_unsafe, reason = "each body is unsafe code, or needs none")]
         // SAFETY: the program keeps Vulkan's rules of valid usage, which is the contract of this crate.
-        describe(None::<ash::vk::$pointer>, |$first $(, $rest)*| unsafe { $body })
+        describe(None::<ash::vk::$pointer>, |$first $(, $rest)*| unsafe {
+            $($crate::ffi::entry_points!(@inherit $first $rest $rest);)*
+            $body
+        })
     }};
 }
 pub(crate) use entry_points;

@@ -1,11 +1,11 @@
 //! Handles, which are the addresses of objects behind a common header.
 
-use super::VkResult;
+use ash::prelude::VkResult;
 use ash::vk;
 use parking_lot::Mutex;
+use scoria_os::Process;
 use std::alloc::{self, Layout};
 use std::collections::BTreeMap;
-use std::ffi::c_void;
 
 /// The program's allocation callbacks, or null.
 pub type Allocator<'a> = *const vk::AllocationCallbacks<'a>;
@@ -19,9 +19,9 @@ type PrivateData = Mutex<BTreeMap<u64, u64>>;
 #[repr(C)]
 struct Header {
     loader_data: usize,
-    /// Present if the object came from the program's allocator.
-    free: vk::PFN_vkFreeFunction,
-    user_data: *mut c_void,
+    /// Where the object came from. Its functions are absent if that was our own allocator.
+    callbacks: vk::AllocationCallbacks<'static>,
+    process: Process,
     private_data: PrivateData,
 }
 
@@ -38,7 +38,7 @@ pub trait Handle: vk::Handle + Copy {
     /// Moves an object into memory from `allocator`.
     unsafe fn new(object: Self::Object, allocator: Allocator) -> VkResult<Self> {
         let layout = Layout::new::<Allocation<Self::Object>>();
-        let callbacks = allocator.as_ref().copied().unwrap_or_default();
+        let callbacks = allocator.cast::<vk::AllocationCallbacks>().as_ref().copied().unwrap_or_default();
         let scope = match Self::TYPE {
             vk::ObjectType::INSTANCE | vk::ObjectType::PHYSICAL_DEVICE => vk::SystemAllocationScope::INSTANCE,
             vk::ObjectType::DEVICE | vk::ObjectType::QUEUE => vk::SystemAllocationScope::DEVICE,
@@ -51,8 +51,12 @@ pub trait Handle: vk::Handle + Copy {
         if place.is_null() {
             return Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY);
         }
-        let (free, user_data) = (callbacks.pfn_free, callbacks.p_user_data);
-        let header = Header { loader_data: LOADER_MAGIC, free, user_data, private_data: Mutex::default() };
+        let header = Header {
+            loader_data: LOADER_MAGIC,
+            callbacks,
+            process: Process::current(),
+            private_data: Mutex::default(),
+        };
         place.write(Allocation { header, object });
         Ok(Self::from_raw(place as u64))
     }
@@ -73,15 +77,20 @@ pub trait Handle: vk::Handle + Copy {
     }
 
     /// Drops the object, and returns its memory to where it came from. A null handle is ignored.
+    ///
+    /// An object that a forked child inherited is not dropped: that could join a thread which the child lacks, wait for a
+    /// lock which such a thread held, or write to the parent's display connection.
     unsafe fn destroy(self) {
         if self.is_null() {
             return;
         }
         let place = allocation(self);
-        let Header { free, user_data, .. } = (*place).header;
-        place.drop_in_place();
-        match free {
-            Some(free) => free(user_data, place.cast()),
+        let Header { callbacks, process, .. } = (*place).header;
+        if process.is_current() {
+            place.drop_in_place();
+        }
+        match callbacks.pfn_free {
+            Some(free) => free(callbacks.p_user_data, place.cast()),
             None => alloc::dealloc(place.cast(), Layout::new::<Allocation<Self::Object>>()),
         }
     }
@@ -124,6 +133,16 @@ impl<H: Handle> Drop for Owned<H> {
 pub unsafe fn create<H: Handle>(object: H::Object, allocator: Allocator, out: *mut H) -> VkResult<()> {
     out.write(H::new(object, allocator)?);
     Ok(())
+}
+
+/// The callbacks that an object of any type was allocated with.
+pub unsafe fn allocator_of<'a>(handle: impl vk::Handle) -> Allocator<'a> {
+    (&raw const (*(handle.as_raw() as *const Header)).callbacks).cast()
+}
+
+/// Whether the loader made this surface. Its records start with a small number, and our objects with the magic one.
+pub unsafe fn is_made_by_loader(surface: vk::SurfaceKHR) -> bool {
+    *(vk::Handle::as_raw(surface) as *const u32) != LOADER_MAGIC as u32
 }
 
 /// The private data of an object of any type.

@@ -10,5 +10,5 @@ pub use array::{enumerate, enumerate_into, slice, slice_mut};
 pub use ash::prelude::VkResult;
 pub use chain::{chain_mut, find, find_mut};
 pub(crate) use entry::{Dispatch, EntryPoint, Group, Level, Outcome, entry_points, guard};
-pub(crate) use handle::{Allocator, Handle, Owned, create, object, private_data};
-pub use pool::Pool;
+pub(crate) use handle::{Allocator, Handle, Owned, create, is_made_by_loader, object, private_data};
+pub use pool::ObjectPool;

@@ -1,19 +1,20 @@
 //! What command pools and descriptor pools have in common.
 
-use super::{Allocator, Handle, Owned, VkResult};
+use super::handle::{Allocator, Handle, Owned};
+use ash::prelude::VkResult;
 use ash::vk;
 use rustc_hash::FxHashMap;
 
 /// Owns the objects that are allocated from it.
-pub struct Pool<H: Handle> {
+pub struct ObjectPool<H: Handle> {
     objects: FxHashMap<u64, Owned<H>>,
     callbacks: vk::AllocationCallbacks<'static>,
 }
 
-impl<H: Handle> Pool<H> {
-    pub unsafe fn new(allocator: Allocator) -> Pool<H> {
+impl<H: Handle> ObjectPool<H> {
+    pub unsafe fn new(allocator: Allocator) -> ObjectPool<H> {
         let callbacks = allocator.cast::<vk::AllocationCallbacks>().as_ref().copied().unwrap_or_default();
-        Pool { objects: FxHashMap::default(), callbacks }
+        ObjectPool { objects: FxHashMap::default(), callbacks }
     }
 
     /// Gives each object a handle in `out`. If any fails, none stays, and all of `out` is null.

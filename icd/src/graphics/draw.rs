@@ -1,6 +1,6 @@
 //! Vertex and index buffers, draws, and transform feedback.
 
-use super::{place, record};
+use super::recording::{place, record};
 use crate::buffer::span;
 use crate::ffi::{Group, Handle, entry_points, slice};
 use ash::vk::{self, WHOLE_SIZE};
@@ -32,11 +32,13 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
     }
     VK_VERSION_1_2 | VK_KHR_draw_indirect_count {
         PFN_vkCmdDrawIndirectCount(commands, buffer, offset, count_buffer, count_offset, most, stride) => {
-            let (arguments, count) = (span(buffer, offset, WHOLE_SIZE), counter(count_buffer, count_offset));
+            let arguments = span(buffer, offset, WHOLE_SIZE);
+            let count = counter(count_buffer, count_offset);
             draw_indirect(commands, Indirect { arguments, stride, indexed: false, most, count: Some(count) })
         };
         PFN_vkCmdDrawIndexedIndirectCount(commands, buffer, offset, count_buffer, count_offset, most, stride) => {
-            let (arguments, count) = (span(buffer, offset, WHOLE_SIZE), counter(count_buffer, count_offset));
+            let arguments = span(buffer, offset, WHOLE_SIZE);
+            let count = counter(count_buffer, count_offset);
             draw_indirect(commands, Indirect { arguments, stride, indexed: true, most, count: Some(count) })
         };
     }
@@ -51,7 +53,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_EXT_multi_draw {
         PFN_vkCmdDrawMultiEXT(commands, count, infos, instances, first_instance, stride) => {
             let calls = strided(infos, count, stride).map(|(draw_index, info)| {
-                let (first, count) = (info.first_vertex, info.vertex_count);
+                let vk::MultiDrawInfoEXT { first_vertex: first, vertex_count: count } = *info;
                 DrawCall { first, count, vertex_offset: None, first_instance, instances, draw_index }
             });
             draw(commands, Calls::Many(calls.collect()))

@@ -1,6 +1,6 @@
 //! The commands that set dynamic state.
 
-use super::place;
+use super::recording::place;
 use crate::ffi::{Group, Handle, entry_points, slice};
 use ash::vk;
 use scoria_runtime::graphics::state::{DynamicState, MAX_COLOR_ATTACHMENTS, MAX_VIEWPORTS};
@@ -14,7 +14,9 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkCmdSetLineWidth(commands, width) => state(commands).line_width = width;
         PFN_vkCmdSetDepthBias(commands, constant, clamp, slope) => {
             let state = state(commands);
-            (state.depth_bias_constant, state.depth_bias_clamp, state.depth_bias_slope) = (constant, clamp, slope);
+            state.depth_bias_constant = constant;
+            state.depth_bias_clamp = clamp;
+            state.depth_bias_slope = slope;
         };
         PFN_vkCmdSetBlendConstants(commands, constants) => state(commands).blend_constants = *constants;
         PFN_vkCmdSetDepthBounds(commands, least, most) => state(commands).depth_bounds = [least, most];
@@ -60,7 +62,8 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_KHR_line_rasterization | VK_EXT_line_rasterization {
         PFN_vkCmdSetLineStippleKHR(commands, factor, pattern) => {
             let state = state(commands);
-            (state.line_stipple_factor, state.line_stipple_pattern) = (factor, pattern);
+            state.line_stipple_factor = factor;
+            state.line_stipple_pattern = pattern;
         };
     }
     VK_EXT_color_write_enable {

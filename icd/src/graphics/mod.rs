@@ -5,12 +5,11 @@ mod dynamic_state;
 mod pipeline;
 mod pipeline_state;
 mod query;
+mod recording;
 mod render_pass;
 mod rendering;
 
-use crate::ffi::{Group, Handle};
-use ash::vk;
-use scoria_runtime::{command, graphics};
+use crate::ffi::Group;
 
 pub const TABLES: &[&[Group]] = &[
     draw::ENTRY_POINTS,
@@ -20,12 +19,3 @@ pub const TABLES: &[&[Group]] = &[
     render_pass::ENTRY_POINTS,
     rendering::ENTRY_POINTS,
 ];
-
-unsafe fn record(commands: vk::CommandBuffer, command: graphics::Command) {
-    commands.get_mut().push(command::Command::Graphics(command));
-}
-
-/// Sets consecutive items of a numbered list. Those past the device's limit are dropped.
-fn place<T>(list: &mut [T], first: u32, items: impl IntoIterator<Item = T>) {
-    list.iter_mut().skip(first as usize).zip(items).for_each(|(place, item)| *place = item);
-}

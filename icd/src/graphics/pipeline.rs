@@ -17,7 +17,8 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
 };
 
 unsafe fn new_pipeline(build: &Build, info: &vk::GraphicsPipelineCreateInfo) -> Result<Pipeline> {
-    let state = pipeline_state::read(info)?;
+    let mut state = pipeline_state::read(info)?;
+    state.fixed.view_index_is_zero = build.flags.contains(vk::PipelineCreateFlags2KHR::VIEW_INDEX_FROM_DEVICE_INDEX);
     let stages = slice(info.p_stages, info.stage_count).iter();
     let mut sources = stages.map(|stage| build.stage(stage)).collect::<Result<Vec<_>>>()?;
     sources.retain(|source| source.stage != Stage::Fragment || state.can_rasterize());

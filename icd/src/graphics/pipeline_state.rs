@@ -3,8 +3,8 @@
 //! A pointer that the specification says is ignored may hold anything, so each is followed only when its state applies.
 
 use super::dynamic_state::disabled_attachments;
-use super::place;
-use super::render_pass::Target;
+use super::recording::place;
+use super::render_pass::AttachmentUse;
 use crate::ffi::{Handle, find, slice};
 use ash::vk::{self, DynamicState as Dynamic};
 use scoria_compiler::{Error, Result};
@@ -121,7 +121,7 @@ unsafe fn attachments(state: &mut PipelineState, info: &vk::GraphicsPipelineCrea
     let (view_mask, colors, depth, stencil): (_, Vec<_>, _, _) = match info.render_pass.try_get() {
         Some(pass) => {
             let step = &pass.subpasses[info.subpass as usize].draws;
-            let format = |target: &Option<Target>| target.map_or(vk::Format::UNDEFINED, |target| target.format);
+            let format = |target: &Option<AttachmentUse>| target.map_or(vk::Format::UNDEFINED, |target| target.format);
             (step.view_mask, step.colors.iter().map(format).collect(), format(&step.depth), format(&step.stencil))
         }
         None => {

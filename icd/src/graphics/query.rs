@@ -1,6 +1,6 @@
 //! Query pools, and the commands that use them.
 
-use super::record;
+use super::recording::record;
 use crate::buffer::span;
 use crate::ffi::{Group, Handle, VkResult, create, entry_points, object};
 use ash::vk;
@@ -20,7 +20,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
             new_pool(&*info).and_then(|pool| create(Arc::new(pool), allocator, out));
         PFN_vkDestroyQueryPool(_device, pool, _allocator) => pool.destroy();
         PFN_vkGetQueryPoolResults(device, pool, first, count, bytes, data, stride, flags) => {
-            let destination = Destination { span: Span { address: data as u64, bytes: bytes as u64 }, stride, flags };
+            let destination = Destination { span: Span::new(data as u64, bytes as u64), stride, flags };
             results(&device.get().runtime, pool.get(), range(first, count), &destination)
         };
         PFN_vkCmdResetQueryPool(commands, pool, first, count) =>

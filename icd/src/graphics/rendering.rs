@@ -1,11 +1,12 @@
 //! Dynamic rendering, and clears inside a pass.
 
-use super::record;
-use crate::ffi::{Group, Handle, entry_points, slice};
+use super::recording::record;
+use crate::ffi::{Group, Handle, entry_points, find, slice};
 use ash::vk;
 use scoria_runtime::graphics::Command;
 use scoria_runtime::image::ImageView;
 use scoria_runtime::raster::{Attachment, Rendering};
+use std::ffi::c_void;
 
 /// Passes are as fast at any alignment.
 pub const GRANULARITY: vk::Extent2D = vk::Extent2D { width: 1, height: 1 };
@@ -13,7 +14,8 @@ pub const GRANULARITY: vk::Extent2D = vk::Extent2D { width: 1, height: 1 };
 pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_VERSION_1_0 {
         PFN_vkCmdClearAttachments(commands, attachment_count, attachments, rect_count, rects) => {
-            let (attachments, rects) = (slice(attachments, attachment_count).into(), slice(rects, rect_count).into());
+            let attachments = slice(attachments, attachment_count).into();
+            let rects = slice(rects, rect_count).into();
             record(commands, Command::Clear { attachments, rects })
         };
     }
@@ -36,13 +38,20 @@ pub unsafe fn view(handle: vk::ImageView) -> Option<ImageView> {
     handle.try_get().cloned()
 }
 
+/// The area of a pass. One that its chain gives for the only device replaces the common one.
+pub unsafe fn render_area(common: vk::Rect2D, next: *const c_void) -> vk::Rect2D {
+    let group = find::<vk::DeviceGroupRenderPassBeginInfo>(next);
+    let own = group.and_then(|group| slice(group.p_device_render_areas, group.device_render_area_count).first());
+    own.copied().unwrap_or(common)
+}
+
 unsafe fn rendering(info: &vk::RenderingInfo) -> Rendering {
     let attachment = |attachment_info| attachment(attachment_info, info.flags);
     Rendering {
         colors: slice(info.p_color_attachments, info.color_attachment_count).iter().map(attachment).collect(),
         depth: info.p_depth_attachment.as_ref().and_then(attachment),
         stencil: info.p_stencil_attachment.as_ref().and_then(attachment),
-        area: info.render_area,
+        area: render_area(info.render_area, info.p_next),
         layers: info.layer_count,
         view_mask: info.view_mask,
     }

@@ -1,7 +1,6 @@
 //! The extensions of instances and devices.
 
 use crate::ffi::{VkResult, enumerate, slice};
-use crate::wsi;
 use ash::vk;
 use std::collections::BTreeSet;
 use std::ffi::{CStr, c_char};
@@ -20,8 +19,12 @@ const OF_INSTANCE: &[Extension] = extensions! {
     khr::{
         device_group_creation, external_fence_capabilities, external_memory_capabilities,
         external_semaphore_capabilities, get_physical_device_properties2,
+        surface, get_surface_capabilities2, wayland_surface, xcb_surface, xlib_surface,
     },
+    ext::{headless_surface},
 };
+
+const FOR_WINDOWS: &[Extension] = extensions! { khr::{swapchain, swapchain_mutable_format} };
 
 const PROMOTED_TO_1_1: &[Extension] = extensions! {
     khr::{
@@ -93,19 +96,15 @@ impl Extension {
     }
 }
 
-fn of_window_systems(table: &[(&'static CStr, u32)]) -> impl Iterator<Item = Extension> + Clone {
-    table.iter().map(|&(name, version)| Extension(name, version))
-}
-
 pub fn of_instance() -> impl Iterator<Item = Extension> + Clone {
-    OF_INSTANCE.iter().copied().chain(of_window_systems(wsi::INSTANCE_EXTENSIONS))
+    OF_INSTANCE.iter().copied()
 }
 
 /// Before Vulkan 1.2 the driver's properties are left out, for programs that hide a driver which is not certified.
 pub fn of_device(api_version: u32) -> impl Iterator<Item = Extension> + Clone {
     let all = PROMOTED.iter().flat_map(|(_, table)| *table).chain(NOT_PROMOTED).copied();
     let shown = move |it: &Extension| api_version >= vk::API_VERSION_1_2 || it.0 != ash::khr::driver_properties::NAME;
-    all.filter(shown).chain(of_window_systems(wsi::DEVICE_EXTENSIONS))
+    all.filter(shown).chain(FOR_WINDOWS.iter().copied())
 }
 
 pub fn is_device_extension(name: &str) -> bool {

@@ -1,7 +1,7 @@
 //! What can be done with a format, and which images can be made of it.
 
+use super::external::{self, HOST_HANDLE};
 use crate::ffi::{VkResult, find, find_mut};
-use crate::memory::{self, HOST_HANDLE};
 use ash::vk::{self, FormatFeatureFlags2 as Features, ImageCreateFlags as Create, ImageUsageFlags as Usage};
 use scoria_format::Format;
 use scoria_runtime::image::{MAX_BYTES, MAX_EXTENT, MAX_EXTENT_3D, MAX_LAYERS};
@@ -105,13 +105,14 @@ pub unsafe fn report_image2(
     let asked = find::<vk::PhysicalDeviceExternalImageFormatInfo>(info.p_next);
     if let Some(external) = find_mut::<vk::ExternalImageFormatProperties>(out.p_next) {
         let handle_type = asked.map(|asked| asked.handle_type).unwrap_or_default();
-        external.external_memory_properties = memory::external_properties(handle_type);
+        external.external_memory_properties = external::memory_properties(handle_type);
     }
     if let Some(conversion) = find_mut::<vk::SamplerYcbcrConversionImageFormatProperties>(out.p_next) {
         conversion.combined_image_sampler_descriptor_count = 1;
     }
     if let Some(host_copies) = find_mut::<vk::HostImageCopyDevicePerformanceQueryEXT>(out.p_next) {
-        (host_copies.optimal_device_access, host_copies.identical_memory_layout) = (vk::TRUE, vk::TRUE);
+        host_copies.optimal_device_access = vk::TRUE;
+        host_copies.identical_memory_layout = vk::TRUE;
     }
     report_image(info, &mut out.image_format_properties)
 }

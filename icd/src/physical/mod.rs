@@ -1,6 +1,7 @@
 //! The physical device, and all that it reports.
 
 pub mod extensions;
+mod external;
 mod feature_table;
 pub mod features;
 mod formats;
@@ -12,8 +13,8 @@ mod properties;
 
 use crate::environment::Settings;
 use crate::ffi::{Group, Handle, entry_points, enumerate, enumerate_into, object};
-use crate::memory;
 use ash::vk;
+pub use external::HOST_HANDLE;
 pub use heap::{Heap, MEMORY_TYPE_BITS, Reservation};
 pub use properties::{DEVICE_ID, VENDOR_ID};
 use std::sync::Arc;
@@ -70,7 +71,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
     }
     VK_VERSION_1_1 | VK_KHR_external_memory_capabilities {
         PFN_vkGetPhysicalDeviceExternalBufferProperties(_physical, info, out) =>
-            (*out).external_memory_properties = memory::external_properties((*info).handle_type);
+            (*out).external_memory_properties = external::memory_properties((*info).handle_type);
     }
     VK_VERSION_1_1 | VK_KHR_external_fence_capabilities {
         PFN_vkGetPhysicalDeviceExternalFenceProperties(_physical, _info, out) =>

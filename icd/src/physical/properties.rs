@@ -164,7 +164,8 @@ use copy_members;
 /// The structure of a promoted extension, from that of its version.
 macro_rules! part {
     ($structure:ident of $version:ident: $($members:tt)*) => {{
-        let (whole, mut part) = ($version(), vk::$structure::default());
+        let whole = $version();
+        let mut part = vk::$structure::default();
         copy_members!(whole => part: $($members)*);
         part
     }};

@@ -59,6 +59,10 @@ pub unsafe fn create_all<Info: CreateInfo>(
     let device = &*device.get().runtime;
     let out = slice_mut(out, infos.len() as u32);
     out.fill(vk::Pipeline::null());
+    if device.monitor.is_inherited() {
+        log::error!("cannot create a pipeline: the device was created before a fork");
+        return vk::Result::ERROR_UNKNOWN;
+    }
     let mut result = vk::Result::SUCCESS;
     for (info, place) in infos.iter().zip(out) {
         let start = Instant::now();

@@ -1,8 +1,10 @@
 //! Surfaces, and what they support.
 
+use super::loader_surface::{self, LoaderSurface};
+use super::presenter::{Frame, Presenter};
 use super::shared_memory::SharedMemory;
-use super::{Frame, Presenter, wayland, x11};
-use crate::ffi::{Group, Handle, VkResult, create, entry_points, enumerate, enumerate_into, object};
+use super::{wayland, x11};
+use crate::ffi::{Group, Handle, VkResult, create, entry_points, enumerate, enumerate_into, is_made_by_loader, object};
 use ash::vk::{self, CompositeAlphaFlagsKHR as Alpha, PresentModeKHR as Mode};
 use scoria_runtime::image::MAX_EXTENT;
 
@@ -13,30 +15,42 @@ pub enum Surface {
     Headless,
     /// Its server could not be reached. Creating a surface has no way to say so; every later call does.
     Lost,
+    /// Of a platform that only another driver has.
+    Unsupported,
 }
 
 object!(vk::SurfaceKHR => Surface);
 
 pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_KHR_surface {
-        PFN_vkDestroySurfaceKHR(_instance, surface, _allocator) => surface.destroy();
+        PFN_vkDestroySurfaceKHR(_instance, surface, _allocator) => {
+            if surface != vk::SurfaceKHR::null() && !is_made_by_loader(surface) {
+                surface.destroy();
+            }
+        };
         PFN_vkGetPhysicalDeviceSurfaceSupportKHR(_physical, _family, surface, out) =>
-            surface.get().is_supported().map(|supported| out.write(supported.into()));
+            Surface::of(surface).is_supported().map(|supported| out.write(supported.into()));
         PFN_vkGetPhysicalDeviceSurfaceCapabilitiesKHR(_physical, surface, out) =>
-            surface.get().capabilities().map(|capabilities| out.write(capabilities));
-        PFN_vkGetPhysicalDeviceSurfaceFormatsKHR(_physical, _surface, count, out) => enumerate(FORMATS, count, out);
+            Surface::of(surface).capabilities().map(|capabilities| out.write(capabilities));
+        PFN_vkGetPhysicalDeviceSurfaceFormatsKHR(_physical, surface, count, out) =>
+            Surface::of(surface).check().map(|()| enumerate(FORMATS, count, out));
         PFN_vkGetPhysicalDeviceSurfacePresentModesKHR(_physical, surface, count, out) =>
-            enumerate(surface.try_get().unwrap_or(&Surface::Headless).present_modes().iter().copied(), count, out);
+            Surface::of(surface).present_modes().map(|modes| enumerate(modes.iter().copied(), count, out));
     }
     VK_KHR_get_surface_capabilities2 {
         PFN_vkGetPhysicalDeviceSurfaceCapabilities2KHR(_physical, info, out) =>
-            (*info).surface.get().capabilities().map(|capabilities| (*out).surface_capabilities = capabilities);
-        PFN_vkGetPhysicalDeviceSurfaceFormats2KHR(_physical, _info, count, out) =>
-            enumerate_into(FORMATS, count, out, |place, format| place.surface_format = format);
+            Surface::of((*info).surface).capabilities().map(|capabilities| (*out).surface_capabilities = capabilities);
+        PFN_vkGetPhysicalDeviceSurfaceFormats2KHR(_physical, info, count, out) => {
+            let write = |place: &mut vk::SurfaceFormat2KHR, format| place.surface_format = format;
+            Surface::of((*info).surface).check().map(|()| enumerate_into(FORMATS, count, out, write))
+        };
     }
     VK_KHR_swapchain | VK_KHR_device_group {
+        // This query has no code for a lost surface, which therefore has no rectangle.
         PFN_vkGetPhysicalDevicePresentRectanglesKHR(_physical, surface, count, out) =>
-            enumerate([surface.get().extent().ok().flatten().unwrap_or(LARGEST).into()], count, out);
+            enumerate(Surface::of(surface).extent().map(|extent| extent.unwrap_or(LARGEST).into()), count, out);
+        PFN_vkGetDeviceGroupSurfacePresentModesKHR(_device, surface, out) =>
+            Surface::of(surface).check().map(|()| out.write(vk::DeviceGroupPresentModeFlagsKHR::LOCAL));
     }
     VK_KHR_xcb_surface {
         PFN_vkCreateXcbSurfaceKHR(_instance, info, allocator, out) =>
@@ -71,6 +85,23 @@ const LARGEST: vk::Extent2D = vk::Extent2D { width: MAX_EXTENT, height: MAX_EXTE
 const FOLLOWS_SWAPCHAIN: vk::Extent2D = vk::Extent2D { width: u32::MAX, height: u32::MAX };
 
 impl Surface {
+    /// The surface behind a handle, whether we made it or the loader did. A null handle counts as headless.
+    pub unsafe fn of(handle: vk::SurfaceKHR) -> Surface {
+        if handle == vk::SurfaceKHR::null() {
+            return Surface::Headless;
+        }
+        if !is_made_by_loader(handle) {
+            return handle.get().clone();
+        }
+        match loader_surface::read(handle) {
+            LoaderSurface::Wayland { display, surface } => Surface::Wayland(wayland::Window::new(display, surface)),
+            LoaderSurface::Xcb { connection, window } => Surface::on_x11(x11::Server::from_xcb(connection), window),
+            LoaderSurface::Xlib { display, window } => Surface::on_x11(x11::Server::from_xlib(display), window as u32),
+            LoaderSurface::Headless => Surface::Headless,
+            LoaderSurface::OtherPlatform => Surface::Unsupported,
+        }
+    }
+
     fn on_x11(server: VkResult<x11::Server>, window: u32) -> Surface {
         server.map_or(Surface::Lost, |server| Surface::X11(x11::Window::new(server, window)))
     }
@@ -78,16 +109,23 @@ impl Surface {
     fn is_supported(&self) -> VkResult<bool> {
         match self {
             Surface::X11(window) => window.is_supported(),
-            _ => self.extent().map(|_| true),
+            Surface::Unsupported => Ok(false),
+            _ => self.check().map(|()| true),
         }
+    }
+
+    /// Fails if the surface is lost.
+    fn check(&self) -> VkResult<()> {
+        self.extent().map(drop)
     }
 
     /// The window's size, unless the swapchain decides it.
     pub fn extent(&self) -> VkResult<Option<vk::Extent2D>> {
         match self {
             Surface::X11(window) => Ok(Some(window.geometry()?.extent)),
-            Surface::Wayland(_) | Surface::Headless => Ok(None),
-            Surface::Lost => Err(vk::Result::ERROR_SURFACE_LOST_KHR),
+            Surface::Wayland(window) => window.check().map(|()| None),
+            Surface::Headless => Ok(None),
+            Surface::Lost | Surface::Unsupported => Err(vk::Result::ERROR_SURFACE_LOST_KHR),
         }
     }
 
@@ -115,12 +153,13 @@ impl Surface {
         })
     }
 
-    fn present_modes(&self) -> &'static [Mode] {
-        match self {
+    fn present_modes(&self) -> VkResult<&'static [Mode]> {
+        self.check()?;
+        Ok(match self {
             Surface::Wayland(_) => &[Mode::MAILBOX, Mode::FIFO],
             // There is no vertical blank to wait for, so every mode shows each frame as soon as it is drawn.
             _ => &[Mode::IMMEDIATE, Mode::MAILBOX, Mode::FIFO, Mode::FIFO_RELAXED],
-        }
+        })
     }
 
     /// Wayland programs order their own requests around the commit, so it must be sent during `vkQueuePresentKHR`.
@@ -138,7 +177,7 @@ impl Surface {
             Surface::X11(window) => Box::new(x11::Painter::new(window.clone(), memory)?),
             Surface::Wayland(window) => Box::new(wayland::Committer::new(*window, info)?),
             Surface::Headless => Box::new(Discard),
-            Surface::Lost => return Err(vk::Result::ERROR_SURFACE_LOST_KHR),
+            Surface::Lost | Surface::Unsupported => return Err(vk::Result::ERROR_SURFACE_LOST_KHR),
         })
     }
 }

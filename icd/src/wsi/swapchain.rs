@@ -1,13 +1,13 @@
 //! Swapchains: acquiring images and presenting them.
 
+use super::presenter::{Frame, Presenter};
 use super::shared_memory::SharedMemory;
 use super::surface::{FORMATS, Surface};
-use super::{Frame, Presenter};
+use crate::error::wait_error;
 use crate::ffi::{
     Allocator, Group, Handle, Owned, VkResult, create, entry_points, enumerate, object, slice, slice_mut,
 };
 use crate::image::new_image;
-use crate::sync::wait_error;
 use ash::vk;
 use parking_lot::Mutex;
 use scoria_runtime::queue::{Queue, Submission};
@@ -15,7 +15,12 @@ use scoria_runtime::span::Span;
 use scoria_runtime::sync::{Flag, Monitor, WaitError};
 use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+/// A present that should end during its call gives up on that after this long, since Vulkan requires it to return.
+const LONGEST_PRESENT: Duration = Duration::from_secs(5);
+/// How often such a present looks whether the device still has work that it can do.
+const PROGRESS_CHECK: Duration = Duration::from_millis(10);
 
 pub struct Swapchain {
     surface: Surface,
@@ -24,12 +29,12 @@ pub struct Swapchain {
     /// The images, one after another.
     memory: SharedMemory,
     /// `SUBOPTIMAL_KHR` if the window had another size at the last acquire.
-    fit: vk::Result,
-    engine: Arc<Engine>,
+    size_status: vk::Result,
+    engine: Arc<PresentationEngine>,
 }
 
 /// What a swapchain shares with the presents that wait in the queue.
-struct Engine {
+struct PresentationEngine {
     /// Taken when the swapchain is destroyed, since the program may then close its connection.
     presenter: Mutex<Option<Box<dyn Presenter>>>,
     /// The images that can be acquired, the longest idle first.
@@ -58,8 +63,6 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
             (*out).present_mask = std::array::from_fn(|device| u32::from(device == 0));
             (*out).modes = vk::DeviceGroupPresentModeFlagsKHR::LOCAL;
         };
-        PFN_vkGetDeviceGroupSurfacePresentModesKHR(_device, _surface, out) =>
-            out.write(vk::DeviceGroupPresentModeFlagsKHR::LOCAL);
     }
 };
 
@@ -88,7 +91,7 @@ fn image_info(info: &vk::SwapchainCreateInfoKHR) -> vk::ImageCreateInfo<'static>
 
 impl Swapchain {
     unsafe fn new(info: &vk::SwapchainCreateInfoKHR, allocator: Allocator) -> VkResult<Swapchain> {
-        let surface = info.surface.get().clone();
+        let surface = Surface::of(info.surface);
         if !FORMATS.iter().any(|offered| offered.format == info.image_format) {
             log::error!("a swapchain cannot have the format {:?}", info.image_format);
             return Err(vk::Result::ERROR_INITIALIZATION_FAILED);
@@ -98,24 +101,29 @@ impl Swapchain {
         let memory = SharedMemory::allocate(unbound.bytes() * u64::from(count))?;
         let bind = |index| {
             let mut image = unbound.clone();
-            image.bind(memory.span().address + u64::from(index) * image.bytes());
+            let share = memory.span().slice(u64::from(index) * image.bytes(), image.bytes());
+            image.bind(share).expect("the memory was sized for these images");
             Owned::new(image, allocator)
         };
         let images = (0..count).map(bind).collect::<VkResult<_>>()?;
         let presenter = Mutex::new(Some(surface.presenter(info, &memory)?));
-        let engine = Arc::new(Engine { presenter, idle: Mutex::new((0..count).collect()), failure: OnceLock::new() });
-        Ok(Swapchain { surface, extent: info.image_extent, images, memory, fit: vk::Result::SUCCESS, engine })
+        let engine = Arc::new(PresentationEngine {
+            presenter,
+            idle: Mutex::new((0..count).collect()),
+            failure: OnceLock::new(),
+        });
+        Ok(Swapchain { surface, extent: info.image_extent, images, memory, size_status: vk::Result::SUCCESS, engine })
     }
 
     /// What acquiring and presenting report.
     fn status(&self) -> VkResult<vk::Result> {
-        self.engine.failure.get().map_or(Ok(self.fit), |&failure| Err(failure))
+        self.engine.failure.get().map_or(Ok(self.size_status), |&failure| Err(failure))
     }
 
     fn compare_with_window(&mut self) {
         match self.surface.extent() {
-            Ok(Some(extent)) if extent != self.extent => self.fit = vk::Result::SUBOPTIMAL_KHR,
-            Ok(_) => self.fit = vk::Result::SUCCESS,
+            Ok(Some(extent)) if extent != self.extent => self.size_status = vk::Result::SUBOPTIMAL_KHR,
+            Ok(_) => self.size_status = vk::Result::SUCCESS,
             Err(failure) => _ = self.engine.failure.set(failure),
         }
     }
@@ -134,7 +142,7 @@ impl Drop for Swapchain {
     }
 }
 
-impl Engine {
+impl PresentationEngine {
     fn show(&self, index: u32, frame: &Frame) {
         if let Some(Err(failure)) = self.presenter.lock().as_mut().map(|presenter| presenter.show(frame)) {
             _ = self.failure.set(failure);
@@ -144,6 +152,10 @@ impl Engine {
 }
 
 unsafe fn acquire(monitor: &Monitor, info: &vk::AcquireNextImageInfoKHR, out: *mut u32) -> VkResult<vk::Result> {
+    // Asking about the window would write to the connection that a forked child shares with its parent.
+    if monitor.is_inherited() {
+        return Err(vk::Result::ERROR_DEVICE_LOST);
+    }
     let swapchain = info.swapchain.get_mut();
     swapchain.compare_with_window();
     let status = swapchain.status()?;
@@ -170,18 +182,31 @@ unsafe fn present(queue: &Queue, info: &vk::PresentInfoKHR) -> VkResult<vk::Resu
     let semaphores = slice(info.p_wait_semaphores, info.wait_semaphore_count);
     let waits = semaphores.iter().map(|semaphore| (semaphore.get().clone(), 0)).collect();
 
+    let shown = Flag::default();
+    let callback = Box::new(show_all);
+    let submission = Submission { waits, callback: Some(callback), fence: Some(shown.clone()), ..Default::default() };
+    queue.submit(submission).map_err(wait_error)?;
     if swapchains.iter().any(|swapchain| swapchain.surface.presents_during_call()) {
-        let drawn = Flag::default();
-        queue.submit(Submission { waits, fence: Some(drawn.clone()), ..Default::default() }).map_err(wait_error)?;
-        queue.device().monitor.wait(Duration::MAX, || drawn.is_set()).map_err(wait_error)?;
-        show_all();
-    } else {
-        let submission = Submission { waits, callback: Some(Box::new(show_all)), ..Default::default() };
-        queue.submit(submission).map_err(wait_error)?;
+        wait_while_working(&queue.device().monitor, &shown)?;
     }
 
     for (place, swapchain) in slice_mut(info.p_results, info.swapchain_count).iter_mut().zip(&swapchains) {
         *place = swapchain.status().unwrap_or_else(|failure| failure);
     }
     swapchains.iter().try_fold(vk::Result::SUCCESS, |worst, swapchain| Ok(worst.max(swapchain.status()?)))
+}
+
+/// Waits for `shown`, unless the queues stand still: they may be waiting for a semaphore that this very thread is going
+/// to signal. The queue then shows the frame after the call has returned.
+fn wait_while_working(monitor: &Monitor, shown: &Flag) -> VkResult<()> {
+    let start = Instant::now();
+    // A queue is also idle for a moment between two submissions, so it takes two looks in a row to stand still.
+    let mut idle_looks = 0;
+    while idle_looks < 2 && start.elapsed() < LONGEST_PRESENT {
+        match monitor.wait(PROGRESS_CHECK, || shown.is_set()) {
+            Err(WaitError::Timeout) => idle_looks = if monitor.is_working() { 0 } else { idle_looks + 1 },
+            outcome => return outcome.map_err(wait_error),
+        }
+    }
+    Ok(())
 }

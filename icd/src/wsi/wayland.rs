@@ -3,14 +3,15 @@
 //! A compositor keeps a buffer for as long as it likes. So each frame is copied into a buffer that is free, and the
 //! swapchain's images never wait for the compositor.
 
+use super::presenter::{Frame, Presenter, lost, rows};
 use super::shared_memory::SharedMemory;
-use super::{Frame, Presenter, lost, rows};
 use crate::ffi::VkResult;
 use ash::vk;
 use std::ffi::c_void;
-use std::os::fd::{AsFd, AsRawFd};
+use std::io::ErrorKind;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::time::{Duration, Instant};
-use wayland_client::backend::{Backend, ObjectId};
+use wayland_client::backend::{Backend, ObjectId, WaylandError};
 use wayland_client::protocol::wl_buffer::WlBuffer;
 use wayland_client::protocol::wl_callback::WlCallback;
 use wayland_client::protocol::wl_registry::{self, WlRegistry};
@@ -18,9 +19,11 @@ use wayland_client::protocol::wl_shm::{self, WlShm};
 use wayland_client::protocol::wl_shm_pool::WlShmPool;
 use wayland_client::protocol::wl_surface::WlSurface;
 use wayland_client::{Connection, Dispatch, EventQueue, Proxy, QueueHandle, delegate_noop};
+use wayland_sys::client::{is_lib_available, wayland_client_handle};
 
-/// The longest wait for the compositor. It asks a hidden window for no frames, and the program must still run.
-const PATIENCE: Duration = Duration::from_millis(250);
+/// The longest wait for the compositor. It may be stopped, and it asks a hidden window for no frames, but the program
+/// must still run.
+const TIMEOUT: Duration = Duration::from_millis(250);
 const MAX_BUFFERS: usize = 4;
 
 #[derive(Clone, Copy)]
@@ -33,6 +36,21 @@ impl Window {
     /// The `wl_display` and the `wl_surface` outlive every use of the result.
     pub unsafe fn new(display: *mut c_void, surface: *mut c_void) -> Window {
         Window { display, surface }
+    }
+
+    /// Fails if the connection has broken.
+    pub fn check(&self) -> VkResult<()> {
+        if !is_lib_available() {
+            return Err(lost("libwayland-client cannot be loaded"));
+        }
+        let library = wayland_client_handle();
+        let display = self.display.cast();
+        // SAFETY: by the promise made to `new` the display is alive, and with it its socket.
+        let is_broken = unsafe {
+            (library.wl_display_get_error)(display) != 0
+                || scoria_os::is_hung_up(BorrowedFd::borrow_raw((library.wl_display_get_fd)(display)))
+        };
+        if is_broken { Err(lost("the connection to the compositor is broken")) } else { Ok(()) }
     }
 }
 
@@ -48,11 +66,20 @@ struct State {
     shm: Option<WlShm>,
     buffers: Vec<Buffer>,
     /// The compositor has yet to ask for the next frame.
-    throttled: bool,
+    awaits_frame: bool,
+    /// The compositor has yet to confirm that it has handled our last requests.
+    awaits_sync: bool,
+}
+
+/// What a `wl_callback` answers.
+enum Callback {
+    Frame,
+    Sync,
 }
 
 /// Attaches frames to a surface and commits them.
 pub struct Committer {
+    connection: Connection,
     surface: WlSurface,
     format: wl_shm::Format,
     is_fifo: bool,
@@ -62,6 +89,7 @@ pub struct Committer {
 
 impl Committer {
     pub fn new(window: Window, info: &vk::SwapchainCreateInfoKHR) -> VkResult<Committer> {
+        window.check()?;
         // SAFETY: the promise made to `Window::new`.
         let (backend, surface) = unsafe {
             let backend = Backend::from_foreign_display(window.display.cast());
@@ -69,42 +97,59 @@ impl Committer {
         };
         let connection = Connection::from_backend(backend);
         let surface = surface.and_then(|id| WlSurface::from_id(&connection, id)).map_err(lost)?;
-        let (mut events, mut state) = (connection.new_event_queue(), State::default());
+        let events = connection.new_event_queue();
         connection.display().get_registry(&events.handle(), ());
-        events.roundtrip(&mut state).map_err(lost)?;
         let format = match info.composite_alpha {
             vk::CompositeAlphaFlagsKHR::PRE_MULTIPLIED => wl_shm::Format::Argb8888,
             _ => wl_shm::Format::Xrgb8888,
         };
-        Ok(Committer { surface, format, is_fifo: info.present_mode == vk::PresentModeKHR::FIFO, state, events })
+        let is_fifo = info.present_mode == vk::PresentModeKHR::FIFO;
+        let mut committer = Committer { connection, surface, format, is_fifo, state: State::default(), events };
+        committer.round_trip()?;
+        Ok(committer)
     }
 
-    /// Handles events until `ready` holds, or patience runs out.
+    /// Sends our requests, and waits for at most [`TIMEOUT`] until the compositor has handled them.
+    fn round_trip(&mut self) -> VkResult<()> {
+        self.state.awaits_sync = true;
+        self.connection.display().sync(&self.events.handle(), Callback::Sync);
+        self.wait(|state| !state.awaits_sync)
+    }
+
+    /// Handles events until `ready` holds, for at most [`TIMEOUT`].
     fn wait(&mut self, ready: impl Fn(&State) -> bool) -> VkResult<()> {
         let start = Instant::now();
         loop {
+            unless_broken(self.events.flush())?;
             self.events.dispatch_pending(&mut self.state).map_err(lost)?;
-            let Some(left) = PATIENCE.checked_sub(start.elapsed()).filter(|_| !ready(&self.state)) else {
+            let Some(left) = TIMEOUT.checked_sub(start.elapsed()).filter(|_| !ready(&self.state)) else {
                 return Ok(());
             };
             let Some(reader) = self.events.prepare_read() else { continue };
-            let mut socket = libc::pollfd { fd: reader.connection_fd().as_raw_fd(), events: libc::POLLIN, revents: 0 };
-            // SAFETY: the array has the one element that is announced.
-            if unsafe { libc::poll(&mut socket, 1, left.as_millis() as i32 + 1) } > 0 {
-                reader.read().map_err(lost)?;
+            if scoria_os::wait_until_readable(reader.connection_fd(), left) {
+                unless_broken(reader.read())?;
             }
         }
     }
 
     fn add_buffer(&mut self, frame: &Frame) -> VkResult<()> {
         let shm = self.state.shm.as_ref().ok_or_else(|| lost("the compositor has no wl_shm"))?;
-        let ([width, height, _], stride) = (frame.extent.map(|size| size as i32), frame.row_bytes() as i32);
+        let [width, height, _] = frame.extent.map(|size| size as i32);
+        let stride = frame.row_bytes() as i32;
         let memory = SharedMemory::allocate((stride * height) as u64)?;
         let pool = shm.create_pool(memory.as_fd(), stride * height, &self.events.handle(), ());
         let proxy = pool.create_buffer(0, width, height, stride, self.format, &self.events.handle(), ());
         pool.destroy();
         self.state.buffers.push(Buffer { proxy, memory, in_use: false });
         Ok(())
+    }
+}
+
+/// A socket that is full or empty for now is not broken.
+fn unless_broken<T>(result: Result<T, WaylandError>) -> VkResult<()> {
+    match result {
+        Err(WaylandError::Io(error)) if error.kind() == ErrorKind::WouldBlock => Ok(()),
+        _ => result.map(drop).map_err(lost),
     }
 }
 
@@ -116,7 +161,13 @@ impl State {
 
 impl Presenter for Committer {
     fn show(&mut self, frame: &Frame) -> VkResult<()> {
-        self.wait(|state| !state.throttled && (state.has_free_buffer() || state.buffers.len() < MAX_BUFFERS))?;
+        let has_room = |state: &State| state.has_free_buffer() || state.buffers.len() < MAX_BUFFERS;
+        self.wait(|state| !state.awaits_sync && !state.awaits_frame && has_room(state))?;
+        // A compositor that has stopped reading misses this frame. More requests would only fill the socket, and
+        // libwayland breaks the program's connection when that happens.
+        if self.state.awaits_sync {
+            return Ok(());
+        }
         if !self.state.has_free_buffer() && self.state.buffers.len() < MAX_BUFFERS {
             self.add_buffer(frame)?;
         }
@@ -131,12 +182,12 @@ impl Presenter for Committer {
             self.surface.attach(Some(&buffer.proxy), 0, 0);
             self.surface.damage(0, 0, i32::MAX, i32::MAX);
         }
-        if self.is_fifo && !self.state.throttled {
-            self.state.throttled = true;
-            self.surface.frame(&self.events.handle(), ());
+        if self.is_fifo && !self.state.awaits_frame {
+            self.state.awaits_frame = true;
+            self.surface.frame(&self.events.handle(), Callback::Frame);
         }
         self.surface.commit();
-        self.events.roundtrip(&mut self.state).map(drop).map_err(lost)
+        self.round_trip()
     }
 }
 
@@ -178,17 +229,20 @@ impl Dispatch<WlBuffer, ()> for State {
     }
 }
 
-/// Its only event asks for the next frame.
-impl Dispatch<WlCallback, ()> for State {
+/// Its only event is the answer.
+impl Dispatch<WlCallback, Callback> for State {
     fn event(
         state: &mut State,
         _: &WlCallback,
         _: <WlCallback as Proxy>::Event,
-        _: &(),
+        callback: &Callback,
         _: &Connection,
         _: &QueueHandle<State>,
     ) {
-        state.throttled = false;
+        match callback {
+            Callback::Frame => state.awaits_frame = false,
+            Callback::Sync => state.awaits_sync = false,
+        }
     }
 }
 

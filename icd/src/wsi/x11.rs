@@ -3,14 +3,14 @@
 //! The error of every request is either awaited or discarded. None may reach the program's event queue, where Xlib's
 //! default handler would end the process.
 
+use super::presenter::{Frame, PIXEL_BYTES, Presenter, lost, rows};
 use super::shared_memory::SharedMemory;
-use super::{Frame, PIXEL_BYTES, Presenter, lost, rows};
+use super::visual::Visual;
 use crate::ffi::VkResult;
 use ash::vk;
 use std::error::Error;
 use std::ffi::c_void;
 use std::os::fd::AsFd;
-use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use x11rb::connection::{Connection, RequestConnection};
 use x11rb::cookie::VoidCookie;
@@ -39,24 +39,16 @@ impl Server {
         Server::from_xcb(connection_of.map_err(missing_library)?(display))
     }
 
-    /// Whether the visual's pixels are laid out like those of our surface formats.
     pub fn supports(&self, visual: xproto::Visualid) -> bool {
-        let setup = self.0.setup();
-        let fills_a_pixel = |depth| {
-            setup.pixmap_formats.iter().any(|it| it.depth == depth && u32::from(it.bits_per_pixel) == 8 * PIXEL_BYTES)
-        };
-        let depths = setup.roots.iter().flat_map(|screen| &screen.allowed_depths);
-        let mut visuals = depths.filter(|allowed| fills_a_pixel(allowed.depth)).flat_map(|allowed| &allowed.visuals);
-        setup.image_byte_order == xproto::ImageOrder::LSB_FIRST
-            && visuals.any(|it| {
-                it.visual_id == visual && [it.red_mask, it.green_mask, it.blue_mask] == [0xff_0000, 0xff00, 0xff]
-            })
+        Visual::find(self.0.setup(), visual).is_some()
     }
 
     /// Lets the server read `memory`. That fails if it is on another machine or lacks the extension.
     fn attach(&self, memory: &SharedMemory) -> Result<shm::Seg, Box<dyn Error>> {
         // Sending a descriptor through any other kind of socket would break the connection.
-        UnixStream::from(self.0.as_fd().try_clone_to_owned()?).local_addr()?;
+        if !scoria_os::is_local(self.0.as_fd()) {
+            return Err("the server is not local".into());
+        }
         let version = self.0.shm_query_version()?.reply()?;
         if (version.major_version, version.minor_version) < SHM_WITH_DESCRIPTORS {
             return Err("MIT-SHM is too old".into());
@@ -105,8 +97,12 @@ impl Window {
     }
 
     pub fn is_supported(&self) -> VkResult<bool> {
+        Ok(self.visual()?.is_some())
+    }
+
+    fn visual(&self) -> VkResult<Option<Visual>> {
         let attributes = self.server.0.get_window_attributes(self.id).map_err(lost)?.reply().map_err(lost)?;
-        Ok(self.server.supports(attributes.visual))
+        Ok(Visual::find(self.server.0.setup(), attributes.visual))
     }
 
     fn create_context(&self) -> Result<xproto::Gcontext, ReplyOrIdError> {
@@ -119,7 +115,7 @@ impl Window {
 /// Paints frames into a window.
 pub struct Painter {
     window: Window,
-    depth: u8,
+    visual: Visual,
     context: xproto::Gcontext,
     /// The swapchain's memory as the server knows it, and its address here.
     segment: Option<(shm::Seg, u64)>,
@@ -127,15 +123,17 @@ pub struct Painter {
 
 impl Painter {
     pub fn new(window: Window, memory: &SharedMemory) -> VkResult<Painter> {
-        if !window.is_supported()? {
-            log::error!("cannot present to an X11 window whose visual is not 8-bit RGB");
+        let Some(visual) = window.visual()? else {
+            log::error!("cannot present to an X11 window whose colours come from a palette");
             return Err(vk::Result::ERROR_INITIALIZATION_FAILED);
-        }
-        let depth = window.geometry()?.depth;
+        };
         let context = window.create_context().map_err(lost)?;
-        let segment = window.server.attach(memory);
+        let segment = match visual.matches_swapchain() {
+            true => window.server.attach(memory),
+            false => Err("the window's visual is not 8-bit RGB".into()),
+        };
         let segment = segment.inspect_err(|reason| log::info!("presenting without shared memory: {reason}")).ok();
-        Ok(Painter { window, depth, context, segment: segment.map(|segment| (segment, memory.span().address)) })
+        Ok(Painter { window, visual, context, segment: segment.map(|segment| (segment, memory.address())) })
     }
 
     /// The server copies straight from the swapchain's image.
@@ -148,7 +146,7 @@ impl Painter {
             total_height: height,
             src_width: width,
             src_height: height,
-            depth: self.depth,
+            depth: self.visual.depth,
             format: ImageFormat::Z_PIXMAP.into(),
             shmseg: segment,
             offset,
@@ -157,13 +155,13 @@ impl Painter {
         self.window.server.0.send_trait_request_without_reply(request)?.check()
     }
 
-    /// Sends the pixels through the socket, in bands that each fit a request.
+    /// Sends the pixels through the socket in the visual's layout, in bands that each fit a request.
     fn put_in_bands(&self, frame: &Frame) -> Result<(), ReplyError> {
         let connection = &self.window.server.0;
-        let band_height = (connection.maximum_request_bytes() - REQUEST_HEADER_BYTES) / frame.row_bytes();
+        let row_bytes = self.visual.row_bytes(frame.extent[0] as usize);
+        let band_height = (connection.maximum_request_bytes() - REQUEST_HEADER_BYTES) / row_bytes;
         let rows: Vec<_> = rows(frame).collect();
         for (top, band) in (0..).step_by(band_height).zip(rows.chunks(band_height)) {
-            let pixels = band.concat();
             let request = xproto::PutImageRequest {
                 format: ImageFormat::Z_PIXMAP,
                 drawable: self.window.id,
@@ -171,8 +169,8 @@ impl Painter {
                 width: frame.extent[0] as u16,
                 height: band.len() as u16,
                 dst_y: top as i16,
-                depth: self.depth,
-                data: bytemuck::cast_slice(&pixels).into(),
+                depth: self.visual.depth,
+                data: self.visual.encode(band).into(),
                 ..Default::default()
             };
             connection.send_trait_request_without_reply(request)?.check()?;

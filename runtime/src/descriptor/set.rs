@@ -1,12 +1,14 @@
 //! The memory of one descriptor set, and updates to it.
 
 use super::layout::{ALIGNMENT, Binding, Part, SetLayout};
-use crate::memory::PADDING;
-use crate::span::Span;
+use crate::span::{AddressRange, Span};
 use scoria_compiler::abi::{BoundSet, BufferDescriptor};
 use scoria_compiler::descriptor::{ImageDescriptor, SamplerDescriptor};
 use std::alloc::{self, Layout};
 use std::sync::Arc;
+
+/// Bytes after the last descriptor, so that even an empty set has an allocation that can be read.
+const PADDING: u64 = 64;
 
 /// What one element of a binding is set to.
 pub enum Descriptor {
@@ -56,7 +58,9 @@ impl Set {
         let bytes = layout.bytes(variable_count).into();
         // SAFETY: the padding makes the size more than zero.
         let start = std::ptr::NonNull::new(unsafe { alloc::alloc_zeroed(Set::allocation(bytes)) })?;
-        let set = Set { layout, variable_count, memory: Span { address: start.as_ptr() as u64, bytes } };
+        // SAFETY: the set owns the allocation, and Vulkan forbids using a set that is freed or is being updated.
+        let memory = unsafe { Span::new(start.as_ptr() as u64, bytes) };
+        let set = Set { layout, variable_count, memory };
         set.write_immutable_samplers();
         Some(set)
     }
@@ -103,7 +107,8 @@ impl Set {
     pub fn write(&self, start: Position, count: u32, mut descriptor: impl FnMut(usize, bool) -> Descriptor) {
         for (index, element) in self.elements(start).take(count as usize).enumerate() {
             match descriptor(index, element.takes_sampler()) {
-                Descriptor::Buffer(Span { address, bytes }) => {
+                Descriptor::Buffer(span) => {
+                    let AddressRange { address, bytes } = *span;
                     element
                         .part(Part::Buffer)
                         .write(0, BufferDescriptor { address, bytes: bytes.min(i32::MAX as u64) });

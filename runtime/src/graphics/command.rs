@@ -131,7 +131,8 @@ mod tests {
     use super::*;
 
     fn span(words: &[u32]) -> Span {
-        Span { address: words.as_ptr() as u64, bytes: size_of_val(words) as u64 }
+        // SAFETY: the tests only read the span, while the words live.
+        unsafe { Span::new(words.as_ptr() as u64, size_of_val(words) as u64) }
     }
 
     fn counts_and_indices(calls: Calls) -> Vec<(u32, u32)> {

@@ -44,6 +44,8 @@ pub struct FixedState {
     pub color_locations: ArrayVec<u16, MAX_COLOR_ATTACHMENTS>,
     pub logic_op: Option<vk::LogicOp>,
     pub view_mask: u32,
+    /// Shaders read the device index, which is zero, in place of the view index.
+    pub view_index_is_zero: bool,
 }
 
 /// State that may be dynamic. A draw sees its values, wherever they came from.

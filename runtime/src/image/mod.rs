@@ -10,9 +10,10 @@ mod view;
 
 pub use block_view::{BlockView, BlockViews};
 pub use sampler::{Sampler, SamplerInfo};
-pub use surface::Surface;
+pub use surface::{Row, Surface, SurfaceLayout};
 pub use view::{BufferView, ImageView, ViewInfo};
 
+use crate::span::Span;
 use arrayvec::ArrayVec;
 use ash::vk;
 use scoria_format::Format;
@@ -45,10 +46,18 @@ pub struct ImageInfo {
 
 #[derive(Clone, Debug)]
 pub struct Image {
-    pub info: ImageInfo,
+    pub(crate) info: ImageInfo,
     planes: ArrayVec<Plane, 3>,
     bytes: u64,
-    address: u64,
+    /// Empty until the image is bound.
+    memory: Span,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("it needs {needed} bytes, and its memory has only {available} after the offset")]
+pub struct TooLittleMemory {
+    needed: u64,
+    available: u64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -102,7 +111,7 @@ impl ImageInfo {
 
 impl Plane {
     /// Every level in turn, with addresses that count from the start of the image.
-    fn levels(self, info: &ImageInfo) -> impl Iterator<Item = Surface> {
+    fn levels(self, info: &ImageInfo) -> impl Iterator<Item = SurfaceLayout> {
         let mut next = self.offset;
         (0..info.levels).map(move |level| {
             let extent = self.format.in_blocks(info.level_extent(level));
@@ -111,7 +120,7 @@ impl Plane {
             let sample_pitch = slice_pitch * u64::from(extent[2]);
             let address = next;
             next += (sample_pitch * u64::from(info.samples)).next_multiple_of(ALIGNMENT);
-            Surface {
+            SurfaceLayout {
                 format: self.format,
                 address,
                 extent,
@@ -130,7 +139,7 @@ impl Image {
         if !info.is_within_limits() {
             return None;
         }
-        let mut image = Image { info: *info, planes: ArrayVec::new(), bytes: 0, address: 0 };
+        let mut image = Image { info: *info, planes: ArrayVec::new(), bytes: 0, memory: Span::default() };
         for (format, decodes) in info.planes() {
             let row = u64::from(format.in_blocks(info.level_extent(0))[0] * format.bytes);
             let row_padding = if row >= LONG_ROW && info.tiling == vk::ImageTiling::OPTIMAL { ALIGNMENT } else { 0 };
@@ -140,7 +149,8 @@ impl Image {
             if end - plane.offset > MAX_BYTES {
                 return None;
             }
-            // Compiled code loads the neighbours of a texel before it knows whether it has any.
+            // Filters load the texels to the right of and below a texel even where the plane has none, and give them no
+            // weight. So a row and three texels past the plane must be readable.
             image.bytes = (end + row + row_padding + 3 * u64::from(format.bytes)).next_multiple_of(ALIGNMENT);
             image.planes.push(plane);
         }
@@ -152,9 +162,13 @@ impl Image {
         self.bytes
     }
 
-    /// `address` is that of [`Image::bytes`] bytes.
-    pub fn bind(&mut self, address: u64) {
-        self.address = address;
+    /// Until this has succeeded, the image's surfaces are empty.
+    pub fn bind(&mut self, memory: Span) -> Result<(), TooLittleMemory> {
+        if memory.bytes < self.bytes {
+            return Err(TooLittleMemory { needed: self.bytes, available: memory.bytes });
+        }
+        self.memory = memory;
+        Ok(())
     }
 
     /// All slices of a level, as they are stored. Of depth and stencil together, the depth.
@@ -163,9 +177,9 @@ impl Image {
     }
 
     pub fn subresource_layout(&self, subresource: vk::ImageSubresource) -> vk::SubresourceLayout {
-        let level = self.surface(subresource.aspect_mask, subresource.mip_level);
+        let level = self.layout(self.plane(subresource.aspect_mask), subresource.mip_level);
         vk::SubresourceLayout {
-            offset: level.address - self.address + level.slice_pitch * u64::from(subresource.array_layer),
+            offset: level.address + level.slice_pitch * u64::from(subresource.array_layer),
             size: if self.info.is_3d() { level.sample_pitch } else { level.slice_pitch },
             row_pitch: level.row_pitch,
             array_pitch: level.slice_pitch,
@@ -190,8 +204,12 @@ impl Image {
         self.planes[if aspect == vk::ImageAspectFlags::STENCIL { self.planes.len() - 1 } else { 0 }]
     }
 
+    /// A level past the last gives the last.
+    fn layout(&self, plane: Plane, level: u32) -> SurfaceLayout {
+        plane.levels(&self.info).take(level as usize + 1).last().expect("an image has a level")
+    }
+
     fn level(&self, plane: Plane, level: u32) -> Surface {
-        let surface = plane.levels(&self.info).take(level as usize + 1).last().expect("an image has a level");
-        Surface { address: self.address + surface.address, ..surface }
+        Surface::new(self.memory, self.layout(plane, level)).unwrap_or(Surface::empty(plane.format))
     }
 }

@@ -36,7 +36,8 @@ impl SamplerInfo<'_> {
     /// State that cannot matter is left at its default, so that more samplers share their code.
     fn state(&self) -> SamplerState {
         let base = &self.base;
-        let (never_minifies, never_magnifies) = (base.max_lod <= 0.0, base.min_lod > 0.0);
+        let never_minifies = base.max_lod <= 0.0;
+        let never_magnifies = base.min_lod > 0.0;
         let mip_linear = base.mipmap_mode == vk::SamplerMipmapMode::LINEAR && !never_minifies;
         SamplerState {
             address_modes: [base.address_mode_u, base.address_mode_v, base.address_mode_w],

@@ -32,7 +32,7 @@ pub struct ImageView {
 }
 
 impl ImageView {
-    /// The image is bound.
+    /// A view of an image that is not bound has no texels.
     pub fn new(image: &Image, info: &ViewInfo) -> ImageView {
         let attachment = |aspect| {
             let plane = image.aspects(aspect).next().map(|aspect| image.plane(aspect))?;
@@ -69,8 +69,8 @@ impl ViewInfo {
     fn level(&self, image: &Image, plane: Plane, level: u32) -> Surface {
         let mut surface = image.level(plane, level);
         let format = if plane.decodes.is_some() { self.format.decoded() } else { self.format };
-        if format.is_color() && format.bytes == plane.format.bytes {
-            surface.format = format;
+        if format.is_color() {
+            surface = surface.reinterpreted(format).unwrap_or(surface);
         }
         match self.ty {
             vk::ImageViewType::TYPE_3D => surface,
@@ -78,7 +78,8 @@ impl ViewInfo {
         }
     }
 
-    /// Blocks without alpha decode to texels that have one, which must not show a border's.
+    /// A compressed format without alpha decodes to texels that have it. Alpha is swizzled to one, since the format must
+    /// read as opaque even where a border colour is not.
     fn decoded_components(&self) -> vk::ComponentMapping {
         use vk::ComponentSwizzle as Source;
         let vk::ComponentMapping { r, g, b, a } = self.components;
@@ -96,7 +97,8 @@ impl ViewInfo {
             row_padding: plane.row_padding as u32,
             ..ImageDescriptor::zeroed()
         };
-        // The levels of a view of single blocks, or of a 3D image's slices, would not shrink as a view's do.
+        // Shaders halve a view's extent to find each next level. That is wrong for a view of whole blocks, and for a 2D
+        // view of a 3D image's slices, so those have only their first level.
         let reinterprets = plane.format.is_compressed() || image.info.is_3d() && self.ty != vk::ImageViewType::TYPE_3D;
         for level in image.info.levels_of(&self.range).take(if reinterprets { 1 } else { usize::MAX }) {
             let surface = self.level(image, plane, level);

@@ -45,7 +45,7 @@ impl Target {
         let mut layer_count = view_mask.checked_ilog2().map_or(rendering.layers.min(MAX_LAYERS), |last| last + 1);
         let mut area = Rect::from(rendering.area).intersect(Rect { min: [0; 2], max: [MAX_SIZE; 2] });
         let surfaces = |plane: &Plane| [plane.surface].into_iter().chain(plane.resolve.map(|(surface, _)| surface));
-        for Surface { extent: [width, height, slices], .. } in planes.iter().flatten().flat_map(surfaces) {
+        for [width, height, slices] in planes.iter().flatten().flat_map(surfaces).map(|surface| surface.extent) {
             area = area.intersect(Rect { min: [0; 2], max: [width as i32, height as i32] });
             layer_count = layer_count.min(slices);
         }

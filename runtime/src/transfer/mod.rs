@@ -1,4 +1,6 @@
 //! Copies, clears, resolves and blits. Recording reduces each to work on spans and surfaces.
+//!
+//! Every access goes through a span or a row of a surface, which is cut to fit, so no transfer can reach outside them.
 
 mod blit;
 mod record;
@@ -6,10 +8,11 @@ mod rows;
 
 pub use blit::{Blit, Blitter};
 
-use crate::image::Surface;
+use crate::image::{Row, Surface};
 use crate::span::Span;
 use crate::workers::Workers;
-use rows::{for_each_piece, for_each_row, row, row_mut};
+use arrayvec::ArrayVec;
+use rows::{for_each_piece, for_each_row};
 use scoria_format::{Format, MAX_DECODED_BYTES, Texel};
 
 pub enum Transfer {
@@ -27,7 +30,7 @@ pub enum Transfer {
         to: Span,
         data: Box<[u8]>,
     },
-    /// Between surfaces of one extent, texel size and sample count.
+    /// From the first surface to the second, which has its extent, texel size and sample count.
     Copy(Box<[Surface; 2]>),
     Clear(Box<Surface>, Texel),
     /// From the samples of the first surface to the second, which has its extent and texel size.
@@ -40,26 +43,23 @@ pub enum Transfer {
 impl Transfer {
     pub fn execute(&self, workers: &Workers) {
         match self {
-            Transfer::CopyBuffer { from, to } => copy_bytes(workers, from.address, to.slice(0, from.bytes)),
-            Transfer::Update { to, data } => copy_bytes(workers, data.as_ptr() as u64, to.slice(0, data.len() as u64)),
+            Transfer::CopyBuffer { from, to } => copy_bytes(workers, *from, *to),
+            Transfer::Update { to, data } => {
+                // SAFETY: the span is only read, and only while `data` is borrowed.
+                let from = unsafe { Span::new(data.as_ptr() as u64, data.len() as u64) };
+                copy_bytes(workers, from, *to);
+            }
             Transfer::Fill { to, word } => {
                 let pattern = Texel { words: [*word; 4], bytes: 4 }.repeated();
-                for_each_piece(workers, to.bytes & !3, |offset, bytes| {
-                    // SAFETY: the piece is inside the span, and is this job's alone.
-                    fill(unsafe { std::slice::from_raw_parts_mut(to.as_ptr().add(offset), bytes) }, &pattern);
-                });
+                for_each_piece(workers, to.slice(0, to.bytes & !3), |_, piece| fill(piece, &pattern));
             }
             Transfer::Copy(surfaces) => {
                 let [from, to] = &**surfaces;
-                // SAFETY: both surfaces have this row. It is moved, not borrowed, since the two may overlap.
-                for_each_row(workers, to, 1, |at| unsafe {
-                    std::ptr::copy(at.pointer(from), at.pointer(to), to.row_bytes());
-                });
+                for_each_row(workers, to, 1, |row| to.row(row).copy_from(from.row(row)));
             }
             Transfer::Clear(to, texel) => {
                 let pattern = texel.repeated();
-                // SAFETY: the row is this job's alone.
-                for_each_row(workers, to, 1, |at| fill(unsafe { row_mut(to, at) }, &pattern));
+                for_each_row(workers, to, 1, |row| fill(to.row(row), &pattern));
             }
             Transfer::Resolve(surfaces) => resolve(workers, &surfaces[0], &surfaces[1]),
             Transfer::Decode(surfaces) => decode(workers, &surfaces[0], &surfaces[1]),
@@ -68,46 +68,47 @@ impl Transfer {
     }
 }
 
-fn copy_bytes(workers: &Workers, from: u64, to: Span) {
-    // SAFETY: the caller has as many bytes at `from` as the span has.
-    for_each_piece(workers, to.bytes, |offset, bytes| unsafe {
-        std::ptr::copy((from as *const u8).add(offset), to.as_ptr().add(offset), bytes);
-    });
+fn copy_bytes(workers: &Workers, from: Span, to: Span) {
+    for_each_piece(workers, from, |offset, piece| to.slice(offset, piece.bytes).copy_from(piece));
 }
 
 /// The pattern's length is a multiple of every texel size.
-fn fill(bytes: &mut [u8], pattern: &[u8; 96]) {
+fn fill(span: Span, pattern: &[u8; 96]) {
+    // SAFETY: the slice lasts for this one write, which nothing races with by the span's contract.
+    let bytes = unsafe { span.as_bytes_mut() };
     let (whole, rest) = bytes.as_chunks_mut();
     whole.fill(*pattern);
     rest.copy_from_slice(&pattern[..rest.len()]);
 }
 
 fn resolve(workers: &Workers, from: &Surface, to: &Surface) {
-    for_each_row(workers, to, from.samples, |at| {
-        // SAFETY: both surfaces have this row, and they belong to different images.
-        let (samples, resolved) = unsafe {
-            let samples = (0..from.samples).map(|sample| row(from, rows::Row { sample, ..at }));
-            (samples.collect::<arrayvec::ArrayVec<_, 8>>(), row_mut(to, at))
-        };
-        from.format.resolve(&samples, resolved);
+    for_each_row(workers, to, from.samples, |row| {
+        // SAFETY: by the contract of the surfaces' spans, nothing writes the samples while they are read.
+        let samples = (0..from.samples).map(|sample| unsafe { from.row(Row { sample, ..row }).as_bytes() });
+        let samples: ArrayVec<_, 8> = samples.collect();
+        // SAFETY: by the same contract, nothing else touches the row while it is written.
+        from.format.resolve(&samples, unsafe { to.row(row).as_bytes_mut() });
     });
 }
 
 fn decode(workers: &Workers, blocks: &Surface, texels: &Surface) {
+    /// Decoding a row of blocks takes about this many times as long as copying it.
     const COST: u32 = 64;
     let format: &Format = blocks.format;
-    let block_row = (format.block[0] * texels.format.bytes) as usize;
-    for_each_row(workers, blocks, COST, |at| {
-        let top = at.y * format.block[1];
+    let [block_width, block_height] = [format.block[0], format.block[1]];
+    let decoded_row_bytes = (block_width * texels.format.bytes) as usize;
+    for_each_row(workers, blocks, COST, |row| {
+        let top = row.y * block_height;
         let mut decoded = [0; MAX_DECODED_BYTES];
-        // SAFETY: nothing writes the blocks meanwhile.
-        for (index, block) in unsafe { row(blocks, at) }.chunks_exact(format.bytes as usize).enumerate() {
+        // SAFETY: by the contract of the surface's span, nothing writes the blocks while they are read.
+        let encoded = unsafe { blocks.row(row).as_bytes() };
+        for (index, block) in encoded.chunks_exact(format.bytes as usize).enumerate() {
             format.decode_block(block, &mut decoded);
-            for (y, source) in (top..texels.extent[1].min(top + format.block[1])).zip(decoded.chunks(block_row)) {
+            for (y, source) in (top..top + block_height).zip(decoded.chunks(decoded_row_bytes)) {
+                let place = texels.row(Row { y, ..row }).slice((index * decoded_row_bytes) as u64, source.len() as u64);
                 // SAFETY: the rows that a row of blocks covers are this job's alone.
-                let rest = unsafe { &mut row_mut(texels, rows::Row { y, ..at })[index * block_row..] };
-                let bytes = rest.len().min(block_row);
-                rest[..bytes].copy_from_slice(&source[..bytes]);
+                let place = unsafe { place.as_bytes_mut() };
+                place.copy_from_slice(&source[..place.len()]);
             }
         }
     });

@@ -1,7 +1,7 @@
 //! Reduces the regions of Vulkan's commands to transfers. What lies outside an image is cut off.
 
 use super::Transfer;
-use crate::image::{Image, Surface};
+use crate::image::{Image, Surface, SurfaceLayout};
 use crate::span::Span;
 use ash::vk;
 
@@ -40,7 +40,8 @@ impl<'a> Region<'a> {
     fn levels(image: &'a Image, range: &vk::ImageSubresourceRange) -> impl Iterator<Item = Self> {
         let (first, count) =
             if image.info.is_3d() { (0, u32::MAX) } else { (range.base_array_layer, range.layer_count) };
-        let (offset, extent) = ([0, 0, first], [u32::MAX, u32::MAX, count]);
+        let offset = [0, 0, first];
+        let extent = [u32::MAX, u32::MAX, count];
         image.info.levels_of(range).map(move |level| Region { image, level, offset, extent })
     }
 
@@ -50,11 +51,11 @@ impl<'a> Region<'a> {
 
     /// Brings the decoded planes of a compressed image up to date.
     fn decodes(self) -> impl Iterator<Item = Transfer> {
-        self.image.decoded_surfaces(self.level).map(move |(format, texels)| {
-            let blocks = Surface { format, ..self.surface(vk::ImageAspectFlags::COLOR) };
+        self.image.decoded_surfaces(self.level).filter_map(move |(format, texels)| {
+            let blocks = self.surface(vk::ImageAspectFlags::COLOR).reinterpreted(format)?;
             let in_texels =
                 |[x, y, z]: [u32; 3]| [x.saturating_mul(format.block[0]), y.saturating_mul(format.block[1]), z];
-            Transfer::Decode(Box::new([blocks, texels.part(in_texels(self.offset), in_texels(blocks.extent))]))
+            Some(Transfer::Decode(Box::new([blocks, texels.part(in_texels(self.offset), in_texels(blocks.extent))])))
         })
     }
 }
@@ -77,16 +78,15 @@ fn in_buffer(buffer: Span, texels: Surface, copy: &vk::BufferImageCopy2) -> Opti
         1,
     ]);
     let buffer = buffer.slice(copy.buffer_offset, vk::WHOLE_SIZE);
-    // A pitch past the buffer's end is never stepped by, and capped it cannot overflow.
+    // A pitch that reaches past the buffer is either refused below or never stepped by, and capped it cannot overflow.
     let row_pitch = (u64::from(width) * u64::from(texels.format.bytes)).min(buffer.bytes);
     let slice_pitch = row_pitch.saturating_mul(height.into()).min(buffer.bytes);
-    let surface = Surface { address: buffer.address, row_pitch, slice_pitch, sample_pitch: 0, ..texels };
-    let needed = surface.last_texel()? - buffer.address + u64::from(texels.format.bytes);
-    if needed > buffer.bytes {
+    let layout = SurfaceLayout { address: 0, row_pitch, slice_pitch, sample_pitch: 0, ..*texels };
+    let needed = layout.last_texel()?.saturating_add(texels.format.bytes.into());
+    Surface::new(buffer, layout).or_else(|| {
         log::error!("a copy needs {needed} bytes of a buffer that has only {} after its offset", buffer.bytes);
-        return None;
-    }
-    Some(surface)
+        None
+    })
 }
 
 impl Transfer {

@@ -1,43 +1,17 @@
 //! Shares the rows of a surface, or the bytes of a span, among the workers.
 
-use crate::image::Surface;
+use crate::image::{Row, Surface};
+use crate::span::Span;
 use crate::workers::Workers;
 
 /// Moving less than this takes no longer than waking a worker.
 const PIECE_BYTES: u64 = 256 << 10;
 
-#[derive(Clone, Copy)]
-pub struct Row {
-    pub y: u32,
-    pub slice: u32,
-    pub sample: u32,
-}
-
-impl Row {
-    pub fn pointer(self, surface: &Surface) -> *mut u8 {
-        (surface.address_of([0, self.y, self.slice]) + u64::from(self.sample) * surface.sample_pitch) as *mut u8
-    }
-}
-
-/// # Safety
-/// The surface has the row, and nothing writes it meanwhile.
-pub unsafe fn row<'a>(surface: &Surface, at: Row) -> &'a [u8] {
-    // SAFETY: by the caller's word.
-    unsafe { std::slice::from_raw_parts(at.pointer(surface), surface.row_bytes()) }
-}
-
-/// # Safety
-/// The surface has the row, and nothing else uses it meanwhile.
-pub unsafe fn row_mut<'a>(surface: &Surface, at: Row) -> &'a mut [u8] {
-    // SAFETY: by the caller's word.
-    unsafe { std::slice::from_raw_parts_mut(at.pointer(surface), surface.row_bytes()) }
-}
-
-/// Gives `job` the offset and the length of each piece. Offsets are multiples of a large power of two.
-pub fn for_each_piece(workers: &Workers, bytes: u64, job: impl Fn(usize, usize) + Sync) {
-    workers.for_each(bytes.div_ceil(PIECE_BYTES) as usize, |_, piece| {
+/// Gives `job` each piece of a span, after the piece's offset, which is a multiple of a large power of two.
+pub fn for_each_piece(workers: &Workers, span: Span, job: impl Fn(u64, Span) + Sync) {
+    workers.for_each(span.bytes.div_ceil(PIECE_BYTES) as usize, |_, piece| {
         let offset = piece as u64 * PIECE_BYTES;
-        job(offset as usize, PIECE_BYTES.min(bytes - offset) as usize);
+        job(offset, span.slice(offset, PIECE_BYTES));
     });
 }
 

@@ -95,3 +95,22 @@ fn the_host_copies_rows_into_and_out_of_an_image() {
     unsafe { host.copy_image_to_memory(&copy.src_image_layout(vk::ImageLayout::GENERAL)) }.unwrap();
     assert_eq!(read, [9, 1, 2, 9, 3, 4]);
 }
+
+#[test]
+fn the_advertised_number_of_allocations_needs_few_mappings() {
+    in_child(&[], || {
+        let gpu = Gpu::unvalidated();
+        let mappings = || std::fs::read_to_string("/proc/self/maps").unwrap().lines().count();
+        let allocate = |index: u32| {
+            let info = vk::MemoryAllocateInfo::default().allocation_size([16, 200, 4096][index as usize % 3]);
+            unsafe { gpu.allocate_memory(&info, None) }.unwrap()
+        };
+        let all: Vec<_> = (0..gpu.instance.properties().limits.max_memory_allocation_count).map(allocate).collect();
+        // The system merges neighbouring mappings, until holes part them.
+        all.iter().step_by(2).for_each(|&memory| unsafe { gpu.free_memory(memory, None) });
+        assert!(mappings() < 5000, "{} mappings", mappings());
+        all.iter().skip(1).step_by(2).for_each(|&memory| unsafe { gpu.free_memory(memory, None) });
+        assert_eq!(heap(&gpu)[2], 0);
+        Vec::new()
+    });
+}

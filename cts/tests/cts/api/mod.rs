@@ -6,11 +6,14 @@
 mod commands;
 mod descriptors;
 mod device;
+mod device_group;
+mod fork;
+mod import;
 mod memory;
 mod objects;
 mod pipelines;
 mod resilience;
-mod sync;
+pub mod sync;
 
 use scoria_cts::*;
 

@@ -1,5 +1,6 @@
 //! What all objects have: allocation callbacks and private data.
 
+use crate::driver::Driver;
 use scoria_cts::*;
 use std::alloc::{self, Layout};
 use std::collections::HashMap;
@@ -40,16 +41,50 @@ unsafe extern "system" fn free(ration: *mut c_void, memory: *mut c_void) {
     unsafe { alloc::dealloc(memory.cast(), (*ration.cast::<Ration>()).live.remove(&memory).unwrap()) }
 }
 
+fn callbacks(ration: *mut Ration) -> vk::AllocationCallbacks<'static> {
+    vk::AllocationCallbacks::default()
+        .user_data(ration.cast())
+        .pfn_allocation(Some(allocate))
+        .pfn_reallocation(Some(reallocate))
+        .pfn_free(Some(free))
+}
+
+#[test]
+fn an_object_without_an_allocator_takes_its_devices_or_else_its_instances() {
+    let mut rations = [(); 2].map(|()| Ration { left: usize::MAX, live: HashMap::new() });
+    let [of_instance, of_device] = rations.each_mut().map(std::ptr::from_mut);
+    let [instance_callbacks, device_callbacks] = [of_instance, of_device].map(callbacks);
+    let driver = Driver::load();
+    let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
+    let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues);
+    unsafe {
+        let live = || [(*of_instance).live.len(), (*of_device).live.len()];
+        let instance = driver.entry.create_instance(&Default::default(), Some(&instance_callbacks)).unwrap();
+        let physical = instance.enumerate_physical_devices().unwrap()[0];
+        for (given, used) in [(None, 0), (Some(&device_callbacks), 1)] {
+            let device = instance.create_device(physical, &info, given).unwrap();
+            let mut expected = live();
+            let fence = device.create_fence(&Default::default(), None).unwrap();
+            let pool = device.create_command_pool(&Default::default(), None).unwrap();
+            let one = vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
+            device.allocate_command_buffers(&one).unwrap();
+            expected[used] += 3;
+            assert_eq!(live(), expected);
+            device.destroy_command_pool(pool, None);
+            device.destroy_fence(fence, None);
+            device.destroy_device(given);
+        }
+        instance.destroy_instance(Some(&instance_callbacks));
+        assert_eq!(live(), [0, 0]);
+    }
+}
+
 #[test]
 fn a_failing_allocator_gives_an_error_and_gets_everything_back() {
     let gpu = Gpu::new();
     let outcomes = [0, 1, 3, 4].map(|left| unsafe {
         let mut ration = Ration { left, live: HashMap::new() };
-        let callbacks = vk::AllocationCallbacks::default()
-            .user_data((&raw mut ration).cast())
-            .pfn_allocation(Some(allocate))
-            .pfn_reallocation(Some(reallocate))
-            .pfn_free(Some(free));
+        let callbacks = callbacks(&raw mut ration);
         let outcome = gpu.create_command_pool(&Default::default(), Some(&callbacks)).and_then(|pool| {
             let three = vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(3);
             let buffers = gpu.allocate_command_buffers(&three);

@@ -7,13 +7,13 @@ use std::time::{Duration, Instant};
 /// Long enough for a queue to do what it should not.
 const A_MOMENT: u64 = 20_000_000;
 
-fn timeline(gpu: &Gpu, value: u64) -> vk::Semaphore {
+pub fn timeline(gpu: &Gpu, value: u64) -> vk::Semaphore {
     let mut kind =
         vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE).initial_value(value);
     gpu.keep(unsafe { gpu.create_semaphore(&vk::SemaphoreCreateInfo::default().push_next(&mut kind), None) })
 }
 
-fn at(semaphore: vk::Semaphore, value: u64) -> [vk::SemaphoreSubmitInfo<'static>; 1] {
+pub fn at(semaphore: vk::Semaphore, value: u64) -> [vk::SemaphoreSubmitInfo<'static>; 1] {
     [vk::SemaphoreSubmitInfo::default()
         .semaphore(semaphore)
         .value(value)
@@ -129,4 +129,68 @@ fn calibrated_timestamps_bracket_those_of_the_queue() {
         gpu.get_query_pool_results(pool, 0, &mut during, vk::QueryResultFlags::TYPE_64).unwrap();
     }
     assert!([before, during[0], now()].is_sorted());
+}
+
+#[test]
+fn a_binary_wait_takes_only_its_own_signal() {
+    let instance = Instance::unvalidated();
+    let device = plain_device(&instance, instance.physical, 3).unwrap();
+    unsafe {
+        let [signaller, held, eager] = [0, 1, 2].map(|index| device.get_device_queue(0, index));
+        let [gate, contested] = [(); 2].map(|()| [device.create_semaphore(&Default::default(), None).unwrap()]);
+        let fence = device.create_fence(&Default::default(), None).unwrap();
+        let signal = |semaphores| vk::SubmitInfo::default().signal_semaphores(semaphores);
+        let stages = [vk::PipelineStageFlags::ALL_COMMANDS];
+        let wait = |semaphores| vk::SubmitInfo::default().wait_dst_stage_mask(&stages).wait_semaphores(semaphores);
+
+        // The first signal belongs to the queue that is held up, which then signals again for the other.
+        device.queue_submit(signaller, &[signal(&contested)], vk::Fence::null()).unwrap();
+        device.queue_submit(held, &[wait(&gate), wait(&contested), signal(&contested)], vk::Fence::null()).unwrap();
+        device.queue_submit(eager, &[wait(&contested)], fence).unwrap();
+        assert_eq!(device.wait_for_fences(&[fence], true, 5 * A_MOMENT), Err(vk::Result::TIMEOUT));
+        device.queue_submit(signaller, &[signal(&gate)], vk::Fence::null()).unwrap();
+        assert_eq!(device.wait_for_fences(&[fence], true, u64::MAX), Ok(()));
+
+        device.device_wait_idle().unwrap();
+        [gate, contested].into_iter().for_each(|[semaphore]| device.destroy_semaphore(semaphore, None));
+        device.destroy_fence(fence, None);
+        device.destroy_device(None);
+    }
+}
+
+/// How often this thread has gone to sleep.
+fn sleeps() -> i64 {
+    let mut usage = unsafe { std::mem::zeroed() };
+    assert_eq!(unsafe { libc::getrusage(libc::RUSAGE_THREAD, &mut usage) }, 0);
+    usage.ru_nvcsw
+}
+
+#[test]
+fn polling_never_sleeps_while_a_queue_works() {
+    let gpu = Gpu::unvalidated();
+    let [started, release] = [(); 2].map(|()| gpu.keep(unsafe { gpu.create_event(&Default::default(), None) }));
+    let fence = gpu.fence();
+    let semaphores = [timeline(&gpu, 0)];
+    let reached = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&[1]);
+    let all = vk::PipelineStageFlags::ALL_COMMANDS;
+    unsafe {
+        let buffers = [gpu.record(|commands| {
+            gpu.cmd_set_event(commands.handle, started, all);
+            gpu.cmd_wait_events(commands.handle, &[release], vk::PipelineStageFlags::HOST, all, &[], &[], &[]);
+        })];
+        gpu.queue_submit(*gpu.queue(), &[vk::SubmitInfo::default().command_buffers(&buffers)], fence).unwrap();
+        while gpu.get_event_status(started) == Ok(false) {}
+        let polls: [&dyn Fn() -> bool; 4] = [
+            &|| gpu.get_fence_status(fence) == Ok(false),
+            &|| gpu.wait_for_fences(&[fence], true, 0) == Err(vk::Result::TIMEOUT),
+            &|| gpu.get_event_status(release) == Ok(false),
+            &|| gpu.wait_semaphores(&reached, 0) == Err(vk::Result::TIMEOUT),
+        ];
+        let before = sleeps();
+        let all_unready = polls.iter().all(|is_unready| (0..300).all(|_| is_unready()));
+        let slept = sleeps() - before;
+        gpu.set_event(release).unwrap();
+        // A page fault may also put the thread to sleep.
+        assert!(all_unready && slept < 30, "1,200 polls slept {slept} times");
+    }
 }

@@ -46,3 +46,40 @@ fn a_workgroup_may_wait_for_the_one_before() {
         }";
     check(source, &[0], [3000, 1, 1], &(2..3002).collect::<Vec<_>>());
 }
+
+#[test]
+fn a_row_of_workgroups_may_be_as_long_as_a_signed_integer() {
+    const GROUPS: u32 = 3_000_000;
+    let gpu = Gpu::new();
+    let longest = gpu.instance.properties().limits.max_compute_work_group_count[0];
+    assert_eq!(longest, i32::MAX as u32);
+    let totals = gpu.zeroed::<u32>(3);
+    let shader = Shader::compute(
+        "layout(local_size_x = 2) in;
+         layout(binding = 0) buffer Totals { uint count, sum, last; };
+         void main() {
+             if (gl_WorkGroupID.x % 1000 != 999 && gl_WorkGroupID.x < 0x7fff0000) return;
+             atomicAdd(count, 1);
+             atomicAdd(sum, gl_WorkGroupID.x);
+             atomicMax(last, gl_GlobalInvocationID.x);
+         }",
+    );
+    gpu.compute(&shader, &[totals.storage()], [GROUPS, 1, 1]);
+    let sum = (999..GROUPS).step_by(1000).fold(0u32, |sum, group| sum.wrapping_add(2 * group));
+    assert_eq!(totals.read::<u32>(), [2 * GROUPS / 1000, sum, 2 * GROUPS - 1]);
+
+    totals.write(&[0u32; 3]);
+    let stage = |stages: &[vk::PipelineShaderStageCreateInfo], layout| {
+        let info = vk::ComputePipelineCreateInfo::default().flags(vk::PipelineCreateFlags::DISPATCH_BASE);
+        // SAFETY: the structures outlive the call.
+        unsafe { gpu.create_compute_pipelines(Default::default(), &[info.stage(stages[0]).layout(layout)], None) }
+    };
+    let bindings = gpu.bindings(&[totals.storage()]);
+    let handle = gpu.keep(gpu.with_stages(&[shader], |stages| Ok(stage(stages, bindings.layout).unwrap()[0])));
+    gpu.run(|commands| {
+        commands.bind(&Pipeline { handle, bind_point: vk::PipelineBindPoint::COMPUTE, bindings });
+        // SAFETY: the command buffer is being recorded.
+        unsafe { gpu.cmd_dispatch_base(commands.handle, longest - 5, 0, 0, 5, 1, 1) };
+    });
+    assert_eq!([0, 2].map(|word| totals.read::<u32>()[word]), [10, 2 * longest - 1]);
+}

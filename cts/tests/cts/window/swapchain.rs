@@ -37,6 +37,26 @@ impl<'a> Surface<'a> {
         unsafe { self.api.get_physical_device_surface_capabilities(self.gpu.instance.physical, self.handle) }
     }
 
+    /// Whether every query says that the surface is lost.
+    pub fn is_lost(&self) -> bool {
+        let instance = &self.gpu.instance;
+        let newer = khr::get_surface_capabilities2::Instance::new(&instance.entry, instance);
+        let groups = khr::swapchain::Device::new(instance, self.gpu);
+        let info = vk::PhysicalDeviceSurfaceInfo2KHR::default().surface(self.handle);
+        // SAFETY: the surface belongs to the instance.
+        let errors = unsafe {
+            [
+                self.capabilities().err(),
+                self.api.get_physical_device_surface_support(instance.physical, 0, self.handle).err(),
+                self.api.get_physical_device_surface_formats(instance.physical, self.handle).err(),
+                self.api.get_physical_device_surface_present_modes(instance.physical, self.handle).err(),
+                newer.get_physical_device_surface_formats2_len(instance.physical, &info).err(),
+                groups.get_device_group_surface_present_modes(self.handle).err(),
+            ]
+        };
+        errors == [Some(vk::Result::ERROR_SURFACE_LOST_KHR); 6]
+    }
+
     pub fn swapchain_info(&self, width: u32, height: u32) -> vk::SwapchainCreateInfoKHR<'static> {
         vk::SwapchainCreateInfoKHR::default()
             .surface(self.handle)

@@ -58,6 +58,17 @@ impl Weston {
         Connection::from_socket(eventually("Weston", || UnixStream::connect(self.directory.join(SOCKET)).ok())).unwrap()
     }
 
+    /// Runs `body` while the compositor is stopped.
+    fn while_stopped<T>(&self, body: impl FnOnce() -> T) -> T {
+        let id = self.process.as_ref().unwrap().0.id() as i32;
+        // SAFETY: the process has not been waited for, so the ID is still its own.
+        let send = |signal| assert_eq!(unsafe { libc::kill(id, signal) }, 0);
+        send(libc::SIGSTOP);
+        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(body));
+        send(libc::SIGCONT);
+        outcome.unwrap()
+    }
+
     /// The red, green and blue of each pixel.
     fn screenshot(&self) -> Vec<[u8; 3]> {
         let directory = scratch_dir("screenshot");
@@ -149,4 +160,48 @@ fn a_lost_compositor_loses_the_surface() {
     drop(weston);
     assert_eq!(swapchain.show(1), Err(vk::Result::ERROR_SURFACE_LOST_KHR));
     assert_eq!(swapchain.acquire(0), Err(vk::Result::ERROR_SURFACE_LOST_KHR));
+    assert!(surface.is_lost());
+}
+
+#[test]
+fn a_stopped_compositor_holds_up_no_call_for_ever() {
+    let gpu = Gpu::new();
+    let weston = Weston::start("stopped");
+    let connection = weston.connect();
+    let surface = hidden_surface(&gpu, &connection);
+    let old = surface.swapchain(&surface.swapchain_info(16, 16));
+    let new = weston.while_stopped(|| {
+        (0..2).for_each(|frame| assert_eq!(old.show(frame), Ok(false)));
+        let new = surface.swapchain(&surface.swapchain_info(8, 8).old_swapchain(old.handle));
+        drop(old);
+        assert_eq!(new.show(2), Ok(false));
+        new
+    });
+    assert_eq!(new.show(3), Ok(false));
+    connection.roundtrip().expect("the compositor saw a protocol error");
+}
+
+#[test]
+fn a_present_returns_before_the_host_lets_its_frame_be_drawn() {
+    let gpu = Gpu::unvalidated();
+    let weston = Weston::start("later");
+    let connection = weston.connect();
+    let surface = hidden_surface(&gpu, &connection);
+    let swapchain = surface.swapchain(&surface.swapchain_info(16, 16).min_image_count(2));
+    let indices = [(); 2].map(|()| swapchain.acquire(0).unwrap().0);
+    let gate = crate::api::sync::timeline(&gpu, 0);
+    let drawn = [gpu.semaphore()];
+    let waits = crate::api::sync::at(gate, 1);
+    let signals = crate::api::sync::at(drawn[0], 0);
+    let draw = vk::SubmitInfo2::default().wait_semaphore_infos(&waits).signal_semaphore_infos(&signals);
+    let swapchains = [swapchain.handle];
+    let info = vk::PresentInfoKHR::default().wait_semaphores(&drawn).swapchains(&swapchains);
+    // SAFETY: the image is acquired, and the queue is locked for each call.
+    unsafe {
+        gpu.queue_submit2(*gpu.queue(), &[draw], vk::Fence::null()).unwrap();
+        assert_eq!(swapchain.api.queue_present(*gpu.queue(), &info.image_indices(&indices[..1])), Ok(false));
+        assert_eq!(swapchain.acquire(0), Err(vk::Result::NOT_READY));
+        gpu.signal_semaphore(&vk::SemaphoreSignalInfo::default().semaphore(gate).value(1)).unwrap();
+    }
+    assert_eq!(swapchain.acquire(u64::MAX), Ok((indices[0], false)));
 }

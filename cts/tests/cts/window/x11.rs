@@ -6,7 +6,9 @@ use std::process::{Command, Stdio};
 
 use super::Process;
 use super::swapchain::{Surface, pattern};
+use crate::driver::Driver;
 use ash::khr;
+use ash::vk::Handle;
 use scoria_cts::*;
 use x11rb::connection::Connection;
 use x11rb::protocol::xproto::{ConfigureWindowAux, ConnectionExt, ImageFormat, WindowClass};
@@ -27,8 +29,13 @@ struct Window {
 
 impl Window {
     fn open(server_options: &[&str]) -> Window {
+        Window::with_depth(24, server_options)
+    }
+
+    fn with_depth(depth: u8, server_options: &[&str]) -> Window {
         let mut command = Command::new("Xvfb");
-        command.args(["-displayfd", "1", "-nolisten", "tcp", "-extension", "GLX", "-screen", "0", "400x200x24"]);
+        command.args(["-displayfd", "1", "-nolisten", "tcp", "-extension", "GLX"]);
+        command.args(["-screen", "0", &format!("400x200x{depth}")]);
         let mut server =
             Process(command.args(server_options).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
         let number = BufReader::new(server.0.stdout.take().unwrap()).lines().next().expect("Xvfb did not start");
@@ -123,7 +130,7 @@ fn a_closed_window_loses_the_surface_and_sends_the_program_no_error() {
     assert!(matches!(swapchain.present(index), Ok(false) | Err(LOST)));
     assert_eq!(swapchain.acquire(0), Err(LOST));
     drop(swapchain);
-    assert_eq!(surface.capabilities().err(), Some(LOST));
+    assert!(surface.is_lost());
     assert!(window.connection.poll_for_event().unwrap().is_none());
 }
 
@@ -136,5 +143,63 @@ fn a_lost_server_loses_the_surface() {
     assert_eq!(swapchain.show(0), Ok(false));
     drop(server);
     assert_eq!(swapchain.show(1), Err(LOST));
-    assert_eq!(surface.capabilities().err(), Some(LOST));
+    assert!(surface.is_lost());
+}
+
+#[test]
+fn windows_of_depth_16_and_30_get_the_nearest_colours() {
+    // An odd width pads the rows of 16-bit pixels.
+    const ODD_WIDTH: u32 = 255;
+    let gpu = Gpu::new();
+    for (depth, pixel_bytes, channel_bits) in [(16, 2, [5, 6, 5]), (30, 4, [10; 3])] {
+        let window = Window::with_depth(depth, &[]);
+        window.connection.configure_window(window.id, &ConfigureWindowAux::new().width(ODD_WIDTH)).unwrap();
+        let surface = window.surface(&gpu);
+        assert_eq!(surface.swapchain(&surface.swapchain_info(ODD_WIDTH, HEIGHT)).show(200), Ok(false));
+        let [width, height] = [ODD_WIDTH as u16, HEIGHT as u16];
+        let request = window.connection.get_image(ImageFormat::Z_PIXMAP, window.id, 0, 0, width, height, !0);
+        let data = request.unwrap().reply().unwrap().data;
+        let rows = data.chunks(data.len() / HEIGHT as usize);
+        let pixels = rows.flat_map(|row| row.chunks(pixel_bytes).take(ODD_WIDTH as usize));
+        for (pixel, color) in pixels.zip(pattern(ODD_WIDTH, HEIGHT, 200)) {
+            let mut bits = pixel.iter().rev().fold(0, |bits, &byte| bits << 8 | u32::from(byte));
+            for (width, value) in channel_bits.into_iter().zip(color) {
+                let brightest = (1 << width) - 1;
+                assert_eq!(bits & brightest, (f64::from(value) / 255.0 * f64::from(brightest)).round() as u32);
+                bits >>= width;
+            }
+        }
+    }
+}
+
+#[test]
+fn a_surface_that_the_loader_made_is_read_as_the_loaders() {
+    /// `VkIcdSurfaceXcb` of `vk_icd.h`.
+    #[repr(C)]
+    struct Record {
+        platform: u32,
+        connection: *mut c_void,
+        window: u32,
+    }
+    const XCB: u32 = 3;
+    const DISPLAY: u32 = 8;
+    let window = Window::open(&[]);
+    let connection = window.connection.get_raw_xcb_connection();
+    let records = [XCB, DISPLAY].map(|platform| Record { platform, connection, window: window.id });
+    let [ours, foreign] = records.each_ref().map(|record| vk::SurfaceKHR::from_raw(std::ptr::from_ref(record) as u64));
+    let driver = Driver::load();
+    let extensions = [khr::surface::NAME.as_ptr()];
+    // SAFETY: the records outlive the calls, as the loader's do.
+    unsafe {
+        let info = vk::InstanceCreateInfo::default().enabled_extension_names(&extensions);
+        let instance = driver.entry.create_instance(&info, None).unwrap();
+        let physical = instance.enumerate_physical_devices().unwrap()[0];
+        let api = khr::surface::Instance::new(&driver.entry, &instance);
+        let support = [ours, foreign].map(|surface| api.get_physical_device_surface_support(physical, 0, surface));
+        assert_eq!(support, [Ok(true), Ok(false)]);
+        let capabilities = api.get_physical_device_surface_capabilities(physical, ours).unwrap();
+        assert_eq!(capabilities.current_extent, vk::Extent2D { width: WIDTH, height: HEIGHT });
+        assert_eq!(api.get_physical_device_surface_formats(physical, foreign), Err(LOST));
+        instance.destroy_instance(None);
+    }
 }

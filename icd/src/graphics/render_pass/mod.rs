@@ -3,13 +3,13 @@
 mod description;
 mod plan;
 
-use super::record;
-use super::rendering::{GRANULARITY, view};
+use super::recording::record;
+use super::rendering::{GRANULARITY, render_area, view};
 use crate::ffi::{Group, Handle, create, entry_points, find, object, slice};
 use ash::vk;
 use description::Description;
-pub use plan::Target;
-use plan::{RenderPass, Step};
+pub use plan::AttachmentUse;
+use plan::{PlannedRendering, RenderPass};
 use scoria_runtime::graphics::Command;
 use scoria_runtime::raster::{Attachment, Rendering};
 
@@ -57,18 +57,18 @@ unsafe fn begin(commands: vk::CommandBuffer, info: &vk::RenderPassBeginInfo) {
         _ => &framebuffer.views,
     };
     let view = |attachment: usize| view(*views.get(attachment)?);
-    let attachment = |target: &Option<Target>| {
-        let Target { attachment, load, store, resolve, .. } = (*target)?;
+    let attachment = |target: &Option<AttachmentUse>| {
+        let AttachmentUse { attachment, load, store, resolve, .. } = (*target)?;
         let clear_value = || slice(info.p_clear_values, info.clear_value_count).get(attachment).copied();
         let clear = (load == vk::AttachmentLoadOp::CLEAR).then(clear_value).flatten().unwrap_or_default();
         let resolve = resolve.and_then(|(destination, mode)| Some((view(destination)?, mode)));
         Some(Attachment { view: view(attachment)?, load, store, clear, resolve })
     };
-    let rendering = |step: &Step| Rendering {
+    let rendering = |step: &PlannedRendering| Rendering {
         colors: step.colors.iter().map(attachment).collect(),
         depth: attachment(&step.depth),
         stencil: attachment(&step.stencil),
-        area: info.render_area,
+        area: render_area(info.render_area, info.p_next),
         layers: framebuffer.layers,
         view_mask: step.view_mask,
     };

@@ -13,22 +13,22 @@ pub struct RenderPass {
 
 pub struct Subpass {
     /// Empty passes, for the clears that `draws` cannot do: those of input attachments, or of only some views.
-    pub clears: Vec<Step>,
-    pub draws: Step,
+    pub clears: Vec<PlannedRendering>,
+    pub draws: PlannedRendering,
 }
 
 /// A pass of dynamic rendering, whose views are yet to come from a framebuffer.
 #[derive(Default)]
-pub struct Step {
+pub struct PlannedRendering {
     pub view_mask: u32,
-    pub colors: Vec<Option<Target>>,
-    pub depth: Option<Target>,
-    pub stencil: Option<Target>,
+    pub colors: Vec<Option<AttachmentUse>>,
+    pub depth: Option<AttachmentUse>,
+    pub stencil: Option<AttachmentUse>,
 }
 
 /// One aspect of an attachment.
 #[derive(Clone, Copy)]
-pub struct Target {
+pub struct AttachmentUse {
     pub attachment: usize,
     pub format: vk::Format,
     pub load: Load,
@@ -77,15 +77,15 @@ impl Planner<'_> {
             let is_integer = Format::of(target.format)?.numeric.is_integer();
             let mode = if is_integer { vk::ResolveModeFlags::SAMPLE_ZERO } else { vk::ResolveModeFlags::AVERAGE };
             let destination = subpass.resolves.get(slot).copied().flatten();
-            Some(Target { resolve: destination.map(|destination| (destination, mode)), ..target })
+            Some(AttachmentUse { resolve: destination.map(|destination| (destination, mode)), ..target })
         };
         let depth_or_stencil = |aspect, mode| {
             let destination = subpass.depth_stencil_resolve.filter(|_| mode != vk::ResolveModeFlags::NONE);
             let destination = destination.filter(|&destination| self.has(destination, aspect));
             let target = self.target(subpass.depth_stencil?, aspect, index, views)?;
-            Some(Target { resolve: destination.map(|destination| (destination, mode)), ..target })
+            Some(AttachmentUse { resolve: destination.map(|destination| (destination, mode)), ..target })
         };
-        let draws = Step {
+        let draws = PlannedRendering {
             view_mask: subpass.view_mask,
             colors: subpass.colors.iter().enumerate().map(color).collect(),
             depth: depth_or_stencil(Aspect::DEPTH, subpass.depth_mode),
@@ -100,16 +100,22 @@ impl Planner<'_> {
     }
 
     /// An aspect with the operations that it is described with, if the attachment has it.
-    fn described(&self, attachment: usize, aspect: Aspect) -> Option<Target> {
+    fn described(&self, attachment: usize, aspect: Aspect) -> Option<AttachmentUse> {
         let info = &self.attachments[attachment];
         let (load, store) = match aspect {
             Aspect::STENCIL => (info.stencil_load_op, info.stencil_store_op),
             _ => (info.load_op, info.store_op),
         };
-        self.has(attachment, aspect).then_some(Target { attachment, format: info.format, load, store, resolve: None })
+        self.has(attachment, aspect).then_some(AttachmentUse {
+            attachment,
+            format: info.format,
+            load,
+            store,
+            resolve: None,
+        })
     }
 
-    fn target(&self, attachment: usize, aspect: Aspect, subpass: usize, views: u32) -> Option<Target> {
+    fn target(&self, attachment: usize, aspect: Aspect, subpass: usize, views: u32) -> Option<AttachmentUse> {
         let mut target = self.described(attachment, aspect)?;
         let aliases = self.attachments[attachment].flags.contains(vk::AttachmentDescriptionFlags::MAY_ALIAS);
         if self.loaded_views[attachment] & views != 0 || target.load == Load::NONE_KHR {
@@ -122,12 +128,12 @@ impl Planner<'_> {
     }
 
     /// A pass that only clears an attachment, if it has an aspect that asks for that.
-    fn clear(&self, attachment: usize, view_mask: u32) -> Option<Step> {
+    fn clear(&self, attachment: usize, view_mask: u32) -> Option<PlannedRendering> {
         let cleared = |aspect| {
             let target = self.described(attachment, aspect).filter(|target| target.load == Load::CLEAR)?;
-            Some(Target { store: Store::STORE, ..target })
+            Some(AttachmentUse { store: Store::STORE, ..target })
         };
         let [color, depth, stencil] = [Aspect::COLOR, Aspect::DEPTH, Aspect::STENCIL].map(cleared);
-        color.or(depth).or(stencil).map(|_| Step { view_mask, colors: vec![color], depth, stencil })
+        color.or(depth).or(stencil).map(|_| PlannedRendering { view_mask, colors: vec![color], depth, stencil })
     }
 }

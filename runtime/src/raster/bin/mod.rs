@@ -76,6 +76,7 @@ impl<'a> Binner<'a> {
                     let queued = &scene.draws[draw as usize];
                     let parameters = std::ptr::from_ref(&scene.state(queued).viewports[0].projection) as u64;
                     let (input, resources) = (scene.input(queued), queued.draw.resources);
+                    let view = if queued.draw.raster.fixed.view_index_is_zero { 0 } else { view };
                     let draw = geometry::Draw { input, resources, view, parameters };
                     let capture = capture.as_deref_mut();
                     // SAFETY: the input and the piece came from this pipeline, the scene holds the parameters, and

@@ -1,6 +1,6 @@
 //! One attachment's part of a tile, in quad order, and its ways to and from the image.
 
-use crate::image::Surface;
+use crate::image::{Row, Surface};
 use crate::raster::rect::Rect;
 use crate::raster::target::Plane;
 use arrayvec::ArrayVec;
@@ -117,7 +117,7 @@ impl Buffer {
 /// Leaves `vectors` spoiled.
 fn resolve(vectors: &mut [i32x4], from: &Surface, to: &Surface, mode: vk::ResolveModeFlags, region: Region) {
     let samples = from.samples as usize;
-    let to = Surface { samples: 1, ..*to };
+    let to = to.first_sample();
     match mode {
         vk::ResolveModeFlags::MIN if from.format.words() == 1 => {
             reduce(vectors, samples, |quad| quad.iter().fold(quad[0], |least, &sample| least.min(sample)));
@@ -190,11 +190,11 @@ fn rows(surface: &Surface, rect: Rect) -> impl Iterator<Item = (i32, usize)> + u
 }
 
 fn image_row<'a>(surface: &Surface, region: Region, y: i32, sample: usize) -> &'a mut [u8] {
-    let first = surface.address_of([region.rect.min[0] as u32, y as u32, region.layer]);
-    let bytes = region.rect.length(0) * surface.format.bytes as usize;
-    // SAFETY: the target keeps regions inside every surface, whose memory is alive by the crate's contract, and only
-    // the worker that has claimed a tile touches its rows.
-    unsafe { std::slice::from_raw_parts_mut((first + sample as u64 * surface.sample_pitch) as *mut u8, bytes) }
+    let texel_bytes = u64::from(surface.format.bytes);
+    let row = surface.row(Row { y: y as u32, slice: region.layer, sample: sample as u32 });
+    let texels = row.slice(region.rect.min[0] as u64 * texel_bytes, region.rect.length(0) as u64 * texel_bytes);
+    // SAFETY: only the worker that has claimed a tile touches its rows, and it holds one at a time.
+    unsafe { texels.as_bytes_mut() }
 }
 
 /// Copies between a row of texels and its places in a buffer.

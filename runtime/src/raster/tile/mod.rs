@@ -309,7 +309,11 @@ impl<'a> Renderer<'a> {
             blend_constants: state.blend_constants,
             corner: self.corner.map(|pixel| pixel as f32),
             layer: self.region.layer,
-            view: if scene.target.view_mask == 0 { 0 } else { self.region.layer },
+            view: if scene.target.view_mask == 0 || draw.raster.fixed.view_index_is_zero {
+                0
+            } else {
+                self.region.layer
+            },
             ..Job::default()
         };
         let Scratch { buffers: [.., depth, stencil], fragments, primitives, lists, .. } = self.scratch;

@@ -1,0 +1,14 @@
+//! What the commands that draw have in common.
+
+use crate::ffi::Handle;
+use ash::vk;
+use scoria_runtime::{command, graphics};
+
+pub unsafe fn record(commands: vk::CommandBuffer, command: graphics::Command) {
+    commands.get_mut().push(command::Command::Graphics(command));
+}
+
+/// Sets consecutive items of a numbered list. Those past the device's limit are dropped.
+pub fn place<T>(list: &mut [T], first: u32, items: impl IntoIterator<Item = T>) {
+    list.iter_mut().skip(first as usize).zip(items).for_each(|(place, item)| *place = item);
+}
