@@ -48,7 +48,8 @@ impl Scope {
 }
 
 pub fn install(scope: &Scope) -> Result<()> {
-    let (driver, path) = (Driver::locate()?, scope.manifest()?);
+    let driver = Driver::locate()?;
+    let path = scope.manifest()?;
     let mut manifest = driver::read_manifest(&driver.manifest())?;
     let library = manifest.pointer_mut("/ICD/library_path").context("the driver's own manifest is damaged")?;
     *library = driver.library().to_str().context("a manifest cannot hold a path that is not UTF-8")?.into();

@@ -45,7 +45,7 @@ impl Instance {
     }
 
     /// An instance on the first device that this loader sees.
-    pub fn open(entry: ash::Entry, validate: bool) -> Self {
+    fn open(entry: ash::Entry, validate: bool) -> Self {
         let validation_errors = Box::<Errors>::default();
         let layers: &[_] = if validate { &[c"VK_LAYER_KHRONOS_validation".as_ptr()] } else { &[] };
         let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);

@@ -12,7 +12,8 @@ fn when(condition: bool, features: Features) -> Features {
 
 impl Format {
     pub fn image_features(&self, tiling: vk::ImageTiling) -> Features {
-        // The host could write linear blocks behind the back of their decoded copy.
+        // Compressed images are sampled from a decoded copy. The host can write a linear image through a mapping, which
+        // would leave that copy stale.
         let tiling_fits =
             tiling == vk::ImageTiling::OPTIMAL || tiling == vk::ImageTiling::LINEAR && self.is_plain_color();
         if self.is_scaled() || !tiling_fits {

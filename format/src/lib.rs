@@ -198,8 +198,8 @@ impl Format {
         self.numeric.is_signed() == other.numeric.is_signed() && self.decoded().bytes == other.decoded().bytes
     }
 
-    /// The compressed format that reads the same blocks, but needs a decoding of its own.
-    pub fn twin(&'static self) -> Option<&'static Format> {
+    /// The other compressed format that a view may read these blocks as, if it decodes them differently.
+    pub fn alternate_decoding(&'static self) -> Option<&'static Format> {
         let Kind::Compressed(codec, _) = self.kind else { return None };
         Format::all().iter().find(|other| {
             matches!(other.kind, Kind::Compressed(other, _) if other == codec)

@@ -83,7 +83,8 @@ mod tests {
 
     #[test]
     fn samples_are_averaged_as_linear_values() {
-        let (black, white): (&[u8], &[u8]) = (&[0, 0, 0, 0], &[255, 255, 0, 255]);
+        let black: &[u8] = &[0, 0, 0, 0];
+        let white: &[u8] = &[255, 255, 0, 255];
         let cases = [
             (vk::Format::R8G8B8A8_UNORM, [128, 128, 0, 128]),
             (vk::Format::R8G8B8A8_SRGB, [188, 188, 0, 128]),

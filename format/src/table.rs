@@ -102,17 +102,22 @@ formats! {
 /// Reads a name such as `B8G8R8A8_SRGB` or `X8_D24_UNORM_PACK32`.
 const fn plain(vk: vk::Format, name: &[u8]) -> Format {
     let mut channels = [None; 4];
-    let (mut kind, mut total, mut at) = (Kind::Color, 0, 0);
+    let mut kind = Kind::Color;
+    let mut total = 0;
+    let mut at = 0;
     while name[at + 1].is_ascii_digit() {
         let (bits, end) = number(name, at + 1);
         let channel = Some(Channel { offset: total, bits });
         match name[at] {
-            b'R' => channels[0] = channel,
+            b'R' | b'D' | b'S' => channels[0] = channel,
             b'G' => channels[1] = channel,
             b'B' => channels[2] = channel,
             b'A' => channels[3] = channel,
-            b'D' => (channels[0], kind) = (channel, Kind::Depth),
-            b'S' => (channels[0], kind) = (channel, Kind::Stencil),
+            _ => {}
+        }
+        match name[at] {
+            b'D' => kind = Kind::Depth,
+            b'S' => kind = Kind::Stencil,
             b'E' => kind = Kind::SharedExponent,
             _ => {}
         }
@@ -177,12 +182,18 @@ const fn number(text: &[u8], mut at: usize) -> (u32, usize) {
 
 /// Where the first occurrence of `word` ends.
 const fn find(text: &[u8], word: &[u8]) -> Option<usize> {
-    let (mut start, mut matched) = (0, 0);
+    let mut start = 0;
+    let mut matched = 0;
     while start + word.len() <= text.len() {
         if matched == word.len() {
             return Some(start + matched);
         }
-        (start, matched) = if text[start + matched] == word[matched] { (start, matched + 1) } else { (start + 1, 0) };
+        if text[start + matched] == word[matched] {
+            matched += 1;
+        } else {
+            start += 1;
+            matched = 0;
+        }
     }
     None
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-/// Going to sleep and waking takes longer than a small submission runs.
+/// A wait spins for this long before it sleeps, since sleeping and waking take longer than a small submission runs.
 const SPIN_TIME: Duration = Duration::from_micros(50);
 
 /// A fence or an event.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use super::Report;
+use super::report::Report;
 use crate::driver::{self, DISABLE_FILTER, DRIVER_LISTS, EXTRA_DRIVERS, MANIFEST, SELECT_FILTER};
 use crate::register::{MANIFEST_DIRECTORY, user_directory};
 

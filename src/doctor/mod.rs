@@ -1,46 +1,22 @@
 //! `scoria doctor`: checks each link from a program to the driver, and says how to mend those that are broken.
 
+mod device;
 mod discovery;
 mod probe;
+mod report;
+mod trial;
 
 pub use probe::Probe;
 
-use std::fmt::Display;
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
-use std::{env, io, io::Write};
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 
 use crate::driver::Driver;
-
-/// Prints findings as they are made.
-#[derive(Default)]
-struct Report {
-    problems: u32,
-}
-
-impl Report {
-    fn line(&self, label: &str, text: impl Display) {
-        // A reader that has gone away, such as `head`, is no reason to stop.
-        _ = writeln!(io::stdout(), "{label:<8} {}", text.to_string().replace('\n', "\n         "));
-    }
-
-    fn good(&self, finding: impl Display) {
-        self.line("ok", finding);
-    }
-
-    /// Something that only some programs mind.
-    fn note(&self, finding: impl Display, advice: impl Display) {
-        self.line("note", format_args!("{finding}\n{advice}"));
-    }
-
-    fn problem(&mut self, finding: impl Display, advice: impl Display) {
-        self.problems += 1;
-        self.line("PROBLEM", format_args!("{finding:#}\n{advice}"));
-    }
-}
+use report::Report;
 
 pub fn examine() -> ExitCode {
     let mut report = Report::default();
@@ -63,14 +39,14 @@ pub fn examine() -> ExitCode {
 
 fn check_loader(report: &mut Report) -> bool {
     let advice = "Install it: libvulkan1 on Debian and Ubuntu, vulkan-loader on Fedora, vulkan-icd-loader on Arch.";
-    ask(Probe::Loader, None)
+    run_probe(Probe::Loader, None)
         .inspect(|version| report.good(format_args!("Vulkan loader: version {version}")))
         .inspect_err(|error| report.problem(format_args!("no Vulkan loader: {error}"), advice))
         .is_ok()
 }
 
 fn list_devices(report: &Report) {
-    match ask(Probe::Devices, None) {
+    match run_probe(Probe::Devices, None) {
         Ok(devices) => devices.lines().for_each(|device| report.good(format_args!("programs see: {device}"))),
         Err(error) => report.note(
             format_args!("programs see no Vulkan device: {error}"),
@@ -81,7 +57,7 @@ fn list_devices(report: &Report) {
 
 fn try_out(report: &mut Report, driver: &Driver) {
     for (probe, name) in [(Probe::Compute, "compute job"), (Probe::Draw, "draw")] {
-        match ask(probe, Some(driver)) {
+        match run_probe(probe, Some(driver)) {
             Ok(device) => report.good(format_args!("{name}: correct on {device}")),
             Err(error) => report.problem(
                 format_args!("the {name} failed: {error}"),
@@ -118,7 +94,7 @@ fn local_socket(variable: &str, display: &str) -> Option<PathBuf> {
 }
 
 /// Runs a probe in a child, which a faulty driver may crash. With `only`, the child sees no other driver.
-fn ask(probe: Probe, only: Option<&Driver>) -> Result<String> {
+fn run_probe(probe: Probe, only: Option<&Driver>) -> Result<String> {
     let program = env::current_exe()?;
     let mut command = only.map_or_else(|| Ok(Command::new(&program)), |driver| driver.command(&program))?;
     if only.is_some() {

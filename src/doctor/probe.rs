@@ -1,10 +1,12 @@
 //! The checks that load Vulkan. Each prints its answer, or fails.
 
-use std::io::Cursor;
+use std::mem::ManuallyDrop;
 
 use anyhow::{Result, ensure};
 use ash::vk;
-use scoria_cts::{Gpu, Graphics, Instance, Pass, Shader};
+
+use super::device::Device;
+use super::trial;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Probe {
@@ -14,27 +16,19 @@ pub enum Probe {
     Draw,
 }
 
-/// A shader of `shaders/`, which `make doctor-shaders` compiles, so that users need no shader compiler.
-macro_rules! shader {
-    ($stage:ident, $file:literal) => {{
-        let words = ash::util::read_spv(&mut Cursor::new(include_bytes!(concat!("shaders/", $file, ".spv"))))?;
-        Shader::from_words(vk::ShaderStageFlags::$stage, words)
-    }};
-}
-
 impl Probe {
     pub fn perform(self) -> Result<()> {
-        // SAFETY: the Vulkan loader is safe to load.
-        let entry = unsafe { ash::Entry::load() }?;
+        // SAFETY: the Vulkan loader is safe to load. It is never unloaded, since a trial's device is never destroyed.
+        let entry = ManuallyDrop::new(unsafe { ash::Entry::load() }?);
         let job = match self {
             Probe::Loader => return print_version(&entry),
             Probe::Devices => return print_devices(&entry),
-            Probe::Compute => compute,
-            Probe::Draw => draw,
+            Probe::Compute => trial::compute,
+            Probe::Draw => trial::draw,
         };
-        let gpu = Gpu::open(Instance::open(entry, false), |_| {});
-        job(&gpu)?;
-        println!("{}", describe(&gpu.instance.properties())?);
+        let device = Device::open(&entry)?;
+        job(&device)?;
+        println!("{}", describe(&device.properties)?);
         Ok(())
     }
 }
@@ -69,24 +63,5 @@ fn print_devices(entry: &ash::Entry) -> Result<()> {
     for device in &devices {
         println!("{}", describe(device)?);
     }
-    Ok(())
-}
-
-fn compute(gpu: &Gpu) -> Result<()> {
-    let squares = gpu.zeroed::<u32>(256);
-    gpu.compute(&shader!(COMPUTE, "squares.comp"), &[squares.storage()], [4, 1, 1]);
-    ensure!(squares.read::<u32>().into_iter().eq((0..256).map(|number| number * number)), "the numbers are wrong");
-    Ok(())
-}
-
-fn draw(gpu: &Gpu) -> Result<()> {
-    const SIZE: u32 = 16;
-    let target = gpu.image(vk::Format::R8G8B8A8_UNORM, SIZE, SIZE);
-    let pass = Pass::new(SIZE, SIZE).color(&target, [0.0, 0.0, 1.0, 1.0]);
-    let state = Graphics::new([shader!(VERTEX, "corner.vert"), shader!(FRAGMENT, "red.frag")]);
-    gpu.draw(&pass, &gpu.graphics_pipeline(&state, &pass, &gpu.bindings(&[]))?, 3);
-    // The slanted edge passes through pixel centres, which are left out since it is not a top or left edge.
-    let color = |pixel| if pixel % SIZE + pixel / SIZE < SIZE - 1 { [255, 0, 0, 255] } else { [0, 0, 255, 255] };
-    ensure!(gpu.read_image::<[u8; 4]>(&target).into_iter().eq((0..SIZE * SIZE).map(color)), "the picture is wrong");
     Ok(())
 }

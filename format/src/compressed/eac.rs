@@ -13,7 +13,8 @@ const MODIFIERS: [[i32; 4]; 16] = [
 pub fn decode(block: [u8; 8], signed: bool) -> [u16; 16] {
     let base = if signed { i32::from(block[0] as i8).max(-127) * 8 } else { i32::from(block[0]) * 8 + 4 };
     let multiplier = (i32::from(block[1] >> 4) * 8).max(1);
-    let (modifiers, indices) = (MODIFIERS[usize::from(block[1] & 15)], u64::from_be_bytes(block));
+    let modifiers = MODIFIERS[usize::from(block[1] & 15)];
+    let indices = u64::from_be_bytes(block);
     std::array::from_fn(|texel| {
         // The indices run down the columns.
         let index = (indices >> (45 - 3 * (texel % 4 * 4 + texel / 4))) as usize & 7;

@@ -44,7 +44,8 @@ impl Format {
 
 /// For a block that is eight bytes for each channel.
 fn interleave(block: &[u8], texels: &mut [u8], decode: impl Fn([u8; 8]) -> [u16; 16]) {
-    let (channels, values) = (block.as_chunks().0, texels.as_chunks_mut().0);
+    let channels = block.as_chunks().0;
+    let values = texels.as_chunks_mut().0;
     for (index, &channel) in channels.iter().enumerate() {
         for (texel, value) in decode(channel).into_iter().enumerate() {
             values[texel * channels.len() + index] = value.to_le_bytes();

@@ -53,7 +53,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_EXT_multi_draw {
         PFN_vkCmdDrawMultiEXT(commands, count, infos, instances, first_instance, stride) => {
             let calls = strided(infos, count, stride).map(|(draw_index, info)| {
-                let vk::MultiDrawInfoEXT { first_vertex: first, vertex_count: count } = *info;
+                let vk::MultiDrawInfoEXT { first_vertex: first, vertex_count: count } = info;
                 DrawCall { first, count, vertex_offset: None, first_instance, instances, draw_index }
             });
             draw(commands, Calls::Many(calls.collect()))

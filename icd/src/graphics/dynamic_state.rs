@@ -53,7 +53,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkCmdSetDepthBiasEnable(commands, enable) => state(commands).depth_bias_enable = enable != 0;
         PFN_vkCmdSetPrimitiveRestartEnable(commands, enable) => state(commands).primitive_restart = enable != 0;
     }
-    // The extension must list these, although the features that allow them are off.
+    // Vulkan requires these functions to exist, although no program may call them while their features are off.
     VK_EXT_extended_dynamic_state2 {
         PFN_vkCmdSetLogicOpEXT(_commands, _op) => log::error!("the device has no extendedDynamicState2LogicOp");
         PFN_vkCmdSetPatchControlPointsEXT(_commands, _points) =>

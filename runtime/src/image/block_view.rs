@@ -1,7 +1,8 @@
 //! Keeps decoded planes up to date when shaders and attachments write compressed blocks through a view.
 //!
-//! A global barrier names no image, and a bound descriptor may be stale. So the writer itself raises a flag, which also
-//! proves that the image's memory is in use, and every command that orders work decodes the views that are flagged.
+//! Neither barriers nor descriptor sets tell which images were written: a global barrier names none, and a descriptor
+//! that no shader uses may refer to freed memory. So the writer itself raises a flag, which also proves that the image's
+//! memory is alive, and every command that orders work decodes the views that are flagged.
 
 use super::{Image, ViewInfo};
 use crate::transfer::Transfer;

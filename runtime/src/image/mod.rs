@@ -102,9 +102,9 @@ impl ImageInfo {
         }
         let is_read = self.usage.intersects(vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::TRANSFER_SRC);
         let decoding = Some(format).filter(|format| format.is_compressed() && is_read);
-        let twin = decoding.and_then(Format::twin);
-        let twin = twin.filter(|_| self.flags.contains(vk::ImageCreateFlags::MUTABLE_FORMAT));
-        let decoded = decoding.into_iter().chain(twin).map(|blocks| (blocks.decoded(), Some(blocks)));
+        let alternate = decoding.and_then(Format::alternate_decoding);
+        let alternate = alternate.filter(|_| self.flags.contains(vk::ImageCreateFlags::MUTABLE_FORMAT));
+        let decoded = decoding.into_iter().chain(alternate).map(|blocks| (blocks.decoded(), Some(blocks)));
         std::iter::once((format, None)).chain(decoded).collect()
     }
 }

@@ -1,7 +1,7 @@
 //! Blits, which run the samplers' own code.
 
 use super::Transfer;
-use super::record::Region;
+use super::record::LevelBox;
 use crate::image::{Image, ImageView, Sampler, SamplerInfo, Surface, ViewInfo};
 use crate::workers::Workers;
 use ash::vk;
@@ -65,7 +65,7 @@ impl Blitter {
         });
         let offset = vk::Offset3D { x: x.first as i32, y: y.first as i32, z: z.first as i32 };
         let extent = vk::Extent3D { width: x.count, height: y.count, depth: z.count };
-        let target = Region::new(to, region.dst_subresource, offset, extent);
+        let target = LevelBox::new(to, region.dst_subresource, offset, extent);
         let is_3d = from.info.is_3d();
         let (first_slice, slice_step) = if is_3d { (z.start, z.step) } else { (0.0, f32::from(!to.info.is_3d())) };
         let sampler = clamping_sampler(filter).descriptor;

@@ -7,14 +7,14 @@ use ash::vk;
 
 /// A box in one level of an image, counted in blocks, with layers as its third axis.
 #[derive(Clone, Copy)]
-pub(super) struct Region<'a> {
+pub(super) struct LevelBox<'a> {
     image: &'a Image,
     level: u32,
     offset: [u32; 3],
     extent: [u32; 3],
 }
 
-impl<'a> Region<'a> {
+impl<'a> LevelBox<'a> {
     pub fn new(
         image: &'a Image,
         layers: vk::ImageSubresourceLayers,
@@ -28,7 +28,7 @@ impl<'a> Region<'a> {
         };
         let format = image.info.format;
         let offset = format.in_blocks([offset.x as u32, offset.y as u32, first]);
-        Region {
+        LevelBox {
             image,
             level: layers.mip_level,
             offset,
@@ -42,7 +42,7 @@ impl<'a> Region<'a> {
             if image.info.is_3d() { (0, u32::MAX) } else { (range.base_array_layer, range.layer_count) };
         let offset = [0, 0, first];
         let extent = [u32::MAX, u32::MAX, count];
-        image.info.levels_of(range).map(move |level| Region { image, level, offset, extent })
+        image.info.levels_of(range).map(move |level| LevelBox { image, level, offset, extent })
     }
 
     pub fn surface(&self, aspect: vk::ImageAspectFlags) -> Surface {
@@ -91,14 +91,14 @@ fn in_buffer(buffer: Span, texels: Surface, copy: &vk::BufferImageCopy2) -> Opti
 
 impl Transfer {
     pub fn buffer_to_image(buffer: Span, image: &Image, copy: &vk::BufferImageCopy2) -> Vec<Transfer> {
-        let region = Region::new(image, copy.image_subresource, copy.image_offset, copy.image_extent);
+        let region = LevelBox::new(image, copy.image_subresource, copy.image_offset, copy.image_extent);
         let to = region.surface(copy.image_subresource.aspect_mask);
         let copy = in_buffer(buffer, to, copy).map(|from| Transfer::Copy(Box::new([from, to])));
         copy.into_iter().chain(region.decodes()).collect()
     }
 
     pub fn image_to_buffer(image: &Image, buffer: Span, copy: &vk::BufferImageCopy2) -> Vec<Transfer> {
-        let region = Region::new(image, copy.image_subresource, copy.image_offset, copy.image_extent);
+        let region = LevelBox::new(image, copy.image_subresource, copy.image_offset, copy.image_extent);
         let from = region.surface(copy.image_subresource.aspect_mask);
         Vec::from_iter(in_buffer(buffer, from, copy).map(|to| Transfer::Copy(Box::new([from, to]))))
     }
@@ -108,10 +108,10 @@ impl Transfer {
             log::error!("a copy between images needs equal sample counts");
             return Vec::new();
         }
-        let source = Region::new(from, copy.src_subresource, copy.src_offset, copy.extent);
+        let source = LevelBox::new(from, copy.src_subresource, copy.src_offset, copy.extent);
         // The extent is in the source's texels, and the blocks correspond one to one.
         let target =
-            Region { extent: source.extent, ..Region::new(to, copy.dst_subresource, copy.dst_offset, copy.extent) };
+            LevelBox { extent: source.extent, ..LevelBox::new(to, copy.dst_subresource, copy.dst_offset, copy.extent) };
         from.aspects(copy.src_subresource.aspect_mask)
             .filter_map(|aspect| matched(source.surface(aspect), target.surface(aspect)).map(Transfer::Copy))
             .chain(target.decodes())
@@ -120,7 +120,7 @@ impl Transfer {
 
     pub fn resolve_image(from: &Image, to: &Image, resolve: &vk::ImageResolve2) -> Vec<Transfer> {
         let surface = |image, layers, offset| {
-            Region::new(image, layers, offset, resolve.extent).surface(vk::ImageAspectFlags::COLOR)
+            LevelBox::new(image, layers, offset, resolve.extent).surface(vk::ImageAspectFlags::COLOR)
         };
         let from = surface(from, resolve.src_subresource, resolve.src_offset);
         Vec::from_iter(matched(from, surface(to, resolve.dst_subresource, resolve.dst_offset)).map(Transfer::Resolve))
@@ -143,7 +143,7 @@ impl Transfer {
 
     /// Decodes compressed blocks again.
     pub(crate) fn decode(image: &Image, range: &vk::ImageSubresourceRange) -> Vec<Transfer> {
-        Region::levels(image, range).flat_map(Region::decodes).collect()
+        LevelBox::levels(image, range).flat_map(LevelBox::decodes).collect()
     }
 
     fn clear(
@@ -151,11 +151,11 @@ impl Transfer {
         range: &vk::ImageSubresourceRange,
         value: impl Fn(vk::ImageAspectFlags) -> [u32; 4],
     ) -> Vec<Transfer> {
-        let clear = |region: Region, aspect| {
+        let clear = |region: LevelBox, aspect| {
             let surface = region.surface(aspect);
             Transfer::Clear(Box::new(surface), surface.format.pack(value(aspect)))
         };
-        let levels = |aspect| Region::levels(image, range).map(move |region| clear(region, aspect));
+        let levels = |aspect| LevelBox::levels(image, range).map(move |region| clear(region, aspect));
         image.aspects(range.aspect_mask).flat_map(levels).collect()
     }
 }

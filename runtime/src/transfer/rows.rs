@@ -4,7 +4,7 @@ use crate::image::{Row, Surface};
 use crate::span::Span;
 use crate::workers::Workers;
 
-/// Moving less than this takes no longer than waking a worker.
+/// The bytes that a worker takes at a time. Fewer would be copied sooner than another worker could wake.
 const PIECE_BYTES: u64 = 256 << 10;
 
 /// Gives `job` each piece of a span, after the piece's offset, which is a multiple of a large power of two.

@@ -8,9 +8,11 @@ pub fn value_count(mode: u32) -> u32 {
 
 /// Takes the values of one partition. `None` for a mode of the HDR profile.
 pub fn decode(mode: u32, values: &mut impl Iterator<Item = i32>) -> Option<[[u8; 4]; 2]> {
+    // The specification calls these v0 to v7. Those that a mode lacks stand for an opaque alpha.
     let mut v = [255; 8];
     v.iter_mut().take(value_count(mode) as usize).zip(values).for_each(|(slot, value)| *slot = value);
-    let (even, odd) = ([v[0], v[2], v[4], v[6]], [v[1], v[3], v[5], v[7]]);
+    let even = [v[0], v[2], v[4], v[6]];
+    let odd = [v[1], v[3], v[5], v[7]];
     let gray = |[luminance, alpha, ..]: Color| [luminance, luminance, luminance, alpha];
     let ends = match mode {
         0 | 4 => [even, odd].map(gray),
@@ -39,7 +41,8 @@ fn base_and_offset(mut low: Color, mut high: Color, components: usize) -> [Color
     [low, high]
 }
 
-/// The brighter colour coming first says that both are stored with their red and green stretched away from blue.
+/// Undoes blue contraction. An encoder that stores the brighter colour first says by this that red and green are each to
+/// be averaged with blue, which gives colours near grey one more bit of precision.
 fn in_order([first, second]: [Color; 2]) -> [Color; 2] {
     let brightness = |color: Color| color[..3].iter().sum::<i32>();
     if brightness(first) <= brightness(second) {

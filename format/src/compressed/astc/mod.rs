@@ -57,17 +57,20 @@ fn constant_color(bits: u128) -> Option<Color> {
 }
 
 /// The weights that a block mode describes.
-struct Grid {
+struct WeightGrid {
     size: [u32; 2],
     planes: u32,
     range: Range,
 }
 
-impl Grid {
-    fn of(bits: u128) -> Option<Grid> {
+impl WeightGrid {
+    fn of(bits: u128) -> Option<WeightGrid> {
         let field = |first, count| field(bits, first, count);
-        let (a, b) = (field(5, 2), field(7, 2));
-        let (mut precise, mut dual) = (field(9, 1), field(10, 1));
+        // The fields A and B of the specification's table of block modes.
+        let a = field(5, 2);
+        let b = field(7, 2);
+        let mut precise = field(9, 1);
+        let mut dual = field(10, 1);
         let (range, size) = match (field(0, 2), field(2, 2)) {
             (0, 0) => return None,
             (0, range) => {
@@ -75,7 +78,8 @@ impl Grid {
                     (0, _) => [12, a + 2],
                     (1, _) => [a + 2, 12],
                     (2, _) => {
-                        (precise, dual) = (0, 0);
+                        precise = 0;
+                        dual = 0;
                         [a + 6, field(9, 2) + 6]
                     }
                     (_, 0) => [6, 10],
@@ -90,7 +94,7 @@ impl Grid {
             (range, _) => (range, if b < 2 { [a + 2, b + 6] } else { [b, a + 2] }),
         };
         let range = RANGES[(precise * 6 + range * 2 + field(4, 1) - 2) as usize];
-        Some(Grid { size, planes: 1 + dual, range })
+        Some(WeightGrid { size, planes: 1 + dual, range })
     }
 
     fn count(&self) -> u32 {
@@ -103,7 +107,8 @@ impl Grid {
             let step = (1024 + block[axis] / 2) / (block[axis] - 1);
             (step * texel[axis] * (self.size[axis] - 1) + 32) >> 6
         });
-        let (first, across, down) = ((y >> 4) * self.size[0] + (x >> 4), x & 15, y & 15);
+        let first = (y >> 4) * self.size[0] + (x >> 4);
+        let [across, down] = [x & 15, y & 15];
         let both = (across * down + 8) >> 4;
         let shares =
             [(0, 16 + both - across - down), (1, across - both), (self.size[0], down - both), (self.size[0] + 1, both)];
@@ -129,7 +134,8 @@ fn endpoint_modes(bits: u128, partitions: u32, end: &mut u32) -> [u32; 4] {
 }
 
 fn decode_weighted(bits: u128, size: [u32; 2], srgb: bool, texels: &mut [Color]) -> Option<()> {
-    let (grid, partitions) = (Grid::of(bits)?, field(bits, 11, 2) + 1);
+    let grid = WeightGrid::of(bits)?;
+    let partitions = field(bits, 11, 2) + 1;
     let weight_bits = grid.range.bits_for(grid.count());
     let fits = grid.size[0] <= size[0] && grid.size[1] <= size[1] && grid.count() as usize <= MAX_VALUES;
     if !fits || !(24..=96).contains(&weight_bits) || grid.planes == 2 && partitions == 4 {
@@ -137,7 +143,8 @@ fn decode_weighted(bits: u128, size: [u32; 2], srgb: bool, texels: &mut [Color])
     }
     let weights = grid.range.read(bits.reverse_bits(), grid.count()).map(|value| grid.range.weight(value));
 
-    let (start, mut end) = (if partitions == 1 { 17 } else { 29 }, 128 - weight_bits);
+    let start = if partitions == 1 { 17 } else { 29 };
+    let mut end = 128 - weight_bits;
     let modes = endpoint_modes(bits, partitions, &mut end);
     end -= 2 * (grid.planes - 1);
     let second_plane = (grid.planes == 2).then(|| field(bits, end, 2) as usize);
@@ -174,8 +181,10 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(2);
         let mut legal = 0;
         for size in [[4, 4], [5, 4], [6, 6], [10, 5], [12, 12]].into_iter().cycle().take(50_000) {
-            let (block, count) = (random.u128(..).to_le_bytes(), (size[0] * size[1]) as usize);
-            let (mut ours, mut theirs) = (vec![ERROR_COLOR; count], vec![0; count]);
+            let block = random.u128(..).to_le_bytes();
+            let count = (size[0] * size[1]) as usize;
+            let mut ours = vec![ERROR_COLOR; count];
+            let mut theirs = vec![0; count];
             decode_wide(u128::from_le_bytes(block), size, false, &mut ours);
             if !ours.contains(&ERROR_COLOR) {
                 legal += 1;

@@ -47,7 +47,8 @@ impl Range {
         };
         let mut values = [0; MAX_VALUES];
         for group in values[..count as usize].chunks_mut(self.digit_bits().len()) {
-            let (mut packed, mut filled) = (0, 0);
+            let mut packed = 0;
+            let mut filled = 0;
             for (value, &bits) in group.iter_mut().zip(self.digit_bits()) {
                 *value = take(self.bits);
                 packed |= take(bits) << filled;
