@@ -20,6 +20,7 @@ pub mod query;
 pub mod queue;
 pub mod raster;
 pub mod span;
+pub mod state;
 pub mod sync;
 pub mod transfer;
 pub mod workers;

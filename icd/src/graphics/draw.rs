@@ -4,9 +4,9 @@ use super::recording::{place, record};
 use crate::buffer::span;
 use crate::ffi::{Group, Handle, entry_points, slice};
 use ash::vk::{self, WHOLE_SIZE};
-use scoria_runtime::graphics::state::{DrawCall, MAX_CAPTURE_BUFFERS};
 use scoria_runtime::graphics::{Calls, Command, Indirect};
 use scoria_runtime::span::Span;
+use scoria_runtime::state::{DrawCall, MAX_CAPTURE_BUFFERS};
 use std::ptr::null;
 
 pub const ENTRY_POINTS: &[Group] = entry_points! {

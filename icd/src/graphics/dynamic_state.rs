@@ -3,7 +3,7 @@
 use super::recording::place;
 use crate::ffi::{Group, Handle, entry_points, slice};
 use ash::vk;
-use scoria_runtime::graphics::state::{DynamicState, MAX_COLOR_ATTACHMENTS, MAX_VIEWPORTS};
+use scoria_runtime::state::{DynamicState, MAX_COLOR_ATTACHMENTS, MAX_VIEWPORTS};
 
 pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_VERSION_1_0 {

@@ -23,7 +23,7 @@ unsafe fn new_pipeline(build: &Build, info: &vk::GraphicsPipelineCreateInfo) -> 
     let mut sources = stages.map(|stage| build.stage(stage)).collect::<Result<Vec<_>>>()?;
     sources.retain(|source| source.stage != Stage::Fragment || state.can_rasterize());
     let shaders = translate(build, &sources)?;
-    let pipeline = graphics::Pipeline::new(&build.compilation, &build.device.workers, &shaders, state)?;
+    let pipeline = graphics::GraphicsPipeline::new(&build.compilation, &build.device.workers, &shaders, state)?;
     Ok(Pipeline::Graphics(Arc::new(pipeline)))
 }
 

@@ -10,7 +10,7 @@ use ash::vk::{self, DynamicState as Dynamic};
 use scoria_compiler::{Error, Result};
 use scoria_format::Format;
 use scoria_runtime::graphics::PipelineState;
-use scoria_runtime::graphics::state::{MAX_COLOR_ATTACHMENTS, MAX_VERTEX_BINDINGS, MAX_VIEWPORTS};
+use scoria_runtime::state::{MAX_COLOR_ATTACHMENTS, MAX_VERTEX_BINDINGS, MAX_VIEWPORTS};
 
 pub unsafe fn read(info: &vk::GraphicsPipelineCreateInfo) -> Result<PipelineState> {
     let mut state = PipelineState::default();

@@ -5,10 +5,10 @@ use crate::buffer::span;
 use crate::ffi::{Group, Handle, VkResult, create, entry_points, object};
 use ash::vk;
 use scoria_runtime::device::Device;
-use scoria_runtime::graphics::state::MAX_STREAMS;
 use scoria_runtime::graphics::{Command, QueryCommand};
 use scoria_runtime::query::{Destination, Kind, Pool};
 use scoria_runtime::span::Span;
+use scoria_runtime::state::MAX_STREAMS;
 use std::ops::Range;
 use std::sync::Arc;
 

@@ -6,9 +6,9 @@ use scoria_compiler::descriptor::{FILTER_PRECISION_BITS, MAX_ANISOTROPY, MAX_LOD
 use scoria_compiler::shader::slot::LOCATIONS;
 use scoria_compiler::stage::geometry::{MAX_INVOCATIONS, MAX_PATCH_VERTICES};
 use scoria_format::SAMPLE_COUNTS;
-use scoria_runtime::graphics::state::{MAX_COLOR_ATTACHMENTS, MAX_VERTEX_BINDINGS, MAX_VIEWPORTS};
 use scoria_runtime::image::{MAX_EXTENT, MAX_EXTENT_3D, MAX_LAYERS, MAX_TEXEL_BUFFER_ELEMENTS};
 use scoria_runtime::raster::{SUBPIXEL_BITS, WIDTH_RANGE};
+use scoria_runtime::state::{MAX_COLOR_ATTACHMENTS, MAX_VERTEX_BINDINGS, MAX_VIEWPORTS};
 
 pub const MAX_ALLOCATION_BYTES: u64 = 4 << 30;
 /// Compiled code reaches into a buffer with a signed 32-bit offset.

@@ -7,8 +7,8 @@ use scoria_compiler::Cache;
 use scoria_compiler::abi::{MAX_DESCRIPTOR_BYTES, SUBGROUP_SIZE};
 use scoria_compiler::spirv::capabilities;
 use scoria_format::SAMPLE_COUNTS;
-use scoria_runtime::graphics::state::{MAX_CAPTURE_BUFFERS, MAX_STREAMS};
 use scoria_runtime::memory::ALIGNMENT;
+use scoria_runtime::state::{MAX_CAPTURE_BUFFERS, MAX_STREAMS};
 use std::ffi::c_char;
 
 /// The vendor and driver IDs are our own, and not registered with Khronos. They spell "SC" and "SCOR".

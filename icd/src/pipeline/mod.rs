@@ -16,7 +16,7 @@ use std::sync::Arc;
 /// Commands share the pipeline, so that binding one copies nothing.
 pub enum Pipeline {
     Compute(Arc<compute::Pipeline>),
-    Graphics(Arc<graphics::Pipeline>),
+    Graphics(Arc<graphics::GraphicsPipeline>),
 }
 
 object!(vk::Pipeline => Pipeline);

@@ -49,7 +49,8 @@ impl<'a> Executor<'a> {
                 self.resources.push_constants[*offset as usize..][..bytes.len()].copy_from_slice(bytes);
             }
             Command::Dispatch(grid) => self.dispatch(*grid),
-            Command::Graphics(command) => self.graphics.execute(command),
+            // SAFETY: bound sets outlive their commands, by the crate's contract.
+            Command::Graphics(command) => unsafe { self.graphics.execute(command) },
             Command::Transfer(command) => command.execute(workers),
             Command::Barrier => self.graphics.barrier(),
             Command::SetEvent(event) => {

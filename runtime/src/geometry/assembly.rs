@@ -2,7 +2,7 @@
 
 use super::indices::Indices;
 use super::topology::Topology;
-use crate::graphics::state::DrawCall;
+use crate::state::DrawCall;
 use std::ops::Range;
 
 /// A place among the primitives of one instance.
@@ -44,46 +44,55 @@ pub struct Assembler<'a> {
 }
 
 /// Some primitives of a run.
-struct Stretch {
+struct PrimitiveRange {
     run: u32,
     primitives: Range<u32>,
     ends_run: bool,
 }
 
 impl<'a> Assembler<'a> {
-    /// Pieces of at most `most` primitives, in order.
-    pub fn split(self, most: u32) -> impl Iterator<Item = Piece> + 'a {
+    /// Pieces of at most `limit` primitives, in order.
+    pub fn split(self, limit: u32) -> impl Iterator<Item = Piece> + 'a {
         // Restarts only make for fewer primitives, so small draws are not searched for them.
-        let (call, per_instance) = (self.call, self.topology.primitives(self.call.count));
-        let (mut instance, mut cursor, mut id) = (0, Cursor::default(), 0);
+        let call = self.call;
+        let per_instance = self.topology.primitives(self.call.count);
+        let mut instance = 0;
+        let mut cursor = Cursor::default();
+        let mut id = 0;
         std::iter::from_fn(move || {
             if instance == call.instances || per_instance == 0 {
                 return None;
             }
-            let (first_instance, start, first_id) = (instance, cursor, id);
-            let (mut instances, mut primitives) = (1, per_instance);
-            if per_instance <= most {
-                instances = (most / per_instance).min(call.instances - instance);
+            let first_instance = instance;
+            let start = cursor;
+            let first_id = id;
+            let mut instances = 1;
+            let mut primitives = per_instance;
+            if per_instance <= limit {
+                instances = (limit / per_instance).min(call.instances - instance);
                 instance += instances;
             } else {
-                primitives = self.walk(&mut cursor, most, |_| {});
+                primitives = self.walk(&mut cursor, limit, |_| {});
                 id += primitives;
                 if cursor.run >= call.count {
-                    (instance, cursor, id) = (instance + 1, Cursor::default(), 0);
+                    instance = instance + 1;
+                    cursor = Cursor::default();
+                    id = 0;
                 }
             }
-            let cost = (instances * primitives * Piece::FULL).div_ceil(most);
+            let cost = (instances * primitives * Piece::FULL).div_ceil(limit);
             Some(Piece { cost, call, first_instance, instances, first_id, primitives, start })
         })
     }
 
-    /// Lists the vertex numbers of a piece's primitives, and in `continues` whether each follows another in its run.
+    /// PrimitiveLists the vertex numbers of a piece's primitives, and in `continues` whether each follows another in its run.
     /// Gives the vertices that this consumes.
     pub fn assemble(self, piece: &Piece, numbers: &mut Vec<u32>, mut continues: Option<&mut Vec<bool>>) -> u32 {
         let Topology { span, step, .. } = self.topology;
         let mut consumed = 0;
         numbers.clear();
-        self.walk(&mut { piece.start }, piece.primitives, |Stretch { run, primitives, ends_run }| {
+        let mut cursor = piece.start;
+        self.walk(&mut cursor, piece.primitives, |PrimitiveRange { run, primitives, ends_run }| {
             consumed += primitives.len() as u32 * step + if primitives.start == 0 { span - step } else { 0 };
             if let Some(continues) = &mut continues {
                 continues.extend(primitives.clone().map(|primitive| primitive > 0));
@@ -101,10 +110,10 @@ impl<'a> Assembler<'a> {
         consumed
     }
 
-    /// Moves over at most `most` primitives, and gives their number.
-    fn walk(self, cursor: &mut Cursor, most: u32, mut visit: impl FnMut(Stretch)) -> u32 {
+    /// Moves over at most `limit` primitives, and gives their number.
+    fn walk(self, cursor: &mut Cursor, limit: u32, mut visit: impl FnMut(PrimitiveRange)) -> u32 {
         let Topology { span, step, .. } = self.topology;
-        let mut left = most;
+        let mut left = limit;
         while left > 0 && cursor.run < self.call.count {
             // Looking one primitive further tells whether the run ends with the last one taken.
             let from = cursor.run + cursor.primitive * step;
@@ -112,17 +121,19 @@ impl<'a> Assembler<'a> {
             let restart = self.restarts.then(|| self.indices.find_restart(from..horizon)).flatten();
             let end = restart.unwrap_or(horizon);
             let available = self.topology.primitives(end - cursor.run).saturating_sub(cursor.primitive);
-            let (taken, ends_run) = (available.min(left), available <= left);
+            let taken = available.min(left);
+            let ends_run = available <= left;
             let primitives = cursor.primitive..cursor.primitive + taken;
             let next = match ends_run {
                 true => Cursor { run: end.saturating_add(1), primitive: 0 },
                 false => Cursor { run: cursor.run, primitive: primitives.end },
             };
             if taken > 0 {
-                visit(Stretch { run: cursor.run, primitives, ends_run });
+                visit(PrimitiveRange { run: cursor.run, primitives, ends_run });
             }
-            (*cursor, left) = (next, left - taken);
+            *cursor = next;
+            left = left - taken;
         }
-        most - left
+        limit - left
     }
 }

@@ -1,10 +1,11 @@
 //! Transform feedback.
 
-use super::{Primitives, VertexLayout};
-use crate::graphics::state::MAX_CAPTURE_BUFFERS;
+use super::primitives::Primitives;
 use crate::span::Span;
+use crate::state::MAX_CAPTURE_BUFFERS;
 use arrayvec::ArrayVec;
 use scoria_compiler::shader::ShaderInfo;
+use scoria_compiler::stage::geometry::VertexLayout;
 
 /// The buffers of active transform feedback.
 #[derive(Clone, Debug, Default)]
@@ -54,7 +55,8 @@ impl Capture {
         });
         let count = fitting.fold(from.count() as u64, u64::min);
         for buffer in buffers {
-            let (span, offset) = (self.buffers[buffer.index], &mut self.offsets[buffer.index]);
+            let span = self.buffers[buffer.index];
+            let offset = &mut self.offsets[buffer.index];
             for &vertex in &from.indices[..count as usize * from.size] {
                 let record = &records[vertex as usize * layout.record_words..];
                 buffer.words.iter().for_each(|&(word, within)| span.write(*offset + within, record[word]));

@@ -1,7 +1,7 @@
 //! The vertices that a draw names.
 
-use crate::graphics::state::DrawCall;
 use crate::span::Span;
+use crate::state::DrawCall;
 use std::ops::Range;
 
 /// A number for each position of a draw. Past the end of an index buffer it is zero.

@@ -1,11 +1,12 @@
 //! What leaves the stages before rasterisation.
 
 use super::capture::{Capture, CaptureLayout};
-use crate::graphics::state::MAX_STREAMS;
+use super::primitives::Primitives;
+use crate::state::MAX_STREAMS;
 use scoria_compiler::stage::geometry::MAX_LANES;
 
 /// Receives the output of a piece, in primitive order. The two calls alternate, any number of times.
-pub trait Sink {
+pub trait PrimitiveSink {
     /// Lends memory for vertex records. What it holds does not matter.
     fn records(&mut self, words: usize) -> &mut [u32];
 
@@ -13,44 +14,25 @@ pub trait Sink {
     fn primitives(&mut self, primitives: &Primitives);
 }
 
-/// Points, lines or triangles. The provoking vertex of each comes first, or last if the pipeline says so.
-#[derive(Clone, Copy, Debug)]
-pub struct Primitives<'a> {
-    /// The vertices of a primitive: 1, 2 or 3.
-    pub size: usize,
-    /// Each is the number of a record that has been filled.
-    pub indices: &'a [u32],
-    /// One for each primitive if the fragment shader reads them, and otherwise none.
-    pub ids: &'a [u32],
-    /// For stippled strips, whether each line continues the one before it. Otherwise empty.
-    pub continues: &'a [bool],
-}
-
-impl Primitives<'_> {
-    pub(super) fn count(&self) -> usize {
-        self.indices.len() / self.size
-    }
-}
-
 /// Where the last stage's primitives go.
-pub(super) struct Outlet<'a> {
+pub(super) struct StreamOutput<'a> {
     /// The stream that is rasterised, if any is, and its sink.
-    pub sink: Option<(usize, &'a mut dyn Sink)>,
+    pub sink: Option<(usize, &'a mut dyn PrimitiveSink)>,
     pub capture: Option<(&'a CaptureLayout, &'a mut Capture)>,
-    pub counters: &'a mut Counters,
+    pub counters: &'a mut GeometryCounters,
     pub record_words: usize,
     /// Holds the records that are not rasterised.
     pub spare: &'a mut Vec<u32>,
 }
 
-impl Outlet<'_> {
+impl StreamOutput<'_> {
     /// Has `fill` write the records of `vertices` vertices, with padding, and sends on their primitives.
     pub fn deliver(&mut self, stream: usize, vertices: usize, primitives: &Primitives, fill: impl FnOnce(&mut [u32])) {
         let words = padded(vertices) * self.record_words;
         let mut sink = self.sink.as_mut().filter(|(rasterized, _)| *rasterized == stream).map(|(_, sink)| sink);
         let records = match &mut sink {
             Some(sink) => &mut sink.records(words)[..words],
-            None => room(self.spare, words),
+            None => at_least(self.spare, words),
         };
         fill(records);
         self.counters.generated[stream] += primitives.count() as u64;
@@ -64,13 +46,13 @@ impl Outlet<'_> {
     }
 }
 
-/// The elements that a kernel may touch when it runs so many invocations, from any start.
+/// The elements that a kernel may touch when it runs so many invocations: it always reads and writes whole vectors.
 pub(super) fn padded(invocations: usize) -> usize {
     invocations + MAX_LANES as usize - 1
 }
 
 /// The start of a buffer, which grows if it must.
-pub(super) fn room(buffer: &mut Vec<u32>, words: usize) -> &mut [u32] {
+pub(super) fn at_least(buffer: &mut Vec<u32>, words: usize) -> &mut [u32] {
     if buffer.len() < words {
         buffer.resize(words, 0);
     }
@@ -79,7 +61,7 @@ pub(super) fn room(buffer: &mut Vec<u32>, words: usize) -> &mut [u32] {
 
 /// What queries count before rasterisation.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Counters {
+pub struct GeometryCounters {
     pub input_vertices: u64,
     pub input_primitives: u64,
     pub vertex_invocations: u64,
@@ -95,8 +77,8 @@ pub struct Counters {
     pub capture_written: [u64; MAX_STREAMS],
 }
 
-impl std::ops::AddAssign<&Counters> for Counters {
-    fn add_assign(&mut self, other: &Counters) {
+impl std::ops::AddAssign<&GeometryCounters> for GeometryCounters {
+    fn add_assign(&mut self, other: &GeometryCounters) {
         self.input_vertices += other.input_vertices;
         self.input_primitives += other.input_primitives;
         self.vertex_invocations += other.vertex_invocations;

@@ -1,12 +1,13 @@
 //! Finds the buffers that a draw reads past the end of, for those who check bounds.
 
 use super::indices::{Indices, base_vertex};
-use super::{Input, Pipeline};
-use crate::graphics::state::DrawCall;
+use super::input::VertexInput;
+use super::pipeline::PreRasterStages;
+use crate::state::DrawCall;
 
-impl Pipeline {
+impl PreRasterStages {
     /// Names each such buffer. The draw has vertices and instances.
-    pub fn overruns(&self, input: &Input, call: &DrawCall) -> Vec<String> {
+    pub fn overruns(&self, input: &VertexInput, call: &DrawCall) -> Vec<String> {
         let mut overruns = Vec::new();
         let last_vertex = match Indices::new(&input.indices, input.index_bytes, call) {
             Indices::Counting => Some(call.first.saturating_add(call.count - 1)),
@@ -17,7 +18,8 @@ impl Pipeline {
                 if stored < call.count.into() && input.indices.bytes > 0 {
                     overruns.push("its index buffer".into());
                 }
-                let (mut numbers, restart) = (Vec::new(), u32::MAX >> (32 - 8 * input.index_bytes.max(1)));
+                let mut numbers = Vec::new();
+                let restart = u32::MAX >> (32 - 8 * input.index_bytes.max(1));
                 indices.append(0..stored.min(call.count.into()) as u32, &mut numbers);
                 numbers.retain(|&number| !input.restarts || number != restart);
                 numbers.into_iter().map(|number| number.wrapping_add(base_vertex(call))).max()

@@ -10,12 +10,12 @@ pub fn bounds(numbers: &[u32]) -> (u32, u32) {
 /// Remembers where recent vertices were listed. An entry is checked against the list, so it is never cleared, and what
 /// earlier pieces left in it makes no difference.
 #[derive(Default)]
-pub struct Deduplicator {
+pub struct VertexCache {
     places: Vec<u32>,
 }
 
-impl Deduplicator {
-    /// Lists the distinct numbers, and replaces each number with its place in the list.
+impl VertexCache {
+    /// PrimitiveLists the distinct numbers, and replaces each number with its place in the list.
     pub fn list(&mut self, numbers: &mut [u32], distinct: &mut Vec<u32>) {
         self.places.resize(1 << TABLE_BITS, 0);
         distinct.clear();

@@ -70,7 +70,8 @@ impl Topology {
     /// Where the vertices of a primitive are in their run. The provoking one comes first or last, as the pipeline
     /// says. Not for patches.
     pub fn corners(self, primitive: u32, is_last: bool) -> ArrayVec<u32, 6> {
-        let (at, is_odd) = (primitive * self.step, primitive % 2 == 1);
+        let at = primitive * self.step;
+        let is_odd = primitive % 2 == 1;
         let triangle = |corners: [u32; 3]| ArrayVec::from_iter(corners);
         let mut corners = match self.order {
             Order::TriangleStrip if is_odd && self.provoking_last => triangle([at + 1, at, at + 2]),
@@ -79,7 +80,8 @@ impl Topology {
             Order::TriangleFan => triangle([at + 1, at + 2, 0]),
             Order::TriangleStrip | Order::Plain => (at..at + self.span).collect(),
             Order::AdjacentTriangleStrip => {
-                let (before, after) = (at.checked_sub(2).unwrap_or(1), at + if is_last { 5 } else { 6 });
+                let before = at.checked_sub(2).unwrap_or(1);
+                let after = at + if is_last { 5 } else { 6 };
                 ArrayVec::from(match (is_odd, self.provoking_last) {
                     (false, _) => [at, before, at + 2, after, at + 4, at + 3],
                     (true, false) => [at, at + 3, at + 4, after, at + 2, before],

@@ -1,12 +1,13 @@
 //! Runs the vertex stage.
 
-use super::Input;
 use super::assembly::{Assembler, Piece};
 use super::indices::base_vertex;
-use super::output::{Outlet, padded};
-use super::reuse::{Deduplicator, bounds};
-use super::stage::{Context, Lists, Next, Shaded};
-use crate::graphics::state::{DynamicState, FixedState, VertexBuffers};
+use super::input::{AttributeBindings, VertexInput};
+use super::output::{StreamOutput, padded};
+use super::primitives::PrimitiveLists;
+use super::reuse::{VertexCache, bounds};
+use super::stage::{LaterStages, StageContext, StageOutput};
+use crate::state::{DynamicState, FixedState, VertexBuffers};
 use scoria_compiler::shader::Shader;
 use scoria_compiler::stage::geometry::{self as kernels, Attribute, AttributeSource, Target, VertexJob};
 use scoria_compiler::{Compilation, Program, Result};
@@ -16,23 +17,14 @@ pub struct VertexStage {
     program: Program,
     pub attributes: Vec<Attribute>,
     record_words: usize,
-    may_run_spare: bool,
-}
-
-/// Where the attributes of a draw come from.
-#[derive(Clone, Debug)]
-pub struct Bindings {
-    pub(super) sources: SmallVec<[AttributeSource; 4]>,
-    /// For listed vertices, and for consecutive ones.
-    settings: [SmallVec<[u32; 8]>; 2],
-    /// Vertices below this are inside every binding.
-    vertices: u32,
+    /// Shading a vertex that no index names has no effect, and takes bounded time.
+    may_shade_unused: bool,
 }
 
 #[derive(Default)]
 pub struct VertexScratch {
-    lists: Lists,
-    deduplicator: Deduplicator,
+    lists: PrimitiveLists,
+    cache: VertexCache,
     vertices: Vec<u32>,
     records: Vec<u32>,
 }
@@ -41,19 +33,20 @@ impl VertexStage {
     pub fn new(compilation: &Compilation, shader: &Shader, state: &FixedState, target: Target) -> Result<VertexStage> {
         let attributes = kernels::attributes(shader, &state.attributes, &state.divisors)?;
         let program = compilation.program("vertex", kernels::vertex_stage(shader, &attributes, target))?;
-        let may_run_spare = kernels::may_run_spare_vertices(shader);
-        Ok(VertexStage { program, attributes, record_words: target.words() as usize, may_run_spare })
+        let may_shade_unused = kernels::may_run_spare_vertices(shader);
+        Ok(VertexStage { program, attributes, record_words: target.words() as usize, may_shade_unused })
     }
 
     pub fn is_cancelled(&self) -> bool {
         self.program.is_cancelled()
     }
 
-    pub fn bind(&self, state: &DynamicState, buffers: &VertexBuffers) -> Bindings {
+    pub fn bind(&self, state: &DynamicState, buffers: &VertexBuffers) -> AttributeBindings {
         let settings = [0, 1].map(|is_consecutive| SmallVec::from_elem(is_consecutive, 1));
-        let mut bindings = Bindings { sources: SmallVec::new(), settings, vertices: u32::MAX };
+        let mut bindings = AttributeBindings { sources: SmallVec::new(), settings, vertices: u32::MAX };
         for attribute in &self.attributes {
-            let (buffer, stride) = (buffers.vertices[attribute.binding], state.strides[attribute.binding]);
+            let buffer = buffers.vertices[attribute.binding];
+            let stride = state.strides[attribute.binding];
             let end = u64::from(attribute.offset) + u64::from(attribute.format.bytes);
             let elements = match buffer.bytes.min(kernels::MAX_FETCH_BYTES).checked_sub(end) {
                 Some(rest) => (rest as u32).checked_div(stride).map_or(u32::MAX, |more| more + 1),
@@ -69,17 +62,21 @@ impl VertexStage {
     }
 
     /// Assembles and shades a piece, and hands it to the next stage.
-    pub fn run(
+    ///
+    /// # Safety
+    /// This stage made the bindings of `input`, and `next` was built for its records.
+    pub unsafe fn run(
         &self,
-        input: &Input,
+        input: &VertexInput,
         piece: &Piece,
-        next: Next,
-        context: &mut Context,
-        outlet: &mut Outlet,
+        next: LaterStages,
+        context: &mut StageContext,
+        output: &mut StreamOutput,
         scratch: &mut VertexScratch,
     ) {
         let assembler = input.assembler(piece.call);
-        let (size, instances) = (input.topology.size(), piece.instances as usize);
+        let size = input.topology.size();
+        let instances = piece.instances as usize;
         let lists = &mut scratch.lists;
         lists.clear();
         let consumed = assembler.assemble(piece, &mut lists.indices, input.stipples.then_some(&mut lists.continues));
@@ -93,12 +90,12 @@ impl VertexStage {
         let (first, count) = self.choose_vertices(assembler, &input.bindings, scratch);
         scratch.lists.repeat(instances, count as u32);
 
-        outlet.counters.input_vertices += u64::from(consumed) * instances as u64;
-        outlet.counters.input_primitives += (primitives * instances) as u64;
-        outlet.counters.vertex_invocations += (count * instances) as u64;
+        output.counters.input_vertices += u64::from(consumed) * instances as u64;
+        output.counters.input_primitives += (primitives * instances) as u64;
+        output.counters.vertex_invocations += (count * instances) as u64;
         let settings = &input.bindings.settings[usize::from(first.is_some())];
         let kernel = context.select(&self.program, settings, count * instances);
-        let shade = |context: &mut Context, records: &mut [u32]| {
+        let shade = |context: &mut StageContext, records: &mut [u32]| {
             let job = VertexJob {
                 draw: context.values,
                 sources: input.bindings.sources.as_ptr(),
@@ -113,24 +110,27 @@ impl VertexStage {
             unsafe { context.run(&kernel, settings, &job) }
         };
         let primitives = scratch.lists.primitives(size);
-        let shaded = Shaded { vertices: count * instances, record_words: self.record_words, primitives };
-        next.take(shaded, context, outlet, &mut scratch.records, shade);
+        let shaded = StageOutput { vertices: count * instances, record_words: self.record_words, primitives };
+        // SAFETY: the caller promised the layout, and `choose_vertices` numbered the records.
+        unsafe { next.run(shaded, context, output, &mut scratch.records, shade) }
     }
 
     /// Turns vertex numbers into record numbers. Gives the first vertex, unless they are listed, and their count.
     fn choose_vertices(
         &self,
         assembler: Assembler,
-        bindings: &Bindings,
+        bindings: &AttributeBindings,
         scratch: &mut VertexScratch,
     ) -> (Option<u32>, usize) {
-        let (call, numbers, vertices) = (assembler.call, &mut scratch.lists.indices, &mut scratch.vertices);
+        let call = assembler.call;
+        let numbers = &mut scratch.lists.indices;
+        let vertices = &mut scratch.vertices;
         let base = base_vertex(&call);
         let (least, greatest) = bounds(numbers);
         let count = (greatest - least) as usize + 1;
         let has_no_gap = call.vertex_offset.is_none() && !assembler.topology.is_fan();
         // Where primitives share vertices, shading a few that nobody uses costs less than finding them.
-        if has_no_gap || self.may_run_spare && count <= numbers.len() {
+        if has_no_gap || self.may_shade_unused && count <= numbers.len() {
             numbers.iter_mut().for_each(|number| *number -= least);
             let first = base.wrapping_add(least);
             if first as usize + padded(count) <= bindings.vertices as usize {
@@ -139,7 +139,7 @@ impl VertexStage {
             vertices.clear();
             vertices.extend((0..count as u32).map(|place| first.wrapping_add(place)));
         } else {
-            scratch.deduplicator.list(numbers, vertices);
+            scratch.cache.list(numbers, vertices);
             vertices.iter_mut().for_each(|vertex| *vertex = vertex.wrapping_add(base));
         }
         let count = vertices.len();

@@ -1,11 +1,11 @@
 //! Recorded graphics commands.
 
-use super::recorder::Snapshot;
-use super::state::{DrawCall, MAX_CAPTURE_BUFFERS};
+use super::pipeline::GraphicsPipeline;
 use crate::geometry::Capture;
 use crate::query::{Destination, Pool};
 use crate::raster::Rendering;
 use crate::span::Span;
+use crate::state::{DrawCall, DynamicState, MAX_CAPTURE_BUFFERS, VertexBuffers};
 use ash::vk;
 use scoria_compiler::abi::Resources;
 use std::ops::Range;
@@ -13,6 +13,14 @@ use std::sync::Arc;
 
 /// The counter buffer of each transform feedback buffer. It is empty where there is none.
 type CaptureCounters = Box<[Span; MAX_CAPTURE_BUFFERS]>;
+
+/// What is bound for a draw, apart from descriptors and push constants. Draws share it until something changes, and
+/// its parts for longer, so the rasteriser can tell what is unchanged from their addresses.
+pub struct Snapshot {
+    pub(super) pipeline: Arc<GraphicsPipeline>,
+    pub(super) state: Arc<DynamicState>,
+    pub(super) buffers: Arc<VertexBuffers>,
+}
 
 /// Whatever is larger than a direct draw is boxed, to keep long lists of draws small.
 pub enum Command {
@@ -73,8 +81,8 @@ pub struct Indirect {
     pub arguments: Span,
     pub stride: u32,
     pub indexed: bool,
-    pub most: u32,
-    /// Holds the number of draws, if that is not `most`.
+    pub max_count: u32,
+    /// Holds the number of draws, if that is not `max_count`.
     pub count: Option<Span>,
 }
 
@@ -106,7 +114,7 @@ impl Calls {
 
 impl Indirect {
     fn count(&self) -> u32 {
-        self.count.map_or(self.most, |count| count.read::<u32>(0).unwrap_or(0).min(self.most))
+        self.count.map_or(self.max_count, |count| count.read::<u32>(0).unwrap_or(0).min(self.max_count))
     }
 
     /// Ends early at the first record that is not all inside the buffer.
@@ -144,14 +152,16 @@ mod tests {
     #[test]
     fn indirect_draws_stop_at_the_end_of_their_buffer() {
         let words = [3, 1, 0, 0, 0, 1, 0, 0, 9, 1, 0, 0, 12, 1, 0];
-        let indirect = Indirect { arguments: span(&words), stride: 16, indexed: false, most: u32::MAX, count: None };
+        let indirect =
+            Indirect { arguments: span(&words), stride: 16, indexed: false, max_count: u32::MAX, count: None };
         assert_eq!(counts_and_indices(Calls::Indirect(indirect.into())), [(3, 0), (9, 2)]);
     }
 
     #[test]
     fn a_stride_of_zero_does_not_repeat_a_draw_for_ever() {
         let words = [3, 1, 0, 0];
-        let indirect = Indirect { arguments: span(&words), stride: 0, indexed: false, most: u32::MAX, count: None };
+        let indirect =
+            Indirect { arguments: span(&words), stride: 0, indexed: false, max_count: u32::MAX, count: None };
         assert_eq!(counts_and_indices(Calls::Indirect(indirect.into())), [(3, 0)]);
     }
 

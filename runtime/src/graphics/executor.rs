@@ -1,7 +1,7 @@
 //! Runs graphics commands on a queue's thread.
 
-use super::command::{Calls, Command, QueryCommand};
-use super::recorder::Snapshot;
+use super::command::{Calls, Command, QueryCommand, Snapshot};
+use super::pipeline::GraphicsPipeline;
 use crate::device::Device;
 use crate::geometry::Capture;
 use crate::image::BlockView;
@@ -32,7 +32,9 @@ impl<'a> Executor<'a> {
         Executor { device, pass: None, rendering: None, capture: None, queries: Vec::new() }
     }
 
-    pub fn execute(&mut self, command: &'a Command) {
+    /// # Safety
+    /// The descriptor sets that the command names, and what they refer to, stay alive for `'a`.
+    pub unsafe fn execute(&mut self, command: &'a Command) {
         match command {
             Command::BeginRendering(rendering) => {
                 self.end_pass();
@@ -40,7 +42,8 @@ impl<'a> Executor<'a> {
                 self.rendering = Some(rendering);
             }
             Command::EndRendering => self.end_pass(),
-            Command::Draw { state, resources, calls } => self.draw(state, resources, calls),
+            // SAFETY: the caller's promise.
+            Command::Draw { state, resources, calls } => unsafe { self.draw(state, resources, calls) },
             Command::Clear { attachments, rects } => match &mut self.pass {
                 Some(pass) => pass.clear(attachments, rects),
                 None => log::error!("a clear of attachments is skipped, because it is outside a render pass"),
@@ -79,17 +82,22 @@ impl<'a> Executor<'a> {
         self.barrier();
     }
 
-    fn draw(&mut self, Snapshot { pipeline, state, buffers }: &'a Snapshot, resources: &'a Resources, calls: &Calls) {
+    /// # Safety
+    /// The sets of `resources` stay alive for `'a`.
+    unsafe fn draw(&mut self, snapshot: &'a Snapshot, resources: &'a Resources, calls: &Calls) {
+        let Snapshot { pipeline, state, buffers } = snapshot;
         let counted = self.counts_fragments();
         let Some(pass) = &mut self.pass else {
             return log::error!("a draw is skipped, because it is outside a render pass");
         };
-        let (geometry, raster) = (&pipeline.geometry, &pipeline.raster);
+        let GraphicsPipeline { geometry, raster, .. } = &**pipeline;
         let compiler = &self.device.compiler;
         compiler.check_bounds("an indirect draw", || calls.overruns().then_some("its buffer"));
         calls.for_each(|call| {
             compiler.check_bounds("a draw", || geometry.overruns(&geometry.input(state, buffers), &call));
-            pass.draw(Draw { geometry, raster, state, buffers, resources, call, counted }, self.capture.as_mut());
+            let draw = Draw { geometry, raster, state, buffers, resources, call, counted };
+            // SAFETY: the sets outlive the pass, as the caller promised, and both parts come from one pipeline.
+            unsafe { pass.draw(draw, self.capture.as_mut()) };
         });
     }
 

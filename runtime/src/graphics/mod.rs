@@ -5,9 +5,8 @@ mod command;
 mod executor;
 mod pipeline;
 mod recorder;
-pub mod state;
 
 pub use command::{Calls, Command, Indirect, QueryCommand};
 pub use executor::Executor;
-pub use pipeline::{Pipeline, PipelineState};
+pub use pipeline::{GraphicsPipeline, PipelineState};
 pub use recorder::Recorder;

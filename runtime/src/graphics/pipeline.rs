@@ -1,8 +1,8 @@
 //! A graphics pipeline: its stages, compiled to fit each other, and its state.
 
-use super::state::{DynamicState, FixedState};
-use crate::geometry::{self, Shaders, VertexLayout};
-use crate::raster;
+use crate::geometry::{PreRasterStages, Shaders, VertexLayout};
+use crate::raster::{self, RasterStages};
+use crate::state::{DynamicState, FixedState};
 use crate::workers::Workers;
 use ash::vk;
 use scoria_compiler::shader::{Shader, Stage};
@@ -29,20 +29,20 @@ impl PipelineState {
     }
 }
 
-pub struct Pipeline {
-    pub(super) geometry: geometry::Pipeline,
-    pub(super) raster: raster::Pipeline,
+pub struct GraphicsPipeline {
+    pub(super) geometry: PreRasterStages,
+    pub(super) raster: RasterStages,
     values: Arc<DynamicState>,
     dynamic: Vec<vk::DynamicState>,
 }
 
-impl Pipeline {
+impl GraphicsPipeline {
     pub fn new(
         compilation: &Compilation,
         workers: &Workers,
         shaders: &[Shader],
         PipelineState { fixed, values, dynamic }: PipelineState,
-    ) -> Result<Pipeline> {
+    ) -> Result<GraphicsPipeline> {
         let stage = |stage| shaders.iter().find(|shader| shader.info.stage == stage);
         let missing = |what| Error::Invalid(format!("the pipeline has no {what} shader"));
         let tessellation = match (stage(Stage::TessControl), stage(Stage::TessEvaluation)) {
@@ -59,25 +59,25 @@ impl Pipeline {
         let layout = VertexLayout::new(&shaders.last().info, fragment_inputs, raster::WINDOW_WORDS);
         let (raster, geometry) = workers.join(
             compilation,
-            || raster::Pipeline::new(compilation, fragment, &fixed, &layout),
-            || geometry::Pipeline::new(compilation, workers, shaders, &fixed, &layout, &raster::window_words),
+            || RasterStages::new(compilation, fragment, &fixed, &layout),
+            || PreRasterStages::new(compilation, workers, shaders, &fixed, &layout, &raster::window_words),
         );
-        Ok(Pipeline { geometry: geometry?, raster: raster?, values: Arc::new(values), dynamic })
+        Ok(GraphicsPipeline { geometry: geometry?, raster: raster?, values: Arc::new(values), dynamic })
     }
 
-    /// The state of a draw with this pipeline, after commands have set `commanded`.
-    pub(super) fn resolve(&self, commanded: &DynamicState) -> Arc<DynamicState> {
+    /// The state of a draw with this pipeline, after commands have set `dynamic_values`.
+    pub(super) fn resolve(&self, dynamic_values: &DynamicState) -> Arc<DynamicState> {
         let mut resolved = self.values.clone();
         if !self.dynamic.is_empty() {
             let values = Arc::make_mut(&mut resolved);
-            self.dynamic.iter().for_each(|&state| take(values, commanded, state));
+            self.dynamic.iter().for_each(|&state| copy_state(values, dynamic_values, state));
         }
         resolved
     }
 }
 
 /// Copies the fields that one dynamic state stands for.
-fn take(to: &mut DynamicState, from: &DynamicState, state: vk::DynamicState) {
+fn copy_state(to: &mut DynamicState, from: &DynamicState, state: vk::DynamicState) {
     macro_rules! table {
         ($($name:ident: $($field:ident),+;)* @stencil $($face_name:ident: $($face_field:ident),+;)*) => {
             match state {

@@ -1,31 +1,23 @@
 //! The graphics state of a command buffer.
 
-use super::command::{Calls, Command};
-use super::pipeline::Pipeline;
-use super::state::{DynamicState, MAX_CAPTURE_BUFFERS, VertexBuffers};
+use super::command::{Calls, Command, Snapshot};
+use super::pipeline::GraphicsPipeline;
 use crate::geometry::Capture;
 use crate::raster::Rendering;
 use crate::span::Span;
+use crate::state::{DynamicState, MAX_CAPTURE_BUFFERS, VertexBuffers};
 use scoria_compiler::abi::Resources;
 use std::collections::VecDeque;
 use std::sync::Arc;
-
-/// What is bound for a draw, apart from descriptors and push constants. Draws share it until something changes, and
-/// its parts for longer, so the rasteriser can tell what is unchanged from their addresses.
-pub struct Snapshot {
-    pub(super) pipeline: Arc<Pipeline>,
-    pub(super) state: Arc<DynamicState>,
-    pub(super) buffers: Arc<VertexBuffers>,
-}
 
 #[derive(Default)]
 pub struct Recorder {
     pub capture_buffers: [Span; MAX_CAPTURE_BUFFERS],
     /// The passes that make each remaining subpass of a render pass.
     pub subpasses: VecDeque<Vec<Rendering>>,
-    pipeline: Option<Arc<Pipeline>>,
+    pipeline: Option<Arc<GraphicsPipeline>>,
     /// What commands have set. Binding a pipeline does not disturb it.
-    commanded: DynamicState,
+    dynamic_values: DynamicState,
     buffers: Arc<VertexBuffers>,
     /// This and the next are absent when they are out of date.
     resolved: Option<Arc<DynamicState>>,
@@ -33,17 +25,19 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn bind_pipeline(&mut self, pipeline: &Arc<Pipeline>) {
+    pub fn bind_pipeline(&mut self, pipeline: &Arc<GraphicsPipeline>) {
         if !self.pipeline.as_ref().is_some_and(|bound| Arc::ptr_eq(bound, pipeline)) {
             self.pipeline = Some(pipeline.clone());
-            (self.resolved, self.snapshot) = (None, None);
+            self.resolved = None;
+            self.snapshot = None;
         }
     }
 
     /// The dynamic state, to change it.
     pub fn state(&mut self) -> &mut DynamicState {
-        (self.resolved, self.snapshot) = (None, None);
-        &mut self.commanded
+        self.resolved = None;
+        self.snapshot = None;
+        &mut self.dynamic_values
     }
 
     /// The vertex and index buffers, to change them.
@@ -56,7 +50,7 @@ impl Recorder {
     pub fn draw(&mut self, resources: &Arc<Resources>, calls: Calls) -> Option<Command> {
         let pipeline = self.pipeline.as_ref()?;
         let state = self.snapshot.get_or_insert_with(|| {
-            let state = self.resolved.get_or_insert_with(|| pipeline.resolve(&self.commanded)).clone();
+            let state = self.resolved.get_or_insert_with(|| pipeline.resolve(&self.dynamic_values)).clone();
             Arc::new(Snapshot { pipeline: pipeline.clone(), state, buffers: self.buffers.clone() })
         });
         Some(Command::Draw { state: state.clone(), resources: resources.clone(), calls })

@@ -3,7 +3,7 @@
 /// Runs `work`, and all that is inlined into it, as code for AVX2 where the CPU has that. Its encodings need no
 /// copies between registers, and broadcast straight from memory.
 #[inline(always)]
-pub fn with_best_encoding<R>(work: impl FnOnce() -> R) -> R {
+pub fn with_widest_vectors<R>(work: impl FnOnce() -> R) -> R {
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2") {
         #[target_feature(enable = "avx2,bmi2")]

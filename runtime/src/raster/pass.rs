@@ -1,11 +1,12 @@
 //! Queues the commands of a pass, and runs their geometry in parallel jobs that span draws.
 
-use super::bin::{self, Binner, Chunk, Work};
-use super::canvas::{Canvas, Goal};
+use super::bin::{BinScratch, BinWork, Binner, Chunk};
+use super::bins::{Bins, Flush};
+use super::counters::Counters;
+use super::framebuffer::{DEPTH, Framebuffer, STENCIL};
 use super::rect::Rect;
-use super::scene::{Clear, Scene};
-use super::target::{DEPTH, STENCIL, Target};
-use super::{Counters, Draw, Rendering};
+use super::rendering::Rendering;
+use super::scene::{Clear, Draw, Scene};
 use crate::geometry::{Capture, Piece};
 use crate::workers::Workers;
 use ash::vk;
@@ -22,45 +23,54 @@ const PIECE_OVERHEAD: u32 = 16;
 pub struct Pass<'a> {
     workers: &'a Workers,
     scene: Scene<'a>,
-    queue: Queue,
-    canvas: Canvas,
+    queue: WorkQueue,
+    bins: Bins,
 }
 
 /// Work in command order, cut into jobs of about equal cost.
 #[derive(Default)]
-struct Queue {
-    work: Vec<Work>,
+struct WorkQueue {
+    work: Vec<BinWork>,
     job_starts: Vec<usize>,
     last_job_cost: u32,
 }
 
 impl<'a> Pass<'a> {
     pub fn begin(rendering: &Rendering, workers: &'a Workers) -> Pass<'a> {
-        Pass { workers, scene: Scene::new(Target::new(rendering)), queue: Queue::default(), canvas: Canvas::default() }
+        Pass {
+            workers,
+            scene: Scene::new(Framebuffer::new(rendering)),
+            queue: WorkQueue::default(),
+            bins: Bins::default(),
+        }
     }
 
     /// With `capture`, the draw's geometry runs before this returns.
-    pub fn draw(&mut self, draw: Draw<'a>, mut capture: Option<&mut Capture>) {
-        if draw.raster.traits().is_some_and(|traits| traits.reads_attachments) && !self.canvas.is_cleared() {
+    ///
+    /// # Safety
+    /// The stages of the draw come from one pipeline, and its descriptor sets stay alive for `'a`.
+    pub unsafe fn draw(&mut self, draw: Draw<'a>, mut capture: Option<&mut Capture>) {
+        if draw.raster.traits().is_some_and(|traits| traits.reads_attachments) && !self.bins.is_cleared() {
             self.flush();
         }
         self.make_room();
-        let index = self.scene.push(draw);
-        let Pass { workers, ref scene, ref mut queue, ref mut canvas } = *self;
-        let input = scene.input(&scene.draws[index as usize]);
+        // SAFETY: the caller's promise.
+        let index = unsafe { self.scene.push(draw) };
+        let Pass { workers, ref scene, ref mut queue, ref mut bins } = *self;
+        let input = scene.input(&scene.draws()[index as usize]);
         let is_serial = capture.is_some() || draw.geometry.is_serial(input);
-        for view in scene.target.views() {
+        for view in scene.framebuffer.views() {
             let pieces = draw.geometry.split(input, draw.call);
             if is_serial {
-                queue.run(scene, workers, canvas);
-                let work = pieces.map(|piece| Work::Piece { draw: index, view, piece });
-                run_serially(scene, workers, canvas, work, capture.as_deref_mut());
+                queue.run(scene, workers, bins);
+                let work = pieces.map(|piece| BinWork::Piece { draw: index, view, piece });
+                run_serially(scene, workers, bins, work, capture.as_deref_mut());
                 continue;
             }
             for piece in pieces {
-                queue.push(Work::Piece { draw: index, view, piece }, piece.cost);
+                queue.push(BinWork::Piece { draw: index, view, piece }, piece.cost);
                 if queue.work.len() >= MAX_QUEUED {
-                    queue.run(scene, workers, canvas);
+                    queue.run(scene, workers, bins);
                 }
             }
         }
@@ -73,55 +83,55 @@ impl<'a> Pass<'a> {
                 (vk::ImageAspectFlags::DEPTH, DEPTH),
                 (vk::ImageAspectFlags::STENCIL, STENCIL),
             ];
-            for (_, plane) in aspects.into_iter().filter(|&(aspect, _)| attachment.aspect_mask.contains(aspect)) {
-                rects.iter().for_each(|rect| self.clear_plane(plane, attachment.clear_value, rect));
+            for (_, target) in aspects.into_iter().filter(|&(aspect, _)| attachment.aspect_mask.contains(aspect)) {
+                rects.iter().for_each(|rect| self.clear_target(target, attachment.clear_value, rect));
             }
         }
     }
 
     /// Finishes the work so far, and returns what has been counted since the last call.
     pub fn count(&mut self) -> Counters {
-        self.finish(Goal::EmptyBins);
-        std::mem::take(&mut self.canvas.counters)
+        self.finish(Flush::Bins);
+        std::mem::take(&mut self.bins.counters)
     }
 
     /// Afterwards the images hold everything drawn so far.
     pub fn flush(&mut self) {
-        self.finish(Goal::Images);
+        self.finish(Flush::Images);
     }
 
     /// Returns what has not been taken by [`Pass::count`].
     pub fn end(mut self) -> Counters {
-        self.finish(Goal::End);
-        self.canvas.counters
+        self.finish(Flush::End);
+        self.bins.counters
     }
 
-    fn clear_plane(&mut self, plane: usize, value: vk::ClearValue, place: &vk::ClearRect) {
+    fn clear_target(&mut self, target: usize, value: vk::ClearValue, place: &vk::ClearRect) {
         self.make_room();
-        let Scene { target, clears, .. } = &mut self.scene;
-        let Some(texel) = target.plane(plane).map(|plane| plane.pack(value)) else { return };
+        let Scene { framebuffer, clears, .. } = &mut self.scene;
+        let Some(texel) = framebuffer.target(target).map(|target| target.pack(value)) else { return };
         let clear = clears.len() as u32;
-        clears.push(Clear { plane, texel, rect: Rect::from(place.rect).intersect(target.area) });
+        clears.push(Clear { target, texel, rect: Rect::from(place.rect).intersect(framebuffer.area) });
         let layers = place.base_array_layer..place.base_array_layer.saturating_add(place.layer_count);
-        let layers = target.layers().filter(|layer| target.view_mask != 0 || layers.contains(layer));
-        layers.for_each(|layer| self.queue.push(Work::Clear { clear, layer }, 0));
+        let layers = framebuffer.layers().filter(|layer| framebuffer.view_mask != 0 || layers.contains(layer));
+        layers.for_each(|layer| self.queue.push(BinWork::Clear { clear, layer }, 0));
     }
 
     fn make_room(&mut self) {
-        if self.scene.draws.len() + self.scene.clears.len() >= MAX_QUEUED {
-            self.finish(Goal::EmptyBins);
+        if self.scene.draws().len() + self.scene.clears.len() >= MAX_QUEUED {
+            self.finish(Flush::Bins);
         }
     }
 
-    fn finish(&mut self, goal: Goal) {
-        self.queue.run(&self.scene, self.workers, &mut self.canvas);
-        self.canvas.render(&self.scene, self.workers, goal);
-        self.scene.forget();
+    fn finish(&mut self, flush: Flush) {
+        self.queue.run(&self.scene, self.workers, &mut self.bins);
+        self.bins.render(&self.scene, self.workers, flush);
+        self.scene.reset();
     }
 }
 
-impl Queue {
-    fn push(&mut self, work: Work, cost: u32) {
+impl WorkQueue {
+    fn push(&mut self, work: BinWork, cost: u32) {
         let cost = cost.saturating_add(PIECE_OVERHEAD);
         self.last_job_cost = self.last_job_cost.saturating_add(cost);
         if self.work.is_empty() || self.last_job_cost > Piece::FULL {
@@ -132,26 +142,27 @@ impl Queue {
     }
 
     /// Bins everything, rendering whenever the bins fill.
-    fn run(&mut self, scene: &Scene, workers: &Workers, canvas: &mut Canvas) {
+    fn run(&mut self, scene: &Scene, workers: &Workers, bins: &mut Bins) {
         let jobs = self.job_starts.len();
         self.job_starts.push(self.work.len());
         let next = AtomicUsize::new(0);
         while let Some(left @ 1..) = jobs.checked_sub(next.load(Ordering::Relaxed)) {
-            let bytes = AtomicUsize::new(canvas.bytes());
+            let bytes = AtomicUsize::new(bins.bytes());
             let claim = || {
                 let has_room = bytes.load(Ordering::Relaxed) < BIN_BYTES;
                 has_room.then(|| next.fetch_add(1, Ordering::Relaxed)).filter(|&job| job < jobs)
             };
-            let results = Mutex::new((Vec::new(), &mut canvas.counters));
+            let results = Mutex::new((Vec::new(), &mut bins.counters));
             workers.on_threads(left, |worker| {
-                let (mut chunks, mut counters) = (Vec::new(), Counters::default());
+                let mut chunks = Vec::new();
+                let mut counters = Counters::default();
                 for job in std::iter::from_fn(claim) {
                     let mut deliver = |chunk: Chunk| {
                         bytes.fetch_add(chunk.bytes(), Ordering::Relaxed);
                         chunks.push((job, chunk));
                     };
                     let work = self.work[self.job_starts[job]..self.job_starts[job + 1]].iter().copied();
-                    counters += &worker.with(|worker, scratch: &mut bin::Scratch| {
+                    counters += &worker.with(|worker, scratch: &mut BinScratch| {
                         Binner::new(scene, scratch, &mut deliver).run(worker, work, None)
                     });
                 }
@@ -161,9 +172,9 @@ impl Queue {
             });
             let (mut chunks, _) = results.into_inner();
             chunks.sort_by_key(|&(job, _)| job);
-            chunks.into_iter().for_each(|(_, chunk)| canvas.push(chunk));
-            if canvas.bytes() >= BIN_BYTES {
-                canvas.render(scene, workers, Goal::EmptyBins);
+            chunks.into_iter().for_each(|(_, chunk)| bins.push(chunk));
+            if bins.bytes() >= BIN_BYTES {
+                bins.render(scene, workers, Flush::Bins);
             }
         }
         self.work.clear();
@@ -174,18 +185,18 @@ impl Queue {
 fn run_serially(
     scene: &Scene,
     workers: &Workers,
-    canvas: &mut Canvas,
-    work: impl Iterator<Item = Work>,
+    bins: &mut Bins,
+    work: impl Iterator<Item = BinWork>,
     capture: Option<&mut Capture>,
 ) {
     let mut deliver = |chunk| {
-        canvas.push(chunk);
-        if canvas.bytes() >= BIN_BYTES {
-            canvas.render(scene, workers, Goal::EmptyBins);
+        bins.push(chunk);
+        if bins.bytes() >= BIN_BYTES {
+            bins.render(scene, workers, Flush::Bins);
         }
     };
     let counters = workers.inline(|worker| {
         worker.with(|worker, scratch| Binner::new(scene, scratch, &mut deliver).run(worker, work, capture))
     });
-    canvas.counters += &counters;
+    bins.counters += &counters;
 }

@@ -1,22 +1,26 @@
 //! What a graphics pipeline holds for the rasteriser.
 
 use crate::geometry::VertexLayout;
-use crate::graphics::state::FixedState;
+use crate::state::FixedState;
 use ash::vk;
 use scoria_compiler::shader::{Shader, slot};
 use scoria_compiler::stage::fragment::{ColorTarget, Stage, State, Traits};
 use scoria_compiler::{Compilation, Program, Result};
 use scoria_format::Format;
 
-pub struct Pipeline {
+/// The vector of a record that holds its window words.
+pub const WINDOW: usize = VertexLayout::DERIVED as usize / 4;
+
+/// Everything in a pipeline from clipping on.
+pub struct RasterStages {
     pub(super) fixed: FixedState,
     pub(super) vertex: VertexWords,
     pub(super) has_shader: bool,
     /// Absent if there is no shader, or if nothing that it does can be seen.
-    pub(super) programs: Option<Programs>,
+    pub(super) programs: Option<FragmentPrograms>,
 }
 
-pub(super) struct Programs {
+pub(super) struct FragmentPrograms {
     pub traits: Traits,
     pub shade: Program,
     pub merge: Option<Program>,
@@ -35,16 +39,16 @@ pub(super) struct VertexWords {
     pub cull_distances: Vec<usize>,
 }
 
-impl Pipeline {
+impl RasterStages {
     pub fn new(
         compilation: &Compilation,
         shader: Option<&Shader>,
         fixed: &FixedState,
         layout: &VertexLayout,
-    ) -> Result<Pipeline> {
+    ) -> Result<RasterStages> {
         let fixed = FixedState { samples: fixed.samples.max(1), ..fixed.clone() };
         let stage = shader.and_then(|shader| Stage::new(shader, &kernel_state(&fixed), layout));
-        let programs = stage.map(|stage| Programs::new(compilation, stage)).transpose()?;
+        let programs = stage.map(|stage| FragmentPrograms::new(compilation, stage)).transpose()?;
 
         let interpolants = programs.iter().map(|programs| &programs.traits.interpolants);
         let read_vectors = interpolants.flat_map(|read| [&read.perspective, &read.linear, &read.flat]).flatten();
@@ -58,7 +62,7 @@ impl Pipeline {
             clip_distances: (slot::CLIP_DISTANCE..slot::CULL_DISTANCE).filter_map(word).collect(),
             cull_distances: (slot::CULL_DISTANCE..slot::LAYER).filter_map(word).collect(),
         };
-        Ok(Pipeline { fixed, vertex, has_shader: shader.is_some(), programs })
+        Ok(RasterStages { fixed, vertex, has_shader: shader.is_some(), programs })
     }
 
     pub(super) fn traits(&self) -> Option<&Traits> {
@@ -66,11 +70,11 @@ impl Pipeline {
     }
 }
 
-impl Programs {
-    fn new(compilation: &Compilation, stage: Stage) -> Result<Programs> {
+impl FragmentPrograms {
+    fn new(compilation: &Compilation, stage: Stage) -> Result<FragmentPrograms> {
         let shade = compilation.program("fragment", stage.shade)?;
         let merge = stage.merge.map(|merge| compilation.program("merge", merge)).transpose()?;
-        Ok(Programs { traits: stage.traits, shade, merge })
+        Ok(FragmentPrograms { traits: stage.traits, shade, merge })
     }
 }
 

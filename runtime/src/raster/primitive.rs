@@ -11,7 +11,7 @@ pub const PIXEL: i32 = 1 << SUBPIXEL_BITS;
 /// A vertex after the viewport transform, with `x` and `y` in sub-pixels.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub struct Window {
+pub struct WindowVertex {
     pub at: [i32; 2],
     pub z: f32,
     pub inverse_w: f32,
@@ -46,7 +46,7 @@ pub fn pixel_bounds(low: [i32; 2], high: [i32; 2], samples: u32) -> Rect {
     }
 }
 
-/// The lowest and highest coordinates of three [`Window`]s.
+/// The lowest and highest coordinates of three [`WindowVertex`]s.
 #[inline(always)]
 pub fn extremes([a, b, c]: [i32x4; 3]) -> [[i32; 2]; 2] {
     [position(a.min(b).min(c)), position(a.max(b).max(c))]
@@ -54,7 +54,7 @@ pub fn extremes([a, b, c]: [i32x4; 3]) -> [[i32; 2]; 2] {
 
 #[inline(always)]
 pub fn position(window: i32x4) -> [i32; 2] {
-    bytemuck::cast::<_, Window>(window).at
+    bytemuck::cast::<_, WindowVertex>(window).at
 }
 
 /// A half-plane: a point in sub-pixels is inside where `slopes · point + constant` is not negative.

@@ -1,7 +1,7 @@
 //! What a pass draws to.
 
-use crate::graphics::state::MAX_COLOR_ATTACHMENTS;
 use crate::image::{BlockView, ImageView};
+use crate::state::MAX_COLOR_ATTACHMENTS;
 use arrayvec::ArrayVec;
 use ash::vk;
 

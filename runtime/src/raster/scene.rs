@@ -1,60 +1,80 @@
 //! The draws and clears of a pass that are not yet in its attachments.
 
-use super::Draw;
+use super::framebuffer::Framebuffer;
+use super::pipeline::RasterStages;
 use super::rect::Rect;
 use super::state::DrawState;
-use super::target::Target;
-use crate::geometry::Input;
+use crate::geometry::{PreRasterStages, VertexInput};
+use crate::state::{DrawCall, DynamicState, VertexBuffers};
+use scoria_compiler::abi::Resources;
 use scoria_compiler::stage::fragment::Testing;
 use std::ptr;
 
+/// One draw. What it refers to is read later, when the pass runs. Draws that share state should share its address,
+/// since the rasteriser compares addresses to avoid deriving its own form of that state again.
+#[derive(Clone, Copy)]
+pub struct Draw<'a> {
+    pub geometry: &'a PreRasterStages,
+    pub raster: &'a RasterStages,
+    pub state: &'a DynamicState,
+    pub buffers: &'a VertexBuffers,
+    pub resources: &'a Resources,
+    pub call: DrawCall,
+    /// A query is active, so samples and fragment invocations are counted.
+    pub counted: bool,
+}
+
 /// Bins refer to its contents by index. Jobs only read it.
 pub struct Scene<'a> {
-    pub target: Target,
-    pub draws: Vec<QueuedDraw<'a>>,
+    pub framebuffer: Framebuffer,
+    draws: Vec<QueuedDraw<'a>>,
     pub clears: Vec<Clear>,
     states: Vec<DrawState>,
-    inputs: Vec<Input>,
-    /// The first draw of each series that shares a pipeline, descriptor sets and an order of tests, and so kernels.
-    pub series: Vec<u32>,
+    inputs: Vec<VertexInput>,
+    /// The first draw of each group that shares a pipeline, descriptor sets and an order of tests, and so kernels.
+    pub groups: Vec<u32>,
 }
 
 pub struct QueuedDraw<'a> {
     pub draw: Draw<'a>,
     state: u32,
     input: u32,
-    pub series: u32,
+    pub group: u32,
     /// Depth and stencil are tested after the shader.
     pub tests_late: bool,
 }
 
-/// A rectangle of one plane.
+/// A rectangle of one render target.
 pub struct Clear {
-    pub plane: usize,
+    pub target: usize,
     pub texel: [u32; 4],
     pub rect: Rect,
 }
 
 impl<'a> Scene<'a> {
-    pub fn new(target: Target) -> Scene<'a> {
+    pub fn new(framebuffer: Framebuffer) -> Scene<'a> {
         Scene {
-            target,
+            framebuffer,
             draws: Vec::new(),
             clears: Vec::new(),
             states: Vec::new(),
             inputs: Vec::new(),
-            series: Vec::new(),
+            groups: Vec::new(),
         }
     }
 
     /// Returns the draw's index.
-    pub fn push(&mut self, draw: Draw<'a>) -> u32 {
-        let (index, last) = (self.draws.len() as u32, self.draws.last().map(|last| last.draw));
+    ///
+    /// # Safety
+    /// The stages of the draw come from one pipeline, and its descriptor sets stay alive for `'a`.
+    pub unsafe fn push(&mut self, draw: Draw<'a>) -> u32 {
+        let index = self.draws.len() as u32;
+        let last = self.draws.last().map(|last| last.draw);
         let same_pipeline =
             last.filter(|last| ptr::eq(last.raster, draw.raster) && ptr::eq(last.geometry, draw.geometry));
         let same_state = same_pipeline.filter(|last| ptr::eq(last.state, draw.state));
         if same_state.is_none() {
-            self.states.push(DrawState::new(draw.raster, draw.state, &self.target));
+            self.states.push(DrawState::new(draw.raster, draw.state, &self.framebuffer));
         }
         if !same_state.is_some_and(|last| ptr::eq(last.buffers, draw.buffers)) {
             self.inputs.push(draw.geometry.input(draw.state, draw.buffers));
@@ -63,28 +83,31 @@ impl<'a> Scene<'a> {
         let tests_late = tests_late(&draw, &self.states[self.states.len() - 1]);
         let same_order = self.draws.last().is_some_and(|last| last.tests_late == tests_late);
         if !same_order || same_pipeline.is_none_or(|last| sets(&last) != sets(&draw)) {
-            self.series.push(index);
+            self.groups.push(index);
         }
-        let [state, input, series] =
-            [self.states.len(), self.inputs.len(), self.series.len()].map(|len| len as u32 - 1);
-        self.draws.push(QueuedDraw { draw, state, input, series, tests_late });
+        let [state, input, group] = [self.states.len(), self.inputs.len(), self.groups.len()].map(|len| len as u32 - 1);
+        self.draws.push(QueuedDraw { draw, state, input, group, tests_late });
         index
+    }
+
+    pub fn draws(&self) -> &[QueuedDraw<'a>] {
+        &self.draws
     }
 
     pub fn state(&self, draw: &QueuedDraw) -> &DrawState {
         &self.states[draw.state as usize]
     }
 
-    pub fn input(&self, draw: &QueuedDraw) -> &Input {
+    pub fn input(&self, draw: &QueuedDraw) -> &VertexInput {
         &self.inputs[draw.input as usize]
     }
 
-    pub fn forget(&mut self) {
+    pub fn reset(&mut self) {
         self.draws.clear();
         self.clears.clear();
         self.states.clear();
         self.inputs.clear();
-        self.series.clear();
+        self.groups.clear();
     }
 }
 

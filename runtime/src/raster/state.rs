@@ -1,16 +1,18 @@
 //! A draw's state, in the form that binning and tiles use.
 
-use super::WIDTH_RANGE;
-use super::pipeline::Pipeline;
+use super::depth_stencil::DepthStencilState;
+use super::framebuffer::{DEPTH, Framebuffer, STENCIL};
+use super::pipeline::RasterStages;
 use super::primitive::{PIXEL, Weights};
 use super::rect::Rect;
-use super::target::{DEPTH, STENCIL, Target};
-use super::tile::Tests;
-use crate::graphics::state::{DynamicState, FixedState, MAX_VIEWPORTS};
+use crate::state::{DynamicState, FixedState, MAX_VIEWPORTS};
 use ash::vk;
 use scoria_compiler::stage::fragment::{Projection, Testing, full_coverage};
 use scoria_format::{Format, Numeric};
 use smallvec::SmallVec;
+
+/// The range of point sizes and of line widths. Others are clamped to it.
+pub const WIDTH_RANGE: [f32; 2] = [1.0, 1024.0];
 
 pub struct DrawState {
     /// Never empty.
@@ -24,7 +26,7 @@ pub struct DrawState {
     pub stipple: Option<(u32, u16)>,
     /// The sample mask, as a coverage word.
     pub coverage: u32,
-    pub tests: Tests,
+    pub tests: DepthStencilState,
     /// A bit for each colour attachment that is written.
     pub color_writes: u32,
     pub blend_constants: [f32; 4],
@@ -49,11 +51,11 @@ struct DepthBias {
 }
 
 impl DrawState {
-    pub fn new(pipeline: &Pipeline, state: &DynamicState, target: &Target) -> DrawState {
+    pub fn new(pipeline: &RasterStages, state: &DynamicState, framebuffer: &Framebuffer) -> DrawState {
         let fixed = &pipeline.fixed;
         // Kernels address a tile by the pipeline's sample count and texel size, so attachments that differ stay out.
         let format = |index| {
-            let surface = target.plane(index).map(|plane| &plane.surface);
+            let surface = framebuffer.target(index).map(|target| &target.surface);
             surface.filter(|surface| surface.samples == fixed.samples).map(|surface| surface.format)
         };
         let fits = |&index: &usize| {
@@ -64,10 +66,10 @@ impl DrawState {
         let is_opaque = pipeline.traits().is_some_and(|traits| {
             traits.testing == Testing::Early
                 && !traits.has_side_effects
-                && traits.replaced & color_writes == target.color_bits()
+                && traits.replaced & color_writes == framebuffer.color_bits()
         });
         let viewports = (0..(state.viewport_count as usize).clamp(1, MAX_VIEWPORTS)).map(|index| {
-            Viewport::new(fixed, &state.viewports[index], target.area.intersect(state.scissors[index].into()))
+            Viewport::new(fixed, &state.viewports[index], framebuffer.area.intersect(state.scissors[index].into()))
         });
         let masked_in = (0..fixed.samples).filter(|sample| fixed.sample_mask >> sample & 1 != 0);
         DrawState {
@@ -78,7 +80,7 @@ impl DrawState {
             line_width: clamp_width(state.line_width),
             stipple: fixed.line_stipple.then_some((state.line_stipple_factor.max(1), state.line_stipple_pattern)),
             coverage: masked_in.fold(0, |coverage, sample| coverage | full_coverage(1) << (4 * sample)),
-            tests: Tests::new(state, format(DEPTH), format(STENCIL).is_some()),
+            tests: DepthStencilState::new(state, format(DEPTH), format(STENCIL).is_some()),
             color_writes,
             blend_constants: state.blend_constants,
             is_opaque,
@@ -118,7 +120,8 @@ impl Viewport {
             far,
         };
         let first_pixel = |side: f32| (side - 0.5).ceil() as i32;
-        let (min, max) = ([x, y.min(y + height)].map(first_pixel), [x + width, y.max(y + height)].map(first_pixel));
+        let min = [x, y.min(y + height)].map(first_pixel);
+        let max = [x + width, y.max(y + height)].map(first_pixel);
         let clamped = [min_depth.min(max_depth), min_depth.max(max_depth)].map(|depth| depth.clamp(0.0, 1.0) + 0.0);
         let depth_range = if fixed.depth_clamp { clamped } else { [0.0, 1.0] };
         Viewport { projection, scissor: scissor.intersect(Rect { min, max }), depth_range }

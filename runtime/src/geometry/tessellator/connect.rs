@@ -1,9 +1,9 @@
 //! Joins the points of a domain, in the order that [`place`](super::place) gives them, into primitives.
 
-use super::{Mode, Segments};
+use super::division::{Segments, TessellationMode};
 use scoria_compiler::shader::Domain;
 
-pub fn primitives(mode: Mode, segments: Segments) -> Vec<u32> {
+pub fn primitives(mode: TessellationMode, segments: Segments) -> Vec<u32> {
     let Segments { outer, inner } = segments;
     let mut mesh = Mesh::default();
     match mode.domain {
@@ -37,7 +37,8 @@ impl<const SIDES: usize> Ring<SIDES> {
     }
 
     fn side(self, side: usize) -> Chain<impl Fn(u32) -> u32> {
-        let (before, points) = (self.sides[..side].iter().sum::<u32>(), self.points());
+        let before = self.sides[..side].iter().sum::<u32>();
+        let points = self.points();
         let point = move |step| self.first + if before + step == points { 0 } else { before + step };
         Chain { segments: self.sides[side], point }
     }
@@ -69,7 +70,8 @@ impl Mesh {
     }
 
     fn quad(&mut self, ring: Ring<4>, inner: [u32; 2]) {
-        let ([across, down], first) = (inner.map(|segments| segments - 2), ring.points());
+        let [across, down] = inner.map(|segments| segments - 2);
+        let first = ring.points();
         let at = |x, y| first + y * (across + 1) + x;
         self.stitch(ring.side(0), Chain { segments: across, point: |x| at(x, 0) });
         self.stitch(ring.side(1), Chain { segments: down, point: |y| at(across, y) });
@@ -92,9 +94,11 @@ impl Mesh {
     /// Fills the band between two parallel chains, of which the inner one lacks a segment at each end. Segments are
     /// taken in the order of their middles, and ties are broken so that the halves of the band mirror each other.
     fn stitch(&mut self, outer: Chain<impl Fn(u32) -> u32>, inner: Chain<impl Fn(u32) -> u32>) {
-        let (mut out, mut inside) = (0, 0);
+        let mut out = 0;
+        let mut inside = 0;
         while out < outer.segments || inside < inner.segments {
-            let (a, b) = ((outer.point)(out), (inner.point)(inside));
+            let a = (outer.point)(out);
+            let b = (inner.point)(inside);
             let order = ((2 * out + 1) * (inner.segments + 2)).cmp(&((2 * inside + 3) * outer.segments));
             let outer_is_next = order.is_lt() || order.is_eq() && 2 * out < outer.segments;
             if inside == inner.segments || out < outer.segments && outer_is_next {

@@ -3,8 +3,8 @@
 //! Triangles and quads start with their outer ring, side by side, each side without its last point. A triangle's inner
 //! rings follow in the same way, and a quad's inner grid by rows. Isolines come one after another.
 
-use super::Division;
-use super::edge::{Edge, MAX_LEVEL, ONE};
+use super::division::Division;
+use super::subdivision::{MAX_LEVEL, ONE, Subdivision};
 use arrayvec::ArrayVec;
 use scoria_compiler::shader::Domain;
 
@@ -39,7 +39,7 @@ pub fn points(domain: Domain, division: &Division, mut visit: impl FnMut([u32; 2
     }
 }
 
-fn coordinates(edge: Edge) -> ArrayVec<u32, { MAX_LEVEL as usize + 1 }> {
+fn coordinates(edge: Subdivision) -> ArrayVec<u32, { MAX_LEVEL as usize + 1 }> {
     (0..=edge.segments).map(|point| edge.at(point)).collect()
 }
 
@@ -49,6 +49,8 @@ fn grid(across: &[u32], down: &[u32], mut visit: impl FnMut([u32; 2])) {
 
 /// Moves a point of a triangle's side inwards at a right angle, which takes `inset` from both the side's coordinates.
 fn on_triangle(side: usize, at: u32, inset: u32) -> [u32; 2] {
-    let (rising, falling, opposite) = (at - inset, ONE - at - inset, 2 * inset);
+    let rising = at - inset;
+    let falling = ONE - at - inset;
+    let opposite = 2 * inset;
     [[rising, opposite], [falling, rising], [opposite, falling]][side]
 }

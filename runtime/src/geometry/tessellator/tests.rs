@@ -1,4 +1,6 @@
+use super::subdivision::Subdivision;
 use super::*;
+use scoria_compiler::shader::Spacing;
 use std::collections::{BTreeSet, HashSet};
 
 const SPACINGS: [Spacing; 3] = [Spacing::Equal, Spacing::FractionalEven, Spacing::FractionalOdd];
@@ -15,7 +17,7 @@ fn random_levels(random: &mut fastrand::Rng) -> [f32; 6] {
 }
 
 /// The points of a patch, and its triangles.
-fn mesh(cache: &mut PatternCache, mode: Mode, levels: [f32; 6]) -> (Vec<Point>, Vec<[usize; 3]>) {
+fn mesh(cache: &mut PatternCache, mode: TessellationMode, levels: [f32; 6]) -> (Vec<Point>, Vec<[usize; 3]>) {
     let pattern = cache.get(mode, levels).expect("the levels are positive");
     assert_eq!(pattern.indices.iter().collect::<HashSet<_>>().len(), pattern.points(), "every point is used");
     let point = |index: usize| [&pattern.u, &pattern.v].map(|axis| (axis[index] * ONE as f32) as i64);
@@ -26,12 +28,16 @@ fn mesh(cache: &mut PatternCache, mode: Mode, levels: [f32; 6]) -> (Vec<Point>, 
 /// Triangles that all face one way, have the domain's area and pair up their inner edges cover it exactly once.
 #[test]
 fn triangles_tile_the_domain_and_share_symmetric_borders() {
-    let (mut random, mut cache, one) = (fastrand::Rng::with_seed(1), PatternCache::default(), i64::from(ONE));
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut cache = PatternCache::default();
+    let one = i64::from(ONE);
     for round in 0..150 {
-        let (domain, spacing) = ([Domain::Triangles, Domain::Quads][round % 2], SPACINGS[round % 3]);
-        let mode = Mode { domain, spacing, is_reversed: random.bool(), gives_points: false };
+        let domain = [Domain::Triangles, Domain::Quads][round % 2];
+        let spacing = SPACINGS[round % 3];
+        let mode = TessellationMode { domain, spacing, is_reversed: random.bool(), gives_points: false };
         let levels = random_levels(&mut random);
-        let (mut area, mut open_edges) = (0, HashSet::new());
+        let mut area = 0;
+        let mut open_edges = HashSet::new();
         let (points, triangles) = mesh(&mut cache, mode, levels);
         for [first, second, third] in triangles {
             let [a, b, c] = [first, second, third].map(|index| points[index]);
@@ -55,7 +61,7 @@ fn triangles_tile_the_domain_and_share_symmetric_borders() {
         for (side, &level) in levels[..if domain == Domain::Quads { 4 } else { 3 }].iter().enumerate() {
             let found: BTreeSet<_> =
                 open_edges.iter().filter_map(|&(from, _)| along_side(side, points[from])).collect();
-            let edge = Edge::new(level, spacing);
+            let edge = Subdivision::new(level, spacing);
             assert_eq!(found, (0..=edge.segments).map(|point| edge.at(point).into()).collect());
             assert!(found.iter().all(|at| found.contains(&(one - at))));
             border_edges += edge.segments as usize;
@@ -68,9 +74,9 @@ fn triangles_tile_the_domain_and_share_symmetric_borders() {
 fn levels_round_as_their_spacing_says() {
     let cases = [(0.5, [1, 2, 1]), (1.5, [2, 2, 3]), (3.0, [3, 4, 3]), (4.1, [5, 6, 5]), (99.0, [64, 64, 63])];
     for (level, segments) in cases.into_iter().chain([(f32::NAN, [1, 2, 1]), (f32::INFINITY, [64, 64, 63])]) {
-        assert_eq!(SPACINGS.map(|spacing| Edge::new(level, spacing).segments), segments, "{level}");
+        assert_eq!(SPACINGS.map(|spacing| Subdivision::new(level, spacing).segments), segments, "{level}");
     }
-    let edge = Edge::new(2.5, Spacing::FractionalEven);
+    let edge = Subdivision::new(2.5, Spacing::FractionalEven);
     assert_eq!(
         [0, 1, 2, 3, 4].map(|point| (f64::from(edge.at(point)) / f64::from(ONE) * 10.0).round()),
         [0.0, 4.0, 5.0, 6.0, 10.0]
@@ -80,7 +86,7 @@ fn levels_round_as_their_spacing_says() {
 #[test]
 fn only_the_outer_levels_of_the_domain_discard_a_patch() {
     for (domain, used) in [(Domain::Isolines, 2), (Domain::Triangles, 3), (Domain::Quads, 4)] {
-        let mode = Mode { domain, spacing: Spacing::Equal, is_reversed: false, gives_points: false };
+        let mode = TessellationMode { domain, spacing: Spacing::Equal, is_reversed: false, gives_points: false };
         for (level, bad) in (0..6).flat_map(|level| [0.0, -1.0, f32::NAN].map(|bad| (level, bad))) {
             let mut levels = [2.0; 6];
             levels[level] = bad;
@@ -92,10 +98,10 @@ fn only_the_outer_levels_of_the_domain_discard_a_patch() {
 #[test]
 fn the_highest_levels_stay_within_the_stated_bounds() {
     for domain in [Domain::Isolines, Domain::Triangles, Domain::Quads] {
-        let mode = Mode { domain, spacing: Spacing::Equal, is_reversed: false, gives_points: false };
+        let mode = TessellationMode { domain, spacing: Spacing::Equal, is_reversed: false, gives_points: false };
         let mut cache = PatternCache::default();
         let pattern = cache.get(mode, [64.0; 6]).expect("the levels are positive");
-        let (points, primitives) = mode.most_output();
+        let (points, primitives) = mode.max_output();
         assert_eq!(pattern.points() as u64, points);
         assert!((pattern.indices.len() / mode.primitive_size()) as u64 <= primitives);
     }
@@ -103,9 +109,10 @@ fn the_highest_levels_stay_within_the_stated_bounds() {
 
 #[test]
 fn outer_levels_make_no_difference_to_interior_triangles() {
-    let (mut cache, one) = (PatternCache::default(), i64::from(ONE));
+    let mut cache = PatternCache::default();
+    let one = i64::from(ONE);
     for (spacing, inner) in SPACINGS.into_iter().flat_map(|spacing| [1.0, 1.5, 6.3].map(|inner| (spacing, inner))) {
-        let mode = Mode { domain: Domain::Quads, spacing, is_reversed: false, gives_points: false };
+        let mode = TessellationMode { domain: Domain::Quads, spacing, is_reversed: false, gives_points: false };
         let [low, high] = [1.0, 9.5].map(|outer| {
             let (points, triangles) = mesh(&mut cache, mode, [outer, outer, outer, outer, inner, inner]);
             let triangles = triangles.iter().map(|triangle| triangle.map(|index| points[index]));
@@ -117,7 +124,8 @@ fn outer_levels_make_no_difference_to_interior_triangles() {
 
 #[test]
 fn a_quad_is_its_own_mirror_image() {
-    let mode = Mode { domain: Domain::Quads, spacing: Spacing::Equal, is_reversed: false, gives_points: false };
+    let mode =
+        TessellationMode { domain: Domain::Quads, spacing: Spacing::Equal, is_reversed: false, gives_points: false };
     let (points, triangles) = mesh(&mut PatternCache::default(), mode, [6.0; 6]);
     let seen = |mirror: fn(Point) -> Point| {
         BTreeSet::from_iter(triangles.iter().map(|corners| BTreeSet::from(corners.map(|index| mirror(points[index])))))

@@ -1,23 +1,23 @@
 //! Culls and clips the primitives that geometry hands over at once.
 
-use super::chunk::{Chunk, Entry, Item, Segment, Source};
+use super::chunk::{Chunk, Entry, Item, Segment, SegmentSource};
 use super::clip::{Clipper, Corner, Sides};
-use super::shapes::Shaper;
-use super::{Census, WINDOW};
+use super::shapes::ShapeBuilder;
+use super::summary::BinSummary;
 use crate::geometry::Primitives;
-use crate::raster::cpu::with_best_encoding;
-use crate::raster::pipeline::Pipeline;
+use crate::raster::cpu::with_widest_vectors;
+use crate::raster::pipeline::{RasterStages, WINDOW};
 use crate::raster::primitive::{Shape, Weights, doubled_area, extremes, pixel_bounds, position};
 use crate::raster::state::{DrawState, clamp_width};
 use ash::vk;
 use scoria_compiler::stage::fragment::{Hints, OUTSIDE};
 use wide::i32x4;
 
-/// Primitives that share a set of records. Until [`Batch::keep_vertices`], their vertices are record numbers.
-pub struct Batch<'a> {
-    pub pipeline: &'a Pipeline,
+/// Primitives that share a set of records. Until [`PrimitiveBatch::keep_vertices`], their vertices are record numbers.
+pub struct PrimitiveBatch<'a> {
+    pub pipeline: &'a RasterStages,
     pub state: &'a DrawState,
-    pub source: Source,
+    pub source: SegmentSource,
     pub view: u32,
     pub layers: u32,
     pub records: &'a [i32x4],
@@ -27,23 +27,24 @@ pub struct Batch<'a> {
     pub clipped_away: u64,
 }
 
-impl<'a> Batch<'a> {
+impl<'a> PrimitiveBatch<'a> {
     /// Adds what is left of the primitives to the items and the chunk. `places` is scratch memory.
     #[inline(always)]
     pub fn bin(&mut self, primitives: &Primitives, places: &mut Vec<u32>) {
-        let (first_item, first_shape) = (self.items.len(), self.chunk.shapes.len());
+        let first_item = self.items.len();
+        let first_shape = self.chunk.shapes.len();
         self.assemble(primitives);
-        self.take_census(first_item);
+        self.summarize(first_item);
         self.keep_vertices(first_item, first_shape, places);
     }
 
     fn assemble(&mut self, primitives: &Primitives) {
-        let Pipeline { fixed, vertex: words, .. } = self.pipeline;
+        let RasterStages { fixed, vertex: words, .. } = self.pipeline;
         let are_plain =
             primitives.size == 3 && fixed.polygon_mode == vk::PolygonMode::FILL && primitives.ids.is_empty();
         if are_plain && words.layer.is_none() && words.viewport.is_none() {
             self.begin_segment(self.view, 0);
-            return with_best_encoding(
+            return with_widest_vectors(
                 #[inline(always)]
                 || self.plain_triangles(primitives.indices.as_chunks().0),
             );
@@ -73,11 +74,18 @@ impl<'a> Batch<'a> {
     }
 
     fn begin_segment(&mut self, layer: u32, viewport: u32) {
-        let (source, segments) = (self.source, &mut self.chunk.segments);
+        let source = self.source;
+        let segments = &mut self.chunk.segments;
         if segments.last().is_none_or(|last| (last.source, last.layer, last.viewport) != (source, layer, viewport)) {
             let scissor = self.state.viewports[viewport as usize].scissor;
             let hints = self.pipeline.traits().map_or(Hints::NONE, |traits| traits.interpolants.useful_hints);
-            segments.push(Segment { source, layer, viewport, scissor, census: Census { hints, ..Census::EMPTY } });
+            segments.push(Segment {
+                source,
+                layer,
+                viewport,
+                scissor,
+                summary: BinSummary { hints, ..BinSummary::EMPTY },
+            });
         }
     }
 
@@ -92,8 +100,11 @@ impl<'a> Batch<'a> {
 
     #[inline(always)]
     fn plain_triangles(&mut self, triangles: &[[u32; 3]]) {
-        let (records, state, segment) = (self.records, self.state, self.chunk.segments.len() - 1);
-        let (stride, samples) = (self.pipeline.vertex.vectors, self.pipeline.fixed.samples);
+        let records = self.records;
+        let state = self.state;
+        let segment = self.chunk.segments.len() - 1;
+        let stride = self.pipeline.vertex.vectors;
+        let samples = self.pipeline.fixed.samples;
         let scissor = self.chunk.segments[segment].scissor;
         for &triangle in triangles {
             let vertices @ [a, b, c] = self.provoking_first(triangle);
@@ -119,7 +130,7 @@ impl<'a> Batch<'a> {
 
     fn point(&mut self, vertex: u32, id: u32) {
         match self.clipper([vertex; 3], Sides::Viewport).and_then(|clipper| clipper.point()) {
-            Some(center) => self.push(self.shaper([vertex; 3], id).point(center, self.point_size(vertex))),
+            Some(center) => self.push(self.builder([vertex; 3], id).point(center, self.point_size(vertex))),
             None => self.clipped_away += 1,
         }
     }
@@ -129,7 +140,7 @@ impl<'a> Batch<'a> {
         match self.clipper(vertices, Sides::Viewport).and_then(|clipper| clipper.line()) {
             Some([a, b]) => {
                 let ends = if self.pipeline.fixed.provoking_last { [b, a] } else { [a, b] };
-                self.push_line(&self.shaper(vertices, id), ends);
+                self.push_line(&self.builder(vertices, id), ends);
             }
             None => self.clipped_away += 1,
         }
@@ -150,20 +161,20 @@ impl<'a> Batch<'a> {
         }
         // Snapping can turn a sliver of the fan over.
         let fan = fan.filter(|triangle| area_of(triangle).signum() * area.signum() > 0);
-        let shaper = Shaper { is_front, ..self.shaper(vertices, id) };
+        let builder = ShapeBuilder { is_front, ..self.builder(vertices, id) };
         if mode == vk::PolygonMode::FILL {
-            return fan.for_each(|[a, b, c]| self.push(shaper.triangle(if area > 0 { [a, b, c] } else { [a, c, b] })));
+            return fan.for_each(|[a, b, c]| self.push(builder.triangle(if area > 0 { [a, b, c] } else { [a, c, b] })));
         }
 
         let depth_bias = fan.max_by_key(|triangle| area_of(triangle).abs()).map_or(0.0, |triangle| {
             self.state.depth_bias(&Weights::of_triangle(outline(triangle)), triangle.map(|corner| corner.window.z))
         });
-        let shaper = Shaper { depth_bias, ..shaper };
+        let builder = ShapeBuilder { depth_bias, ..builder };
         for (&corner, &next) in corners.iter().zip(corners.iter().cycle().skip(1)) {
             if mode == vk::PolygonMode::LINE {
-                self.push_line(&shaper, [corner, next]);
+                self.push_line(&builder, [corner, next]);
             } else if let Some(vertex) = corner.vertex {
-                self.push(shaper.point(corner, self.point_size(vertices[vertex])));
+                self.push(builder.point(corner, self.point_size(vertices[vertex])));
             }
         }
     }
@@ -177,9 +188,10 @@ impl<'a> Batch<'a> {
         Clipper::new(vertices.map(|vertex| self.record(vertex)), &self.pipeline.vertex, projection, sides)
     }
 
-    fn shaper(&self, vertices: [u32; 3], id: u32) -> Shaper<'a> {
-        let (state, fixed) = (self.state, &self.pipeline.fixed);
-        Shaper {
+    fn builder(&self, vertices: [u32; 3], id: u32) -> ShapeBuilder<'a> {
+        let state = self.state;
+        let fixed = &self.pipeline.fixed;
+        ShapeBuilder {
             state,
             samples: fixed.samples,
             line_mode: fixed.line_mode,
@@ -190,8 +202,8 @@ impl<'a> Batch<'a> {
         }
     }
 
-    fn push_line(&mut self, shaper: &Shaper, ends: [Corner; 2]) {
-        if let Some(shape) = shaper.line(ends, self.stipple_counter) {
+    fn push_line(&mut self, builder: &ShapeBuilder, ends: [Corner; 2]) {
+        if let Some(shape) = builder.line(ends, self.stipple_counter) {
             self.push(shape);
         }
     }
@@ -207,12 +219,13 @@ impl<'a> Batch<'a> {
     }
 
     #[inline(always)]
-    fn take_census(&mut self, first_item: usize) {
-        let (Chunk { segments, shapes, .. }, words) = (&mut *self.chunk, &self.pipeline.vertex);
+    fn summarize(&mut self, first_item: usize) {
+        let Chunk { segments, shapes, .. } = &mut *self.chunk;
+        let words = &self.pipeline.vertex;
         for items in self.items[first_item..].chunk_by(|a, b| a.entry.segment() == b.entry.segment()) {
-            let census = &mut segments[items[0].entry.segment()].census;
-            census.count(items.iter().map(|item| item.bounds));
-            census.check_hints(items.iter().map(|Item { entry, .. }| {
+            let summary = &mut segments[items[0].entry.segment()].summary;
+            summary.count(items.iter().map(|item| item.bounds));
+            summary.check_hints(items.iter().map(|Item { entry, .. }| {
                 let [a, b, c] = entry.shape().map_or(entry.vertices, |shape| shapes[shape].interpolation.vertices);
                 let record =
                     |vertex: u32| &self.records[vertex as usize * words.vectors..][..WINDOW + words.kept_vectors];
@@ -224,11 +237,13 @@ impl<'a> Batch<'a> {
     /// Copies the vertices that the new items and shapes use into the chunk, and makes them refer to the copies.
     #[inline(always)]
     fn keep_vertices(&mut self, first_item: usize, first_shape: usize, places: &mut Vec<u32>) {
-        let (items, shapes) = (&mut self.items[first_item..], &mut self.chunk.shapes[first_shape..]);
+        let items = &mut self.items[first_item..];
+        let shapes = &mut self.chunk.shapes[first_shape..];
         if items.is_empty() {
             return;
         }
-        let (stride, kept) = (self.pipeline.vertex.vectors, self.pipeline.vertex.kept_vectors);
+        let stride = self.pipeline.vertex.vectors;
+        let kept = self.pipeline.vertex.kept_vectors;
         places.clear();
         places.resize(self.records.len() / stride, 0);
         for_each_vertex(items, shapes, |vertex| places[*vertex as usize] = 1);

@@ -1,9 +1,9 @@
 //! The primitives of one job, sorted by tile.
 
-use super::Census;
+use super::summary::BinSummary;
+use crate::raster::framebuffer::Framebuffer;
 use crate::raster::primitive::Shape;
 use crate::raster::rect::{Rect, TILE_SHIFTS};
-use crate::raster::target::Target;
 use std::ops::Range;
 use wide::i32x4;
 
@@ -19,23 +19,23 @@ pub struct Chunk {
     pub shapes: Vec<Shape>,
     pub segments: Vec<Segment>,
     pub entries: Vec<Entry>,
-    pub runs: Vec<Run>,
+    pub runs: Vec<BinRange>,
 }
 
 /// What consecutive primitives have in common.
 #[derive(Clone, Copy, Debug)]
 pub struct Segment {
-    pub source: Source,
+    pub source: SegmentSource,
     pub layer: u32,
     pub viewport: u32,
     /// Nothing is drawn outside this.
     pub scissor: Rect,
-    pub census: Census,
+    pub summary: BinSummary,
 }
 
 /// An index into the scene.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
+pub enum SegmentSource {
     Draw(u32),
     Clear(u32),
 }
@@ -50,7 +50,7 @@ pub struct Entry {
 
 /// The entries that may touch one tile, in order.
 #[derive(Clone, Debug)]
-pub struct Run {
+pub struct BinRange {
     pub tile: u32,
     pub entries: Range<u32>,
 }
@@ -108,7 +108,7 @@ impl Chunk {
 
     /// Fills the entries and the runs. `cursors` is scratch memory.
     #[inline(always)]
-    pub fn sort(&mut self, items: &mut [Item], target: &Target, cursors: &mut Vec<u32>) {
+    pub fn sort(&mut self, items: &mut [Item], framebuffer: &Framebuffer, cursors: &mut Vec<u32>) {
         let segments = std::mem::take(&mut self.segments);
         let layer = |item: &Item| segments[item.entry.segment()].layer;
         if segments.iter().any(|segment| segment.layer != segments[0].layer) {
@@ -118,14 +118,14 @@ impl Chunk {
         while let Some(first) = rest.first() {
             let in_layer;
             (in_layer, rest) = rest.split_at(rest.partition_point(|item| layer(item) == layer(first)));
-            self.sort_layer(in_layer, layer(first), target, cursors);
+            self.sort_layer(in_layer, layer(first), framebuffer, cursors);
         }
         self.segments = segments;
     }
 
     /// A counting sort, which keeps the order within each cell.
     #[inline(always)]
-    fn sort_layer(&mut self, items: &[Item], layer: u32, target: &Target, cursors: &mut Vec<u32>) {
+    fn sort_layer(&mut self, items: &[Item], layer: u32, framebuffer: &Framebuffer, cursors: &mut Vec<u32>) {
         let Some(bounds) = items.iter().map(|item| item.bounds).reduce(Rect::union) else { return };
         let shifts = cell_shifts(items, bounds);
         let grid = bounds.cells(shifts);
@@ -136,9 +136,12 @@ impl Chunk {
         let mut end = self.entries.len() as u32;
         for (cell, cursor) in grid.points().zip(cursors.iter_mut()).filter(|(_, count)| **count > 0) {
             let entries = end..end + *cursor;
-            (*cursor, end) = (entries.start, entries.end);
+            *cursor = entries.start;
+            end = entries.end;
             let tiles = Rect::cell(cell, shifts).intersect(bounds).cells(TILE_SHIFTS).points();
-            self.runs.extend(tiles.map(|tile| Run { tile: target.tile_at(tile, layer), entries: entries.clone() }));
+            self.runs.extend(
+                tiles.map(|tile| BinRange { tile: framebuffer.tile_at(tile, layer), entries: entries.clone() }),
+            );
         }
         self.entries.resize(end as usize, Entry::default());
         for_each_cell(items, grid, shifts, |cell, entry| {

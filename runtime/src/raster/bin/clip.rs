@@ -1,7 +1,7 @@
 //! Clips a primitive as weights of its vertices, so that no attribute is ever interpolated here.
 
 use crate::raster::pipeline::VertexWords;
-use crate::raster::primitive::Window;
+use crate::raster::primitive::WindowVertex;
 use arrayvec::ArrayVec;
 use scoria_compiler::stage::fragment::{GUARD_BAND, Projection};
 
@@ -20,7 +20,7 @@ const VERTICES: [Triple; 3] = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]
 /// A corner of a clipped primitive.
 #[derive(Clone, Copy, Debug)]
 pub struct Corner {
-    pub window: Window,
+    pub window: WindowVertex,
     /// Those of the second and third vertices, with perspective.
     pub weights: [f32; 2],
     /// The same without.
@@ -121,7 +121,7 @@ impl<'a> Clipper<'a> {
             [x, y].map(|coordinate| coordinate.clamp(-CLIP_BAND as f32, CLIP_BAND as f32).round_ties_even() as i32);
         let w = &self.positions[3];
         Some(Corner {
-            window: Window { at, z, inverse_w },
+            window: WindowVertex { at, z, inverse_w },
             weights: [1, 2].map(|vertex| weights[vertex] as f32),
             linear_weights: [1, 2].map(|vertex| (weights[vertex] * w[vertex] / dot(weights, w)) as f32),
             vertex: VERTICES.iter().position(|&vertex| vertex == weights),

@@ -4,37 +4,35 @@
 //! [`Shape`](super::primitive::Shape) here.
 
 mod batch;
-mod census;
 mod chunk;
 mod clip;
 mod shapes;
+mod summary;
 
-pub use census::Census;
-pub use chunk::{Chunk, Entry, Segment, Source};
+pub use chunk::{Chunk, Entry, Segment, SegmentSource};
+pub use summary::BinSummary;
 
-use super::Counters;
-use super::cpu::with_best_encoding;
+use super::counters::Counters;
+use super::cpu::with_widest_vectors;
 use super::scene::Scene;
-use crate::geometry::{self, Capture, Piece, Primitives, Sink, VertexLayout};
+use crate::geometry::{Capture, DrawInputs, GeometryCounters, Piece, PrimitiveSink, Primitives};
 use crate::workers::Worker;
-use batch::Batch;
+use batch::PrimitiveBatch;
 use chunk::Item;
 use wide::i32x4;
 
 /// A job that has binned this much delivers it, and starts another chunk.
 const CHUNK_BYTES: usize = 1 << 20;
-/// The vector of a record that holds its window words.
-const WINDOW: usize = VertexLayout::DERIVED as usize / 4;
 
 #[derive(Clone, Copy)]
-pub enum Work {
+pub enum BinWork {
     Piece { draw: u32, view: u32, piece: Piece },
     Clear { clear: u32, layer: u32 },
 }
 
 /// A worker's memory for binning.
 #[derive(Default)]
-pub struct Scratch {
+pub struct BinScratch {
     /// What geometry writes to. Only the vertices of surviving primitives are copied from here.
     records: Vec<i32x4>,
     /// For each record, whether it is used, and then where it went.
@@ -47,7 +45,7 @@ pub struct Scratch {
 
 pub struct Binner<'a> {
     scene: &'a Scene<'a>,
-    scratch: &'a mut Scratch,
+    scratch: &'a mut BinScratch,
     deliver: &'a mut dyn FnMut(Chunk),
     counters: Counters,
     draw: u32,
@@ -57,7 +55,7 @@ pub struct Binner<'a> {
 }
 
 impl<'a> Binner<'a> {
-    pub fn new(scene: &'a Scene<'a>, scratch: &'a mut Scratch, deliver: &'a mut dyn FnMut(Chunk)) -> Binner<'a> {
+    pub fn new(scene: &'a Scene<'a>, scratch: &'a mut BinScratch, deliver: &'a mut dyn FnMut(Chunk)) -> Binner<'a> {
         let counters = Counters::default();
         Binner { scene, scratch, deliver, counters, draw: 0, view: 0, lent_vectors: 0, stipple_counter: 0.0 }
     }
@@ -65,25 +63,28 @@ impl<'a> Binner<'a> {
     pub fn run(
         mut self,
         worker: &mut Worker,
-        work: impl Iterator<Item = Work>,
+        work: impl Iterator<Item = BinWork>,
         mut capture: Option<&mut Capture>,
     ) -> Counters {
-        let (scene, mut counters) = (self.scene, geometry::Counters::default());
+        let scene = self.scene;
+        let mut counters = GeometryCounters::default();
         for work in work {
             match work {
-                Work::Piece { draw, view, piece } => {
-                    (self.draw, self.view) = (draw, view);
-                    let queued = &scene.draws[draw as usize];
+                BinWork::Piece { draw, view, piece } => {
+                    self.draw = draw;
+                    self.view = view;
+                    let queued = &scene.draws()[draw as usize];
                     let parameters = std::ptr::from_ref(&scene.state(queued).viewports[0].projection) as u64;
-                    let (input, resources) = (scene.input(queued), queued.draw.resources);
+                    let input = scene.input(queued);
+                    let resources = queued.draw.resources;
                     let view = if queued.draw.raster.fixed.view_index_is_zero { 0 } else { view };
-                    let draw = geometry::Draw { input, resources, view, parameters };
+                    let draw = DrawInputs { input, resources, view, parameters };
                     let capture = capture.as_deref_mut();
                     // SAFETY: the input and the piece came from this pipeline, the scene holds the parameters, and
-                    // the sets outlive the pass by the crate's contract.
+                    // the sets are alive, as `Scene::push` was promised.
                     unsafe { queued.draw.geometry.run(&draw, &piece, worker, &mut counters, capture, &mut self) };
                 }
-                Work::Clear { clear, layer } => self.clear(clear, layer),
+                BinWork::Clear { clear, layer } => self.clear(clear, layer),
             }
         }
         self.deliver();
@@ -91,28 +92,30 @@ impl<'a> Binner<'a> {
     }
 
     fn clear(&mut self, clear: u32, layer: u32) {
-        let Scratch { chunk: Chunk { segments, .. }, items, .. } = self.scratch;
+        let BinScratch { chunk: Chunk { segments, .. }, items, .. } = self.scratch;
         let bounds = self.scene.clears[clear as usize].rect;
         if !bounds.is_empty() {
             items.push(Item { entry: Entry::triangle(segments.len(), [0; 3], true), bounds });
             segments.push(Segment {
-                source: Source::Clear(clear),
+                source: SegmentSource::Clear(clear),
                 layer,
                 viewport: 0,
                 scissor: bounds,
-                census: Census::EMPTY,
+                summary: BinSummary::EMPTY,
             });
         }
     }
 
     fn deliver(&mut self) {
-        let Scratch { chunk: Chunk { vertices, shapes, segments, .. }, items, cursors, .. } = self.scratch;
+        let BinScratch { chunk: Chunk { vertices, shapes, segments, .. }, items, cursors, .. } = self.scratch;
         if !items.is_empty() {
-            let (vertices, shapes, segments) = (vertices.clone(), shapes.clone(), segments.clone());
+            let vertices = vertices.clone();
+            let shapes = shapes.clone();
+            let segments = segments.clone();
             let mut chunk = Chunk { vertices, shapes, segments, ..Chunk::default() };
-            with_best_encoding(
+            with_widest_vectors(
                 #[inline(always)]
-                || chunk.sort(items, &self.scene.target, cursors),
+                || chunk.sort(items, &self.scene.framebuffer, cursors),
             );
             (self.deliver)(chunk);
         }
@@ -123,7 +126,7 @@ impl<'a> Binner<'a> {
     }
 }
 
-impl Sink for Binner<'_> {
+impl PrimitiveSink for Binner<'_> {
     fn records(&mut self, words: usize) -> &mut [u32] {
         if self.scratch.chunk.bytes() + size_of_val(&self.scratch.items[..]) > CHUNK_BYTES {
             self.deliver();
@@ -135,21 +138,21 @@ impl Sink for Binner<'_> {
     }
 
     fn primitives(&mut self, primitives: &Primitives) {
-        let queued = &self.scene.draws[self.draw as usize];
-        let Scratch { records, places, chunk, items, .. } = self.scratch;
-        let mut batch = Batch {
+        let queued = &self.scene.draws()[self.draw as usize];
+        let BinScratch { records, places, chunk, items, .. } = self.scratch;
+        let mut batch = PrimitiveBatch {
             pipeline: queued.draw.raster,
             state: self.scene.state(queued),
-            source: Source::Draw(self.draw),
+            source: SegmentSource::Draw(self.draw),
             view: self.view,
-            layers: self.scene.target.layer_count,
+            layers: self.scene.framebuffer.layer_count,
             records: &records[..self.lent_vectors],
             chunk,
             items,
             stipple_counter: &mut self.stipple_counter,
             clipped_away: 0,
         };
-        with_best_encoding(
+        with_widest_vectors(
             #[inline(always)]
             || batch.bin(primitives, places),
         );

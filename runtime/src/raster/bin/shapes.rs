@@ -11,7 +11,7 @@ const HALF_PIXEL: i32 = PIXEL / 2;
 
 /// What the shapes of one primitive share.
 #[derive(Clone, Copy)]
-pub struct Shaper<'a> {
+pub struct ShapeBuilder<'a> {
     pub state: &'a DrawState,
     pub samples: u32,
     pub line_mode: vk::LineRasterizationModeKHR,
@@ -22,17 +22,18 @@ pub struct Shaper<'a> {
     pub depth_bias: f32,
 }
 
-impl Shaper<'_> {
+impl ShapeBuilder<'_> {
     /// The corners are clockwise.
     pub fn triangle(&self, corners: [Corner; 3]) -> Shape {
         let outline = corners.map(|corner| corner.window.at);
         let weights = Weights::of_triangle(outline);
         let depth_bias = self.state.depth_bias(&weights, corners.map(|corner| corner.window.z));
-        Shaper { depth_bias, ..*self }.shape(&outline, corners, &weights, false)
+        ShapeBuilder { depth_bias, ..*self }.shape(&outline, corners, &weights, false)
     }
 
     pub fn point(&self, center: Corner, size: f32) -> Shape {
-        let ([x, y], half) = (center.window.at, (size * HALF_PIXEL as f32).round() as i32);
+        let [x, y] = center.window.at;
+        let half = (size * HALF_PIXEL as f32).round() as i32;
         let outline = [[x - half, y - half], [x + half, y - half], [x + half, y + half], [x - half, y + half]];
         let mut shape = self.shape(&outline, [center; 3], &Weights::default(), false);
         shape.interpolation.header.inverse_point_size = 1.0 / size;
@@ -62,7 +63,8 @@ impl Shaper<'_> {
         let [from, to] = ends.map(|end| end.window.at);
         let [x, y] = [0, 1].map(|axis| (to[axis] - from[axis]) as f32 / PIXEL as f32);
         let length = (x * x + y * y).sqrt();
-        let (along, across) = ([x / length, y / length], [-y / length, x / length]);
+        let along = [x / length, y / length];
+        let across = [-y / length, x / length];
         // A smooth line fades out over the pixel around its border.
         let margin = if is_smooth { 0.5 } else { 0.0 };
         let reach = self.state.line_width / 2.0 + margin;
@@ -91,7 +93,8 @@ impl Shaper<'_> {
         let [from, to] = ends.map(|end| end.window.at);
         let delta = [0, 1].map(|axis| to[axis] - from[axis]);
         let major = usize::from(delta[1].abs() > delta[0].abs());
-        let (minor, direction) = (1 - major, delta[major].signum());
+        let minor = 1 - major;
+        let direction = delta[major].signum();
         let half_width = self.state.line_width.round() as i32 * HALF_PIXEL;
         let moved = |mut point: [i32; 2], axis: usize, distance: i32| {
             point[axis] += distance;
@@ -102,11 +105,13 @@ impl Shaper<'_> {
         let count = Some((stop - first) * direction).filter(|&count| count > 0)?;
 
         let side = |distance| [from, to].map(|end| moved(end, minor, distance));
-        let ([a, b], [d, c]) = (side(-half_width), side(half_width));
+        let [a, b] = side(-half_width);
+        let [d, c] = side(half_width);
         let outline = if doubled_area([a, b, c]) > 0 { [a, b, c, d] } else { [d, c, b, a] };
         let mut shape = self.line_shape(&outline, ends, true);
         let low = first.min(stop - direction);
-        (shape.bounds.min[major], shape.bounds.max[major]) = (low, low + count);
+        shape.bounds.min[major] = low;
+        shape.bounds.max[major] = low + count;
         shape.bounds.min[minor] -= 1;
         shape.bounds.max[minor] += 1;
         let unit = |sign| moved([0, 0], major, sign);
@@ -130,7 +135,8 @@ impl Shaper<'_> {
     /// `outline` is clockwise, and `weights` are those of `corners`.
     fn shape(&self, outline: &[[i32; 2]], corners: [Corner; 3], weights: &Weights, by_centers: bool) -> Shape {
         let mut edges = [Edge::default(); 4];
-        let (mut low, mut high) = (outline[0], outline[0]);
+        let mut low = outline[0];
+        let mut high = outline[0];
         for (index, &point) in outline.iter().enumerate() {
             edges[index] = Edge::between(point, outline[(index + 1) % outline.len()]);
             low = [0, 1].map(|axis| low[axis].min(point[axis]));

@@ -1,8 +1,9 @@
 //! One attachment's part of a tile, in quad order, and its ways to and from the image.
 
-use crate::image::{Row, Surface};
+use super::region::Region;
+use crate::image::Surface;
+use crate::raster::framebuffer::RenderTarget;
 use crate::raster::rect::Rect;
-use crate::raster::target::Plane;
 use arrayvec::ArrayVec;
 use ash::vk;
 use bytemuck::{cast, cast_slice_mut};
@@ -15,16 +16,9 @@ const MAX_SAMPLES: usize = 8;
 pub const MAX_VECTORS: usize = (TILE_QUADS as usize + 1) * MAX_SAMPLES * 4;
 const MAX_ROW_BYTES: usize = TILE[0] as usize * 16;
 
-/// The part of a tile that is inside the render area.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Region {
-    pub rect: Rect,
-    pub layer: u32,
-}
-
 /// It is filled only when a draw needs it, so that a tile that is only cleared goes straight to the image.
 #[derive(Default)]
-pub struct Buffer {
+pub struct TileBuffer {
     /// For each quad, for each sample, for each word of a texel.
     vectors: Vec<i32x4>,
     content: Content,
@@ -46,14 +40,15 @@ enum Direction {
     Store,
 }
 
-impl Buffer {
+impl TileBuffer {
     pub fn begin(&mut self, clear: Option<[u32; 4]>) {
         self.content = clear.map_or(Content::InImage, Content::Cleared);
     }
 
     /// Makes the vectors hold the tile.
-    pub fn prepare(&mut self, surface: &Surface, region: Region, will_change: bool) -> &mut [i32x4] {
-        let (words, samples) = (surface.format.words(), surface.samples as usize);
+    pub fn prepare(&mut self, surface: &Surface, region: &mut Region, will_change: bool) -> &mut [i32x4] {
+        let words = surface.format.words();
+        let samples = surface.samples as usize;
         self.vectors.resize((TILE_QUADS as usize + 1) * samples * words, i32x4::ZERO);
         match self.content {
             Content::InImage => self.load(surface, region),
@@ -69,14 +64,14 @@ impl Buffer {
         &mut self.vectors
     }
 
-    /// What [`Buffer::prepare`] has filled.
+    /// What [`TileBuffer::prepare`] has filled.
     pub fn vectors(&mut self) -> &mut [i32x4] {
         &mut self.vectors
     }
 
-    pub fn clear(&mut self, surface: &Surface, region: Region, rect: Rect, texel: [u32; 4]) {
-        let rect = rect.intersect(region.rect);
-        if rect == region.rect {
+    pub fn clear(&mut self, surface: &Surface, region: &mut Region, rect: Rect, texel: [u32; 4]) {
+        let rect = rect.intersect(region.rect());
+        if rect == region.rect() {
             return self.begin(Some(texel));
         }
         self.prepare(surface, region, true);
@@ -87,24 +82,24 @@ impl Buffer {
     }
 
     /// Brings the image up to date. At the end of the pass, it resolves, and stores only what is wanted.
-    pub fn finish(&mut self, plane: &Plane, region: Region, is_end: bool) {
-        if plane.is_stored || !is_end {
+    pub fn finish(&mut self, target: &RenderTarget, region: &mut Region, is_end: bool) {
+        if target.is_stored || !is_end {
             match self.content {
-                Content::Cleared(texel) => fill(&plane.surface, region, texel),
-                Content::Changed => transfer(&mut self.vectors, &plane.surface, region, Direction::Store),
+                Content::Cleared(texel) => fill(&target.surface, region, texel),
+                Content::Changed => transfer(&mut self.vectors, &target.surface, region, Direction::Store),
                 Content::InImage | Content::Loaded => {}
             }
         }
-        match (plane.resolve.filter(|_| is_end), self.content) {
+        match (target.resolve.filter(|_| is_end), self.content) {
             (None, _) => {}
             (Some((to, _)), Content::Cleared(texel)) => fill(&to, region, texel),
             (Some((to, mode)), _) => {
-                resolve(self.prepare(&plane.surface, region, false), &plane.surface, &to, mode, region);
+                resolve(self.prepare(&target.surface, region, false), &target.surface, &to, mode, region);
             }
         }
     }
 
-    fn load(&mut self, surface: &Surface, region: Region) {
+    fn load(&mut self, surface: &Surface, region: &mut Region) {
         transfer(&mut self.vectors, surface, region, Direction::Load);
         // Tests compare whole words, and the bits above a narrow depth or a stencil may hold anything.
         if let (Kind::Depth | Kind::Stencil, Some(channel)) = (surface.format.kind, surface.format.channels[0]) {
@@ -115,7 +110,7 @@ impl Buffer {
 }
 
 /// Leaves `vectors` spoiled.
-fn resolve(vectors: &mut [i32x4], from: &Surface, to: &Surface, mode: vk::ResolveModeFlags, region: Region) {
+fn resolve(vectors: &mut [i32x4], from: &Surface, to: &Surface, mode: vk::ResolveModeFlags, region: &mut Region) {
     let samples = from.samples as usize;
     let to = to.first_sample();
     match mode {
@@ -129,10 +124,11 @@ fn resolve(vectors: &mut [i32x4], from: &Surface, to: &Surface, mode: vk::Resolv
         _ => {
             let taken = if mode == vk::ResolveModeFlags::AVERAGE { samples } else { 1 };
             let mut sample_rows = [[0; MAX_ROW_BYTES]; MAX_SAMPLES];
-            for y in region.rect.span(1) {
-                let resolved = image_row(&to, region, y, 0);
+            let rect = region.rect();
+            for y in rect.span(1) {
+                let resolved = region.row(&to, y, 0);
                 for (sample, row) in sample_rows[..taken].iter_mut().enumerate() {
-                    copy_row(vectors, from, region.rect.span(0), y, sample, row, Direction::Store);
+                    copy_row(vectors, from, rect.span(0), y, sample, row, Direction::Store);
                 }
                 let taken = sample_rows[..taken].iter().map(|row| &row[..resolved.len()]);
                 from.format.resolve(&taken.collect::<ArrayVec<_, MAX_SAMPLES>>(), resolved);
@@ -160,10 +156,10 @@ fn average_bytes(samples: &[i32x4]) -> i32x4 {
     cast::<u16x8, _>(mean(|pair| pair & u16x8::splat(0xff)) | mean(|pair| pair >> 8) << 8)
 }
 
-fn fill(surface: &Surface, region: Region, texel: [u32; 4]) {
-    let texels = repeated(surface, texel, region.rect);
-    for (y, sample) in rows(surface, region.rect) {
-        let row = image_row(surface, region, y, sample);
+fn fill(surface: &Surface, region: &mut Region, texel: [u32; 4]) {
+    let texels = repeated(surface, texel, region.rect());
+    for (y, sample) in rows(surface, region.rect()) {
+        let row = region.row(surface, y, sample);
         row.copy_from_slice(&texels[..row.len()]);
     }
 }
@@ -178,23 +174,16 @@ fn repeated(surface: &Surface, words: [u32; 4], rect: Rect) -> [u8; MAX_ROW_BYTE
     row
 }
 
-fn transfer(vectors: &mut [i32x4], surface: &Surface, region: Region, direction: Direction) {
-    for (y, sample) in rows(surface, region.rect) {
-        let row = image_row(surface, region, y, sample);
-        copy_row(vectors, surface, region.rect.span(0), y, sample, row, direction);
+fn transfer(vectors: &mut [i32x4], surface: &Surface, region: &mut Region, direction: Direction) {
+    let rect = region.rect();
+    for (y, sample) in rows(surface, rect) {
+        let row = region.row(surface, y, sample);
+        copy_row(vectors, surface, rect.span(0), y, sample, row, direction);
     }
 }
 
 fn rows(surface: &Surface, rect: Rect) -> impl Iterator<Item = (i32, usize)> + use<> {
     (0..surface.samples as usize).flat_map(move |sample| rect.span(1).map(move |y| (y, sample)))
-}
-
-fn image_row<'a>(surface: &Surface, region: Region, y: i32, sample: usize) -> &'a mut [u8] {
-    let texel_bytes = u64::from(surface.format.bytes);
-    let row = surface.row(Row { y: y as u32, slice: region.layer, sample: sample as u32 });
-    let texels = row.slice(region.rect.min[0] as u64 * texel_bytes, region.rect.length(0) as u64 * texel_bytes);
-    // SAFETY: only the worker that has claimed a tile touches its rows, and it holds one at a time.
-    unsafe { texels.as_bytes_mut() }
 }
 
 /// Copies between a row of texels and its places in a buffer.
@@ -211,8 +200,8 @@ fn copy_row(
     let texel_bytes = surface.format.words() * VECTOR_BYTES as usize;
     let quad_bytes = surface.samples as usize * texel_bytes;
     let start = y / 2 * TILE_COLUMNS as usize * quad_bytes + sample * texel_bytes + y % 2 * 8;
-    let (tile, row) =
-        (&mut cast_slice_mut(vectors)[start..], &mut row[..columns.len() * surface.format.bytes as usize]);
+    let tile = &mut cast_slice_mut(vectors)[start..];
+    let row = &mut row[..columns.len() * surface.format.bytes as usize];
     // Each arm is compiled for its own size.
     match surface.format.bytes {
         4 if first % 2 == 0 && columns.len().is_multiple_of(2) => {

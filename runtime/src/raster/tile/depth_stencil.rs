@@ -2,37 +2,26 @@
 //!
 //! A tile holds depth as the bits of its format. Those of a float that is not negative order as integers do.
 
-use super::fragments::{List, Visible, first_pixel};
-use crate::graphics::state::DynamicState;
+use super::fragments::{TileList, TilePrimitive, first_pixel};
+use crate::raster::depth_stencil::DepthStencilState;
 use crate::raster::primitive::{PIXEL, sample_offset};
 use ash::vk;
 use bytemuck::cast;
 use scoria_compiler::stage::fragment::Quad;
-use scoria_format::{Format, Numeric};
 use wide::{f32x4, i32x4};
 
 const STENCIL_MAX: i32 = 0xff;
 
 /// For each four bits of coverage, the lanes that they stand for.
 static LANES: [[i32; 4]; 16] = {
-    let (mut table, mut index) = ([[0; 4]; 16], 0);
+    let mut table = [[0; 4]; 16];
+    let mut index = 0;
     while index < 64 {
         table[index / 4][index % 4] = -((index / 4) as i32 >> (index % 4) & 1);
         index += 1;
     }
     table
 };
-
-#[derive(Clone, Copy)]
-pub struct Tests {
-    depth: Option<vk::CompareOp>,
-    pub writes_depth: bool,
-    bounds: Option<[f32; 2]>,
-    /// For back faces, then front faces.
-    stencil: Option<[vk::StencilOpState; 2]>,
-    /// The largest fixed-point depth. `None` for floats.
-    scale: Option<f32>,
-}
 
 /// What a shader gives the tests of one quad.
 #[derive(Clone, Copy, Default)]
@@ -42,8 +31,8 @@ pub struct Exports {
 }
 
 /// The tests of one draw, bound to a tile with `S` samples.
-pub struct Tester<'a, const S: usize> {
-    pub tests: Tests,
+pub struct DepthStencilTester<'a, const S: usize> {
+    pub tests: DepthStencilState,
     pub depth_range: [f32; 2],
     /// Each may be empty if the tests do not use it.
     pub depth: &'a mut [[i32x4; S]],
@@ -53,7 +42,7 @@ pub struct Tester<'a, const S: usize> {
 /// The usual case, a depth test and no other, without a branch.
 pub struct DepthTester<'a, const S: usize> {
     comparison: Comparison,
-    encoder: Encoder,
+    encoder: DepthEncoder,
     writes: i32x4,
     depth: &'a mut [[i32x4; S]],
 }
@@ -65,46 +54,10 @@ struct Comparison {
     limit: i32x4,
 }
 
-impl Tests {
-    pub fn new(state: &DynamicState, depth_format: Option<&Format>, has_stencil: bool) -> Tests {
-        let has_test = state.depth_test && depth_format.is_some();
-        let fixed_point = depth_format.filter(|format| format.numeric == Numeric::Unorm);
-        Tests {
-            depth: has_test.then_some(state.depth_compare),
-            writes_depth: has_test && state.depth_write,
-            bounds: (state.depth_bounds_test && depth_format.is_some()).then_some(state.depth_bounds),
-            stencil: (state.stencil_test && has_stencil).then_some([state.stencil[1], state.stencil[0]]),
-            scale: fixed_point.and_then(|format| format.channels[0]).map(|channel| channel.ones() as f32),
-        }
-    }
-
-    pub fn reads_depth(&self) -> bool {
-        self.depth.is_some() || self.bounds.is_some()
-    }
-
-    pub fn reads_stencil(&self) -> bool {
-        self.stencil.is_some()
-    }
-
-    pub fn writes_stencil(&self) -> bool {
-        self.stencil.iter().flatten().any(|face| {
-            face.write_mask != 0 && [face.fail_op, face.pass_op, face.depth_fail_op] != [vk::StencilOp::KEEP; 3]
-        })
-    }
-
-    /// A test that writes nothing, and fails only samples that these tests would fail to no effect, even after earlier
-    /// fragments of the draw have been written.
-    pub fn preview(&self) -> Option<Tests> {
-        let only_tightens = !self.writes_depth || self.depth != Some(vk::CompareOp::NOT_EQUAL);
-        let preview = Tests { writes_depth: false, bounds: None, stencil: None, ..*self };
-        (self.depth.is_some() && only_tightens && !self.writes_stencil()).then_some(preview)
-    }
-}
-
-impl<const S: usize> Tester<'_, S> {
+impl<const S: usize> DepthStencilTester<'_, S> {
     /// Tests the fragments from `first` on, in order, and drops those that fail whole.
     #[inline(always)]
-    pub fn filter(&mut self, fragments: &mut List<Quad>, first: usize, primitives: &[Visible]) {
+    pub fn filter(&mut self, fragments: &mut TileList<Quad>, first: usize, primitives: &[TilePrimitive]) {
         let primitive = |fragment: &Quad| &primitives[usize::from(fragment.primitive)];
         if let Some(mut depth) = self.depth_alone() {
             fragments.retain_from(
@@ -125,15 +78,20 @@ impl<const S: usize> Tester<'_, S> {
 
     #[inline(always)]
     pub fn depth_alone(&mut self) -> Option<DepthTester<'_, S>> {
-        let Tests { depth: Some(op), bounds: None, stencil: None, writes_depth, .. } = self.tests else { return None };
-        let (encoder, writes) = (Encoder::new(self), i32x4::splat(-i32::from(writes_depth)));
+        let DepthStencilState { depth: Some(op), bounds: None, stencil: None, writes_depth, .. } = self.tests else {
+            return None;
+        };
+        let encoder = DepthEncoder::new(self);
+        let writes = i32x4::splat(-i32::from(writes_depth));
         Some(DepthTester { comparison: Comparison::new(op), encoder, writes, depth: self.depth })
     }
 
     /// Gives the samples of a fragment that pass.
     #[inline]
-    pub fn test(&mut self, fragment: Quad, primitive: &Visible, exports: Exports) -> u32 {
-        let (tests, encoder, place) = (self.tests, Encoder::new(self), usize::from(fragment.place));
+    pub fn test(&mut self, fragment: Quad, primitive: &TilePrimitive, exports: Exports) -> u32 {
+        let tests = self.tests;
+        let encoder = DepthEncoder::new(self);
+        let place = usize::from(fragment.place);
         let depths = exports.depth.map_or(interpolate::<S>(primitive, fragment), |depth| [depth; S]);
         let mut survivors = 0;
         for (sample, z) in depths.into_iter().enumerate() {
@@ -162,8 +120,9 @@ impl<const S: usize> Tester<'_, S> {
 impl<const S: usize> DepthTester<'_, S> {
     /// Gives the samples of a fragment that pass.
     #[inline(always)]
-    pub fn test(&mut self, fragment: Quad, primitive: &Visible) -> u32 {
-        let (depths, mut alive) = (interpolate::<S>(primitive, fragment), 0);
+    pub fn test(&mut self, fragment: Quad, primitive: &TilePrimitive) -> u32 {
+        let depths = interpolate::<S>(primitive, fragment);
+        let mut alive = 0;
         for (sample, stored) in self.depth[usize::from(fragment.place)].iter_mut().enumerate() {
             let z = self.encoder.encode(depths[sample]);
             let passes = self.comparison.holds(z, *stored) & lanes(fragment.alive, sample);
@@ -183,7 +142,8 @@ fn test_stencil(
     alive: i32x4,
     passes_depth: i32x4,
 ) -> i32x4 {
-    let (old, max) = (*stored, i32x4::splat(STENCIL_MAX));
+    let old = *stored;
+    let max = i32x4::splat(STENCIL_MAX);
     let reference = reference.unwrap_or(i32x4::splat(face.reference as i32)) & max;
     let compared = i32x4::splat(face.compare_mask as i32);
     let passes = Comparison::new(face.compare_op).holds(reference & compared, old & compared);
@@ -210,8 +170,9 @@ fn lanes(coverage: u32, sample: usize) -> i32x4 {
 
 /// The depth of a primitive at each sample of a quad. It is never accumulated, so it does not depend on the scan.
 #[inline(always)]
-fn interpolate<const S: usize>(primitive: &Visible, quad: Quad) -> [f32x4; S] {
-    let ([x, y], [at_origin, slope_x, slope_y]) = (first_pixel(quad), primitive.depth);
+fn interpolate<const S: usize>(primitive: &TilePrimitive, quad: Quad) -> [f32x4; S] {
+    let [x, y] = first_pixel(quad);
+    let [at_origin, slope_x, slope_y] = primitive.depth;
     let x = f32x4::splat(x + primitive.to_tile[0]) + f32x4::from_array([0.0, 1.0, 0.0, 1.0]);
     let y = f32x4::splat(y + primitive.to_tile[1]) + f32x4::from_array([0.0, 0.0, 1.0, 1.0]);
     let mut depths = [y * slope_y + at_origin + x * slope_x; S];
@@ -225,15 +186,15 @@ fn interpolate<const S: usize>(primitive: &Visible, quad: Quad) -> [f32x4; S] {
 
 /// Clamps depth, and gives the bits that the attachment would hold.
 #[derive(Clone, Copy)]
-struct Encoder {
+struct DepthEncoder {
     range: [f32x4; 2],
     scale: Option<f32x4>,
 }
 
-impl Encoder {
+impl DepthEncoder {
     #[inline]
-    fn new<const S: usize>(tester: &Tester<S>) -> Encoder {
-        Encoder { range: tester.depth_range.map(f32x4::splat), scale: tester.tests.scale.map(f32x4::splat) }
+    fn new<const S: usize>(tester: &DepthStencilTester<S>) -> DepthEncoder {
+        DepthEncoder { range: tester.depth_range.map(f32x4::splat), scale: tester.tests.scale.map(f32x4::splat) }
     }
 
     #[inline(always)]
@@ -258,7 +219,8 @@ impl Comparison {
             vk::CompareOp::GREATER_OR_EQUAL => (0, SIDE + 1),
             _ => (-i32::MAX, u32::MAX),
         };
-        let (shift, limit) = (i32::MIN.wrapping_sub(lowest), i32::MIN.wrapping_add_unsigned(count));
+        let shift = i32::MIN.wrapping_sub(lowest);
+        let limit = i32::MIN.wrapping_add_unsigned(count);
         Comparison { shift: i32x4::splat(shift), limit: i32x4::splat(limit) }
     }
 

@@ -11,7 +11,7 @@ const RESERVE: usize = TILE_QUADS as usize + 1;
 
 /// A primitive that has fragments.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Visible {
+pub struct TilePrimitive {
     /// From the origin of its planes to the centre of the tile's first pixel.
     pub to_tile: [f32; 2],
     pub depth: [f32; 3],
@@ -26,19 +26,19 @@ pub fn first_pixel(quad: Quad) -> [f32; 2] {
 }
 
 /// A list that grows and is filtered without branches, as coverage cannot be predicted.
-pub struct List<T> {
+pub struct TileList<T> {
     items: Box<[T; CAPACITY]>,
     len: usize,
 }
 
-impl<T: Copy + Default> Default for List<T> {
+impl<T: Copy + Default> Default for TileList<T> {
     fn default() -> Self {
         let Ok(items) = vec![T::default(); CAPACITY].try_into() else { unreachable!("the lengths are equal") };
-        List { items, len: 0 }
+        TileList { items, len: 0 }
     }
 }
 
-impl<T: Copy> List<T> {
+impl<T: Copy> TileList<T> {
     /// Whether another primitive might not fit.
     pub fn is_full(&self) -> bool {
         self.len + RESERVE > CAPACITY
@@ -102,7 +102,7 @@ impl<T> Appender<'_, T> {
     }
 }
 
-impl<T> std::ops::Deref for List<T> {
+impl<T> std::ops::Deref for TileList<T> {
     type Target = [T];
 
     #[inline]
@@ -111,7 +111,7 @@ impl<T> std::ops::Deref for List<T> {
     }
 }
 
-impl<T> std::ops::DerefMut for List<T> {
+impl<T> std::ops::DerefMut for TileList<T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut [T] {
         &mut self.items[..self.len]

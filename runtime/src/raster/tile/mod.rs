@@ -6,26 +6,29 @@
 mod buffer;
 mod depth_stencil;
 mod fragments;
+mod kernels;
 mod record;
+mod region;
 mod scan;
 mod shade;
 
-pub use depth_stencil::Tests;
-pub use shade::Kernels;
+pub use kernels::FragmentKernels;
 
-use super::Counters;
-use super::bin::{Chunk, Entry, Segment, Source};
-use super::cpu::{prefetch, with_best_encoding};
-use super::primitive::{PIXEL, Weights, Window};
+use super::bin::{Chunk, Entry, Segment, SegmentSource};
+use super::counters::Counters;
+use super::cpu::{prefetch, with_widest_vectors};
+use super::depth_stencil::DepthStencilState;
+use super::framebuffer::{DEPTH, RENDER_TARGETS, STENCIL};
+use super::primitive::{PIXEL, Weights, WindowVertex};
 use super::scene::{QueuedDraw, Scene};
 use super::state::DrawState;
-use super::target::{DEPTH, PLANES, STENCIL};
-use buffer::{Buffer, Region};
-use depth_stencil::Tester;
-use fragments::{List, Visible};
+use buffer::TileBuffer;
+use depth_stencil::DepthStencilTester;
+use fragments::{TileList, TilePrimitive};
+use region::Region;
 use scan::Scanner;
 use scoria_compiler::stage::fragment::{FIRST_LANE, Job, QUAD_PIXELS, Quad, TILE_QUADS};
-use shade::{Lists, Shader};
+use shade::{FragmentShading, KernelBuffers};
 use std::ops::Range;
 use wide::i32x4;
 
@@ -37,15 +40,15 @@ const PREFETCH_ENTRIES: usize = 6;
 
 /// Everything that was binned.
 #[derive(Clone, Copy)]
-pub struct Bins<'a> {
+pub struct BinnedScene<'a> {
     pub scene: &'a Scene<'a>,
     pub chunks: &'a [Chunk],
-    /// For each series of the scene.
-    pub kernels: &'a [Option<Kernels>],
+    /// For each group of the scene.
+    pub kernels: &'a [Option<FragmentKernels>],
 }
 
 /// Names a run of a chunk.
-pub struct TileRun {
+pub struct BinIndex {
     pub tile: u32,
     pub chunk: u32,
     pub run: u32,
@@ -53,48 +56,64 @@ pub struct TileRun {
 
 /// A worker's memory for tiles.
 #[derive(Default)]
-pub struct Scratch {
-    buffers: [Buffer; PLANES],
-    fragments: List<Quad>,
-    primitives: List<Visible>,
-    lists: Lists,
+pub struct TileScratch {
+    buffers: [TileBuffer; RENDER_TARGETS],
+    fragments: TileList<Quad>,
+    primitives: TileList<TilePrimitive>,
+    lists: KernelBuffers,
     /// What kernels write in place of an attachment that is absent or switched off.
     discarded: Vec<i32x4>,
 }
 
 /// Fragments of one draw and one chunk.
 #[derive(Clone)]
-struct Batch<'a> {
+struct FragmentBatch<'a> {
     draw: &'a QueuedDraw<'a>,
     chunk: &'a Chunk,
     fragments: Range<usize>,
 }
 
-pub struct Renderer<'a> {
-    bins: Bins<'a>,
-    scratch: &'a mut Scratch,
+pub struct TileRenderer<'a> {
+    binned: BinnedScene<'a>,
+    scratch: &'a mut TileScratch,
     kernel_scratch: &'a mut scoria_compiler::Scratch,
     /// The opaque fragments that wait to be shaded. They fill the list, up to the step in progress.
-    waiting: Vec<Batch<'a>>,
+    waiting: Vec<FragmentBatch<'a>>,
     /// The tile's first pixel.
     corner: [i32; 2],
     region: Region,
     pub counters: Counters,
 }
 
-impl<'a> Renderer<'a> {
-    pub fn new(bins: Bins<'a>, scratch: &'a mut Scratch, kernel_scratch: &'a mut scoria_compiler::Scratch) -> Self {
-        let (region, counters) = Default::default();
-        Renderer { bins, scratch, kernel_scratch, waiting: Vec::new(), corner: [0; 2], region, counters }
+impl<'a> TileRenderer<'a> {
+    pub fn new(
+        binned: BinnedScene<'a>,
+        scratch: &'a mut TileScratch,
+        kernel_scratch: &'a mut scoria_compiler::Scratch,
+    ) -> Self {
+        TileRenderer {
+            binned,
+            scratch,
+            kernel_scratch,
+            waiting: Vec::new(),
+            corner: [0; 2],
+            region: Region::default(),
+            counters: Counters::default(),
+        }
     }
 
     /// A fresh tile starts with the load operations of the pass, and any other with what the images hold.
-    pub fn render(&mut self, tile: u32, runs: &[TileRun], is_fresh: bool, is_end: bool) {
-        let Bins { scene, chunks, .. } = self.bins;
-        let (whole, layer) = scene.target.tile(tile);
-        (self.corner, self.region) = (whole.min, Region { rect: whole.intersect(scene.target.area), layer });
-        for (index, plane) in scene.target.planes() {
-            self.scratch.buffers[index].begin(plane.clear.filter(|_| is_fresh));
+    ///
+    /// # Safety
+    /// No other thread renders this tile at the same time.
+    pub unsafe fn render(&mut self, tile: u32, runs: &[BinIndex], is_fresh: bool, is_end: bool) {
+        let BinnedScene { scene, chunks, .. } = self.binned;
+        let (whole, layer) = scene.framebuffer.tile(tile);
+        self.corner = whole.min;
+        // SAFETY: the caller's promise.
+        self.region = unsafe { Region::claim(whole.intersect(scene.framebuffer.area), layer) };
+        for (index, target) in scene.framebuffer.targets() {
+            self.scratch.buffers[index].begin(target.clear.filter(|_| is_fresh));
         }
         for run in runs {
             let chunk = &chunks[run.chunk as usize];
@@ -105,24 +124,29 @@ impl<'a> Renderer<'a> {
         }
         self.shade_waiting();
         self.empty_lists();
-        for (index, plane) in scene.target.planes() {
-            self.scratch.buffers[index].finish(plane, self.region, is_end);
+        for (index, target) in scene.framebuffer.targets() {
+            self.scratch.buffers[index].finish(target, &mut self.region, is_end);
         }
     }
 
     fn segment(&mut self, chunk: &'a Chunk, segment: &Segment, entries: &[Entry]) {
-        let scene = self.bins.scene;
+        let scene = self.binned.scene;
         match segment.source {
-            _ if segment.scissor.intersect(self.region.rect).is_empty() => {}
-            Source::Clear(clear) => {
+            _ if segment.scissor.intersect(self.region.rect()).is_empty() => {}
+            SegmentSource::Clear(clear) => {
                 self.shade_waiting();
                 let clear = &scene.clears[clear as usize];
-                if let Some(plane) = scene.target.plane(clear.plane) {
-                    self.scratch.buffers[clear.plane].clear(&plane.surface, self.region, clear.rect, clear.texel);
+                if let Some(target) = scene.framebuffer.target(clear.target) {
+                    self.scratch.buffers[clear.target].clear(
+                        &target.surface,
+                        &mut self.region,
+                        clear.rect,
+                        clear.texel,
+                    );
                 }
             }
-            Source::Draw(draw) => {
-                let draw = &scene.draws[draw as usize];
+            SegmentSource::Draw(draw) => {
+                let draw = &scene.draws()[draw as usize];
                 match draw.draw.raster.fixed.samples {
                     4 => self.draw::<4>(draw, chunk, segment, entries),
                     8 => self.draw::<8>(draw, chunk, segment, entries),
@@ -139,7 +163,8 @@ impl<'a> Renderer<'a> {
         segment: &Segment,
         mut entries: &[Entry],
     ) {
-        let (state, traits) = (self.bins.scene.state(draw), draw.draw.raster.traits());
+        let state = self.binned.scene.state(draw);
+        let traits = draw.draw.raster.traits();
         let depth_range = state.viewports[segment.viewport as usize].depth_range;
         self.prepare(DEPTH, state.tests.reads_depth(), state.tests.writes_depth);
         self.prepare(STENCIL, state.tests.reads_stencil(), state.tests.writes_stencil());
@@ -151,25 +176,27 @@ impl<'a> Renderer<'a> {
                 self.empty_lists();
             }
             let first = self.scratch.fragments.len();
-            entries = with_best_encoding(
+            entries = with_widest_vectors(
                 #[inline(always)]
                 || self.scan::<S>(state, chunk, segment, entries),
             );
 
             let late = traits.filter(|_| draw.tests_late);
             let early_tests = match late {
-                Some(traits) => state.tests.preview().filter(|_| !traits.exports_depth && !traits.has_side_effects),
+                Some(traits) => {
+                    state.tests.conservative_pretest().filter(|_| !traits.exports_depth && !traits.has_side_effects)
+                }
                 None => Some(state.tests),
             };
-            let Scratch { buffers: [.., depth, stencil], fragments, primitives, .. } = self.scratch;
+            let TileScratch { buffers: [.., depth, stencil], fragments, primitives, .. } = self.scratch;
             if let Some(tests) = early_tests {
                 let mut tester = tester::<S>(tests, depth_range, depth, stencil);
-                with_best_encoding(
+                with_widest_vectors(
                     #[inline(always)]
                     || tester.filter(fragments, first, primitives),
                 );
             }
-            let batch = Batch { draw, chunk, fragments: first..fragments.len() };
+            let batch = FragmentBatch { draw, chunk, fragments: first..fragments.len() };
             if draw.draw.counted {
                 self.count(&batch);
             }
@@ -185,8 +212,8 @@ impl<'a> Renderer<'a> {
     }
 
     fn prepare(&mut self, index: usize, is_used: bool, will_change: bool) -> Option<*mut i32x4> {
-        let plane = self.bins.scene.target.plane(index).filter(|_| is_used)?;
-        Some(self.scratch.buffers[index].prepare(&plane.surface, self.region, will_change).as_mut_ptr())
+        let target = self.binned.scene.framebuffer.target(index).filter(|_| is_used)?;
+        Some(self.scratch.buffers[index].prepare(&target.surface, &mut self.region, will_change).as_mut_ptr())
     }
 
     fn empty_lists(&mut self) {
@@ -203,12 +230,13 @@ impl<'a> Renderer<'a> {
         segment: &Segment,
         entries: &'e [Entry],
     ) -> &'e [Entry] {
-        let Scratch { fragments, primitives, .. } = self.scratch;
-        let (first, first_primitive) = (fragments.len(), primitives.len());
+        let TileScratch { fragments, primitives, .. } = self.scratch;
+        let first = fragments.len();
+        let first_primitive = primitives.len();
         let to_tile = |origin: [i32; 2]| {
             [0, 1].map(|axis| (self.corner[axis] * PIXEL + PIXEL / 2 - origin[axis]) as f32 / PIXEL as f32)
         };
-        let mut scanner = Scanner { scissor: segment.scissor.intersect(self.region.rect), primitive: 0 };
+        let mut scanner = Scanner { scissor: segment.scissor.intersect(self.region.rect()), primitive: 0 };
         let mut left = entries.iter();
         while let Some(&entry) = left.next() {
             if let Some(ahead) = left.as_slice().get(PREFETCH_ENTRIES) {
@@ -223,7 +251,7 @@ impl<'a> Renderer<'a> {
                     |out| scanner.triangle::<S>(chunk.corners(entry), out),
                 ),
             }
-            primitives.push_if(fragments.len() > before, Visible { entry, ..Visible::default() });
+            primitives.push_if(fragments.len() > before, TilePrimitive { entry, ..TilePrimitive::default() });
             if fragments.len() > first + STEP_FRAGMENTS || fragments.is_full() || primitives.is_full() {
                 break;
             }
@@ -235,7 +263,7 @@ impl<'a> Renderer<'a> {
             *primitive = match entry.shape().map(|shape| &chunk.shapes[shape]) {
                 Some(shape) => {
                     let header = &shape.interpolation.header;
-                    Visible {
+                    TilePrimitive {
                         to_tile: to_tile(shape.origin),
                         depth: header.depth,
                         is_front: header.front_facing != 0,
@@ -243,11 +271,12 @@ impl<'a> Renderer<'a> {
                     }
                 }
                 None => {
-                    let corners: [Window; 3] = chunk.corners(entry).map(bytemuck::cast);
-                    let (weights, depths) = (Weights::of_triangle(corners.map(|it| it.at)), corners.map(|it| it.z));
+                    let corners: [WindowVertex; 3] = chunk.corners(entry).map(bytemuck::cast);
+                    let weights = Weights::of_triangle(corners.map(|it| it.at));
+                    let depths = corners.map(|it| it.z);
                     let mut depth = weights.plane(depths);
                     depth[0] += state.depth_bias(&weights, depths);
-                    Visible { to_tile: to_tile(corners[0].at), depth, is_front: entry.is_front(), entry }
+                    TilePrimitive { to_tile: to_tile(corners[0].at), depth, is_front: entry.is_front(), entry }
                 }
             };
         }
@@ -255,8 +284,9 @@ impl<'a> Renderer<'a> {
     }
 
     /// Counts as though no fragment were hidden by a later one.
-    fn count(&mut self, batch: &Batch) {
-        let (pipeline, fragments) = (batch.draw.draw.raster, &self.scratch.fragments[batch.fragments.clone()]);
+    fn count(&mut self, batch: &FragmentBatch) {
+        let pipeline = batch.draw.draw.raster;
+        let fragments = &self.scratch.fragments[batch.fragments.clone()];
         let samples: u32 = fragments.iter().map(|fragment| fragment.alive.count_ones()).sum();
         if !batch.draw.tests_late {
             self.counters.samples_passed += u64::from(samples);
@@ -281,19 +311,21 @@ impl<'a> Renderer<'a> {
         }
         let mut waiting = std::mem::take(&mut self.waiting);
         for batches in waiting.chunk_by(|a, b| std::ptr::eq(a.draw, b.draw) && std::ptr::eq(a.chunk, b.chunk)) {
-            let (start, end) = (batches[0].fragments.start, batches[batches.len() - 1].fragments.end);
+            let start = batches[0].fragments.start;
+            let end = batches[batches.len() - 1].fragments.end;
             let seen = self.scratch.fragments.retain_in(start..end, |fragment| fragment.alive != 0);
-            self.shade::<1>(&Batch { fragments: start..start + seen, ..batches[0] }, None);
+            self.shade::<1>(&FragmentBatch { fragments: start..start + seen, ..batches[0] }, None);
         }
         waiting.clear();
         self.waiting = waiting;
     }
 
     /// With a depth range, the tests are still to do, and the tile has `S` samples.
-    fn shade<const S: usize>(&mut self, batch: &Batch, late_depth_range: Option<[f32; 2]>) {
-        let Bins { scene, kernels, .. } = self.bins;
-        let (draw, state) = (&batch.draw.draw, scene.state(batch.draw));
-        let (Some(kernels), Some(traits)) = (&kernels[batch.draw.series as usize], draw.raster.traits()) else {
+    fn shade<const S: usize>(&mut self, batch: &FragmentBatch, late_depth_range: Option<[f32; 2]>) {
+        let BinnedScene { scene, kernels, .. } = self.binned;
+        let draw = &batch.draw.draw;
+        let state = scene.state(batch.draw);
+        let (Some(kernels), Some(traits)) = (&kernels[batch.draw.group as usize], draw.raster.traits()) else {
             return;
         };
         let mut colors = [0; _];
@@ -303,41 +335,46 @@ impl<'a> Renderer<'a> {
                 self.scratch.discarded.as_mut_ptr()
             }) as u64;
         }
+        let has_view_index = scene.framebuffer.view_mask != 0 && !draw.raster.fixed.view_index_is_zero;
         let job = Job {
             colors,
             pixels: QUAD_PIXELS.as_ptr() as u64,
             blend_constants: state.blend_constants,
             corner: self.corner.map(|pixel| pixel as f32),
-            layer: self.region.layer,
-            view: if scene.target.view_mask == 0 || draw.raster.fixed.view_index_is_zero {
-                0
-            } else {
-                self.region.layer
-            },
+            layer: self.region.layer(),
+            view: if has_view_index { self.region.layer() } else { 0 },
             ..Job::default()
         };
-        let Scratch { buffers: [.., depth, stencil], fragments, primitives, lists, .. } = self.scratch;
-        let (resources, chunk, samples) = (draw.resources, batch.chunk, draw.raster.fixed.samples);
+        let TileScratch { buffers: [.., depth, stencil], fragments, primitives, lists, .. } = self.scratch;
+        let resources = draw.resources;
+        let chunk = batch.chunk;
+        let samples = draw.raster.fixed.samples;
         let scratch = &mut *self.kernel_scratch;
-        let mut shader = Shader { kernels, traits, resources, chunk, primitives, samples, job, lists, scratch };
+        let mut shader =
+            FragmentShading { kernels, traits, resources, chunk, primitives, samples, job, lists, scratch };
         let fragments = &fragments[batch.fragments.clone()];
-        match late_depth_range {
-            None => shader.shade(fragments),
-            Some(range) => {
-                let passed = shader.shade_and_test(fragments, &mut tester::<S>(state.tests, range, depth, stencil));
-                self.counters.samples_passed += if draw.counted { passed } else { 0 };
+        // SAFETY: the kernels are those of the draw's group. `DrawState` lets a colour be written only if its tile has
+        // the pipeline's texel size and sample count, and the discarded tile has room for any. Scanning stays inside
+        // the tile.
+        unsafe {
+            match late_depth_range {
+                None => shader.shade(fragments),
+                Some(range) => {
+                    let passed = shader.shade_and_test(fragments, &mut tester::<S>(state.tests, range, depth, stencil));
+                    self.counters.samples_passed += if draw.counted { passed } else { 0 };
+                }
             }
         }
     }
 }
 
 fn tester<'a, const S: usize>(
-    tests: Tests,
+    tests: DepthStencilState,
     depth_range: [f32; 2],
-    depth: &'a mut Buffer,
-    stencil: &'a mut Buffer,
-) -> Tester<'a, S> {
-    Tester {
+    depth: &'a mut TileBuffer,
+    stencil: &'a mut TileBuffer,
+) -> DepthStencilTester<'a, S> {
+    DepthStencilTester {
         tests,
         depth_range,
         depth: depth.vectors().as_chunks_mut().0,

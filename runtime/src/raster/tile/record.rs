@@ -1,8 +1,8 @@
 //! Sets up what a fragment kernel reads of a primitive. Only primitives that are shaded get here.
 
-use super::fragments::Visible;
+use super::fragments::TilePrimitive;
 use crate::raster::bin::Chunk;
-use crate::raster::primitive::{Interpolation, Weights, Window};
+use crate::raster::primitive::{Interpolation, Weights, WindowVertex};
 use bytemuck::{Zeroable, cast, cast_slice};
 use scoria_compiler::stage::fragment::{Header, Interpolants};
 use wide::f32x4;
@@ -10,7 +10,7 @@ use wide::f32x4;
 const HEADER_VECTORS: usize = size_of::<Header>() / size_of::<f32x4>();
 
 #[inline(always)]
-pub fn write(record: &mut [f32x4], chunk: &Chunk, primitive: &Visible, interpolants: &Interpolants) {
+pub fn write(record: &mut [f32x4], chunk: &Chunk, primitive: &TilePrimitive, interpolants: &Interpolants) {
     match primitive.entry.shape() {
         Some(shape) => {
             let mut source = chunk.shapes[shape].interpolation;
@@ -22,9 +22,10 @@ pub fn write(record: &mut [f32x4], chunk: &Chunk, primitive: &Visible, interpola
 }
 
 #[inline(always)]
-fn of_triangle(chunk: &Chunk, primitive: &Visible) -> Interpolation {
-    let corners: [Window; 3] = chunk.corners(primitive.entry).map(cast);
-    let (linear, inverse_w) = (Weights::of_triangle(corners.map(|it| it.at)), corners.map(|it| it.inverse_w));
+fn of_triangle(chunk: &Chunk, primitive: &TilePrimitive) -> Interpolation {
+    let corners: [WindowVertex; 3] = chunk.corners(primitive.entry).map(cast);
+    let linear = Weights::of_triangle(corners.map(|it| it.at));
+    let inverse_w = corners.map(|it| it.inverse_w);
     let header = Header {
         inverse_w: linear.plane(inverse_w),
         front_facing: primitive.is_front.into(),
@@ -61,7 +62,9 @@ fn interpolate(
     is_shape: bool,
 ) {
     for (plane, &vector) in planes.iter_mut().zip(vectors) {
-        let (a, b, c) = (a[vector], b[vector], c[vector]);
+        let a = a[vector];
+        let b = b[vector];
+        let c = c[vector];
         let mix = |[second, third]: [f32; 2]| (b - a) * second + (c - a) * third;
         let at_origin = if is_shape { a + mix(weights.at_origin) } else { a };
         *plane = [at_origin, mix(weights.slopes[0]), mix(weights.slopes[1])];

@@ -1,7 +1,7 @@
 //! Finds the samples inside a primitive, a quad at a time and in exact integers.
 
-use super::fragments::{Appender, List, first_pixel};
-use crate::raster::cpu::with_best_encoding;
+use super::fragments::{Appender, TileList, first_pixel};
+use crate::raster::cpu::with_widest_vectors;
 use crate::raster::primitive::{Edge, PIXEL, Shape, extremes, pixel_bounds, position, sample_margin, sample_offset};
 use crate::raster::rect::Rect;
 use scoria_compiler::stage::fragment::{FIRST_LANE, Quad, SUBPIXEL_BITS, TILE, TILE_COLUMNS, full_coverage};
@@ -51,15 +51,17 @@ impl Scanner {
             return self.scan(&edges, quads, out);
         }
         // Loops this short would end in a mispredicted branch.
-        let ([right, down], first) = (edges.steps, place(quads.min));
+        let [right, down] = edges.steps;
+        let first = place(quads.min);
         self.push(out, first, edges.coverage([i32x4::ZERO; 3]));
         self.push(out, first + 1, edges.coverage(right) * u32::from(columns > 1));
         self.push(out, first + TILE_COLUMNS, edges.coverage(down) * u32::from(rows > 1));
         self.push(out, first + TILE_COLUMNS + 1, edges.coverage(add(right, down)) * u32::from(columns + rows > 3));
     }
 
-    pub fn shape<const S: usize>(self, shape: &Shape, to_tile: [f32; 2], fragments: &mut List<Quad>) {
-        let (bounds, first) = (shape.bounds.intersect(self.scissor), fragments.len());
+    pub fn shape<const S: usize>(self, shape: &Shape, to_tile: [f32; 2], fragments: &mut TileList<Quad>) {
+        let bounds = shape.bounds.intersect(self.scissor);
+        let first = fragments.len();
         if bounds.is_empty() {
             return;
         }
@@ -74,7 +76,8 @@ impl Scanner {
         restrict(fragments, first, |fragment| {
             let offset = [0, 1].map(|axis| to_tile[axis] + first_pixel(fragment)[axis]);
             let is_drawn = |&bit: &usize| {
-                let (sample, lane) = (sample_offset(samples, bit / 4), [bit % 2, bit / 2 % 2]);
+                let sample = sample_offset(samples, bit / 4);
+                let lane = [bit % 2, bit / 2 % 2];
                 let at = from_fn(|axis| offset[axis] + lane[axis] as f32 + sample[axis] as f32 / PIXEL as f32 - 0.5);
                 fragment.covered >> bit & 1 != 0 && shape.stipple.is_none_or(|stipple| stipple.keeps(at))
             };
@@ -84,7 +87,7 @@ impl Scanner {
     }
 
     /// Applies the scissor inside quads, and the sample mask, to the fragments from `first` on.
-    pub fn trim<const S: usize>(self, fragments: &mut List<Quad>, first: usize, sample_mask: u32) {
+    pub fn trim<const S: usize>(self, fragments: &mut TileList<Quad>, first: usize, sample_mask: u32) {
         let Rect { min, max } = self.scissor;
         if (min[0] | min[1] | max[0] | max[1]) & 1 == 0 && sample_mask == full_coverage(S as u32) {
             return;
@@ -99,7 +102,7 @@ impl Scanner {
 
     #[inline(never)]
     fn blocks<const S: usize, const N: usize>(self, edges: [Edge; N], bounds: Rect, out: &mut Appender<Quad>) {
-        with_best_encoding(
+        with_widest_vectors(
             #[inline(always)]
             || {
                 let blocks = bounds.cells(BLOCK_SHIFTS);
@@ -119,13 +122,16 @@ impl Scanner {
     #[inline(always)]
     fn block<const S: usize, const N: usize>(self, edges: &[Edge; N], quads: Rect, out: &mut Appender<Quad>) {
         // The box around the samples of these quads.
-        let (origin, margin) = ([quads.min[0] * 2 * PIXEL, quads.min[1] * 2 * PIXEL], sample_margin(S as u32));
+        let origin = [quads.min[0] * 2 * PIXEL, quads.min[1] * 2 * PIXEL];
+        let margin = sample_margin(S as u32);
         let low = [origin[0] + margin, origin[1] + margin];
         let size = [0, 1].map(|axis| i64::from(quads.length(axis) as i32 * 2 * PIXEL - 2 * margin));
         // Each is negative if it is for any edge.
-        let (mut least, mut most) = (0, 0);
+        let mut least = 0;
+        let mut most = 0;
         for edge in edges {
-            let (across, down) = (i64::from(edge.slopes[0]) * size[0], i64::from(edge.slopes[1]) * size[1]);
+            let across = i64::from(edge.slopes[0]) * size[0];
+            let down = i64::from(edge.slopes[1]) * size[1];
             least |= edge.at(low) + across.min(0) + down.min(0);
             most |= edge.at(low) + across.max(0) + down.max(0);
         }
@@ -142,14 +148,16 @@ impl Scanner {
 
     #[inline(always)]
     fn scan<const S: usize, const N: usize>(self, edges: &QuadEdges<S, N>, quads: Rect, out: &mut Appender<Quad>) {
-        let (mut row_change, mut row_place) = ([i32x4::ZERO; N], place(quads.min));
+        let mut row_change = [i32x4::ZERO; N];
+        let mut row_place = place(quads.min);
         for _ in quads.span(1) {
             let mut change = row_change;
             for place in row_place..row_place + quads.length(0) as u32 {
                 self.push(out, place, edges.coverage(change));
                 change = add(change, edges.steps[0]);
             }
-            (row_change, row_place) = (add(row_change, edges.steps[1]), row_place + TILE_COLUMNS);
+            row_change = add(row_change, edges.steps[1]);
+            row_place = row_place + TILE_COLUMNS;
         }
     }
 
@@ -172,7 +180,8 @@ impl<const S: usize, const N: usize> QuadEdges<S, N> {
         let mut quad = QuadEdges { values: [[i32x4::ZERO; N]; S], steps: [[i32x4::ZERO; N]; 2] };
         for (index, edge) in edges.iter().enumerate() {
             let [right, down] = edge.slopes;
-            (quad.steps[0][index], quad.steps[1][index]) = (i32x4::splat(2 * right), i32x4::splat(2 * down));
+            quad.steps[0][index] = i32x4::splat(2 * right);
+            quad.steps[1][index] = i32x4::splat(2 * down);
             for sample in 0..S {
                 let [x, y] = sample_offset(S, sample);
                 let first = (edge.at([origin[0] + x, origin[1] + y]) >> SUBPIXEL_BITS).clamp(-FAR, FAR);
@@ -200,18 +209,21 @@ impl<const S: usize> QuadEdges<S, 3> {
     fn of_small_triangle([a, b, c]: [i32x4; 3], quad: [i32; 2]) -> Self {
         let [from_x, from_y, ..] = i32x4::transpose([a, b, c, a]);
         let next = |from: i32x4| i32x4::from_array([1, 2, 0, 1].map(|lane| from.as_array()[lane]));
-        let (slope_x, slope_y) = (from_y - next(from_y), next(from_x) - from_x);
+        let slope_x = from_y - next(from_y);
+        let slope_y = next(from_x) - from_x;
         // The slopes are short, so this orders them as a pair. It is -1 unless the edge is top or left.
         let bias = ((slope_x << 16) + slope_y - 1) >> 31;
         let [x, y] = from_fn(|axis| i32x4::splat(quad[axis] * 2 * PIXEL + sample_offset(S, 0)[axis]));
         let first = slope_x * (x - from_x) + slope_y * (y - from_y) + bias;
 
-        let (right, down) = (slope_x << SUBPIXEL_BITS, slope_y << SUBPIXEL_BITS);
+        let right = slope_x << SUBPIXEL_BITS;
+        let down = slope_y << SUBPIXEL_BITS;
         let lanes = i32x4::transpose([first, first + right, first + down, first + right + down]);
         let spread = |edges: i32x4| from_fn(|edge| i32x4::splat(edges.as_array()[edge]));
         let mut values = [[lanes[0], lanes[1], lanes[2]]; S];
         for (sample, values) in values.iter_mut().enumerate() {
-            let ([x, y], [first_x, first_y]) = (sample_offset(S, sample), sample_offset(S, 0));
+            let [x, y] = sample_offset(S, sample);
+            let [first_x, first_y] = sample_offset(S, 0);
             *values = add(*values, spread(slope_x * (x - first_x) + slope_y * (y - first_y)));
         }
         QuadEdges { values, steps: [spread(right + right), spread(down + down)] }
@@ -229,7 +241,7 @@ fn place([column, row]: [i32; 2]) -> u32 {
     row as u32 % (TILE[1] / 2) * TILE_COLUMNS + column as u32 % TILE_COLUMNS
 }
 
-fn restrict(fragments: &mut List<Quad>, first: usize, coverage: impl Fn(Quad) -> u32) {
+fn restrict(fragments: &mut TileList<Quad>, first: usize, coverage: impl Fn(Quad) -> u32) {
     fragments.retain_from(first, |fragment| {
         fragment.covered = coverage(*fragment);
         fragment.alive = fragment.covered;

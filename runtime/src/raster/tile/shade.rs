@@ -1,16 +1,14 @@
 //! Hands fragments to kernels.
 
-use super::depth_stencil::{Exports, Tester};
-use super::fragments::Visible;
+use super::depth_stencil::{DepthStencilTester, Exports};
+use super::fragments::TilePrimitive;
+use super::kernels::{FragmentKernel, FragmentKernels};
 use super::record;
-use crate::raster::bin::{Census, Chunk};
-use crate::raster::cpu::with_best_encoding;
-use crate::raster::scene::QueuedDraw;
+use crate::raster::bin::Chunk;
+use crate::raster::cpu::with_widest_vectors;
 use bytemuck::cast;
 use scoria_compiler::abi::Resources;
-use scoria_compiler::stage::fragment::{Hints, Job, Quad, TILE_QUADS, Traits, export, full_coverage};
-use scoria_compiler::{Kernel, Program};
-use std::sync::Arc;
+use scoria_compiler::stage::fragment::{Job, Quad, TILE_QUADS, Traits, export, full_coverage};
 use wide::{f32x4, i32x4};
 
 /// The fragments of one call: enough to pay for it, and few enough that their records stay in the nearest cache.
@@ -18,44 +16,9 @@ const CALL_FRAGMENTS: usize = 128;
 
 /// This many quads of one primitive are worth a call of their own, to a kernel that keeps its record at hand.
 const LONG_RUN: usize = 32;
-/// Such a kernel is worth compiling for this many pixels of large primitives.
-const LARGE_PIXELS: u64 = 1 << 18;
-
-pub struct Kernels {
-    shade: Selected,
-    one_primitive: Option<Selected>,
-    merge: Option<Selected>,
-}
-
-struct Selected {
-    kernel: Arc<Kernel>,
-    hints: Hints,
-}
-
-impl Kernels {
-    pub fn select(&QueuedDraw { draw, tests_late, .. }: &QueuedDraw, census: &Census) -> Option<Kernels> {
-        let programs = draw.raster.programs.as_ref().filter(|_| census.pixels > 0)?;
-        let select = |program: &Program, hints: Hints, invocations| {
-            // SAFETY: the draw's sets outlive the pass, by the crate's contract.
-            Selected { kernel: unsafe { program.select(draw.resources, hints.as_settings(), invocations) }, hints }
-        };
-        let has_long_runs = census.large_pixels >= LARGE_PIXELS && !tests_late && !programs.traits.per_sample;
-        let hints = Hints { is_tested: u32::from(!tests_late), ..census.hints };
-        let one_primitive = Hints { is_one_primitive: 1, ..hints };
-        Some(Kernels {
-            shade: select(&programs.shade, hints, census.pixels),
-            one_primitive: has_long_runs.then(|| select(&programs.shade, one_primitive, census.large_pixels)),
-            merge: programs
-                .merge
-                .as_ref()
-                .filter(|_| tests_late)
-                .map(|merge| select(merge, Hints::NONE, census.pixels)),
-        })
-    }
-}
 
 /// What kernels read and write, apart from the tile.
-pub struct Lists {
+pub struct KernelBuffers {
     quads: Vec<Quad>,
     /// The index of the visible primitive that each record is for.
     recorded: [u16; CALL_FRAGMENTS + 1],
@@ -63,29 +26,33 @@ pub struct Lists {
     exports: Vec<i32x4>,
 }
 
-impl Default for Lists {
-    fn default() -> Lists {
-        Lists { quads: Vec::new(), recorded: [0; _], records: Vec::new(), exports: Vec::new() }
+impl Default for KernelBuffers {
+    fn default() -> KernelBuffers {
+        KernelBuffers { quads: Vec::new(), recorded: [0; _], records: Vec::new(), exports: Vec::new() }
     }
 }
 
 /// Shades fragments of one draw and one chunk.
-pub struct Shader<'a> {
-    pub kernels: &'a Kernels,
+pub struct FragmentShading<'a> {
+    /// Selected for `resources`, and built with `traits`.
+    pub kernels: &'a FragmentKernels,
     pub traits: &'a Traits,
     pub resources: &'a Resources,
     pub chunk: &'a Chunk,
-    pub primitives: &'a [Visible],
+    pub primitives: &'a [TilePrimitive],
     pub samples: u32,
     /// Its colours are prepared tiles of the pipeline's formats and sample count.
     pub job: Job,
-    pub lists: &'a mut Lists,
+    pub lists: &'a mut KernelBuffers,
     pub scratch: &'a mut scoria_compiler::Scratch,
 }
 
-impl Shader<'_> {
+impl FragmentShading<'_> {
     /// For fragments that have passed their tests.
-    pub fn shade(&mut self, mut fragments: &[Quad]) {
+    ///
+    /// # Safety
+    /// The fields fit each other as their comments say, and each fragment has a place in the tile.
+    pub unsafe fn shade(&mut self, mut fragments: &[Quad]) {
         let kernels = self.kernels;
         while let Some(kernel) = &kernels.one_primitive
             && let Some(start) =
@@ -104,13 +71,20 @@ impl Shader<'_> {
     }
 
     /// Shades, tests and then writes. Returns the number of samples that pass.
-    pub fn shade_and_test<const S: usize>(&mut self, fragments: &[Quad], tester: &mut Tester<S>) -> u64 {
+    ///
+    /// # Safety
+    /// As for [`FragmentShading::shade`].
+    pub unsafe fn shade_and_test<const S: usize>(
+        &mut self,
+        fragments: &[Quad],
+        tester: &mut DepthStencilTester<S>,
+    ) -> u64 {
         let mut passed = 0;
         self.for_each_call(fragments, |shader| {
             shader.lists.exports.resize(shader.lists.quads.len() * shader.traits.export_vectors, i32x4::ZERO);
             shader.run_listed(&shader.kernels.shade);
 
-            passed += with_best_encoding(
+            passed += with_widest_vectors(
                 #[inline(always)]
                 || shader.test_listed(tester),
             );
@@ -123,8 +97,9 @@ impl Shader<'_> {
 
     /// Applies the shader's exports and then the tests. Returns the number of samples that pass.
     #[inline(always)]
-    fn test_listed<const S: usize>(&mut self, tester: &mut Tester<S>) -> u64 {
-        let (Lists { quads, recorded, exports, .. }, traits) = (&mut *self.lists, self.traits);
+    fn test_listed<const S: usize>(&mut self, tester: &mut DepthStencilTester<S>) -> u64 {
+        let KernelBuffers { quads, recorded, exports, .. } = &mut *self.lists;
+        let traits = self.traits;
         let primitive = |quad: &Quad| &self.primitives[usize::from(recorded[usize::from(quad.primitive)])];
         let exports = || exports.chunks_exact(traits.export_vectors);
         for (quad, exports) in quads.iter_mut().zip(exports()) {
@@ -161,10 +136,12 @@ impl Shader<'_> {
         }
     }
 
-    /// Lists the quads that have a live sample in `wanted`, and sets up their primitives.
+    /// KernelBuffers the quads that have a live sample in `wanted`, and sets up their primitives.
     fn list(&mut self, fragments: &[Quad], wanted: u32) {
-        let (Lists { quads, recorded, .. }, group) = (&mut *self.lists, self.traits.group);
-        let (mut records, mut last) = (0, u16::MAX);
+        let KernelBuffers { quads, recorded, .. } = &mut *self.lists;
+        let group = self.traits.group;
+        let mut records = 0;
+        let mut last = u16::MAX;
         let mut renumber = |fragment: &Quad| {
             recorded[usize::from(records)] = fragment.primitive;
             records += u16::from(fragment.primitive != last);
@@ -194,9 +171,10 @@ impl Shader<'_> {
 
     /// Writes the first `count` records.
     fn set_up(&mut self, count: usize) {
-        let (Lists { recorded, records, .. }, vectors) = (&mut *self.lists, self.traits.interpolants.vectors());
+        let KernelBuffers { recorded, records, .. } = &mut *self.lists;
+        let vectors = self.traits.interpolants.vectors();
         records.resize(records.len().max(count * vectors), f32x4::ZERO);
-        with_best_encoding(
+        with_widest_vectors(
             #[inline(always)]
             || {
                 for (record, &primitive) in records.chunks_exact_mut(vectors).zip(&recorded[..count]) {
@@ -211,19 +189,21 @@ impl Shader<'_> {
         );
     }
 
-    fn run_listed(&mut self, kernel: &Selected) {
+    fn run_listed(&mut self, kernel: &FragmentKernel) {
         let quads = std::mem::take(&mut self.lists.quads);
         self.run(kernel, &quads);
         self.lists.quads = quads;
     }
 
-    fn run(&mut self, Selected { kernel, hints }: &Selected, quads: &[Quad]) {
-        let Lists { records, exports, .. } = self.lists;
-        (self.job.quads, self.job.count) = (quads.as_ptr() as u64, quads.len() as u32);
-        (self.job.primitives, self.job.exports) = (records.as_ptr() as u64, exports.as_mut_ptr() as u64);
+    fn run(&mut self, kernel: &FragmentKernel, quads: &[Quad]) {
+        let KernelBuffers { records, exports, .. } = self.lists;
+        self.job.quads = quads.as_ptr() as u64;
+        self.job.count = quads.len() as u32;
+        self.job.primitives = records.as_ptr() as u64;
+        self.job.exports = exports.as_mut_ptr() as u64;
         // SAFETY: the kernel was selected for these sets and hints. The quads come in whole groups, and each has a
         // record and a place in the tile. The exports have room for them whenever the kernel uses any.
-        unsafe { kernel.run(self.resources, hints.as_settings(), &self.job, self.scratch) }
+        unsafe { kernel.run(self.resources, &self.job, self.scratch) }
     }
 }
 

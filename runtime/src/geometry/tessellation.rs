@@ -1,10 +1,10 @@
 //! Runs the tessellation stages.
 
-use super::Primitives;
-use super::output::{Outlet, room};
-use super::stage::{Batch, Context, Next, Shaded};
-use super::tessellator::{Mode, PatternCache};
-use crate::graphics::state::FixedState;
+use super::output::{StreamOutput, at_least};
+use super::primitives::Primitives;
+use super::stage::{LaterStages, PrimitiveStage, StageContext, StageInput, StageOutput};
+use super::tessellator::{PatternCache, TessellationMode};
+use crate::state::FixedState;
 use crate::workers::Workers;
 use ash::vk;
 use scoria_compiler::shader::{Shader, Spacing};
@@ -14,13 +14,13 @@ use scoria_compiler::{Compilation, Error, Program, Result};
 pub struct TessellationStages {
     control: Program,
     evaluation: Program,
-    pub mode: Mode,
+    pub mode: TessellationMode,
     layout: PatchLayout,
     record_words: usize,
 }
 
 #[derive(Default)]
-pub struct PatchScratch {
+struct PatchScratch {
     patches: Vec<u32>,
     patterns: PatternCache,
     ids: Vec<u32>,
@@ -35,11 +35,12 @@ impl TessellationStages {
         state: &FixedState,
         target: Target,
     ) -> Result<TessellationStages> {
-        let (first, second) = (&control.info, &evaluation.info);
+        // Either shader may declare each execution mode.
+        let [first, second] = [&control.info, &evaluation.info];
         let domain = second.domain.or(first.domain);
         let domain = domain.ok_or_else(|| Error::Invalid("no tessellation shader gives a domain".into()))?;
         let is_lower_left = state.domain_origin == vk::TessellationDomainOrigin::LOWER_LEFT;
-        let mode = Mode {
+        let mode = TessellationMode {
             domain,
             spacing: second.spacing.or(first.spacing).unwrap_or(Spacing::Equal),
             is_reversed: second.clockwise.or(first.clockwise).unwrap_or(false) == is_lower_left,
@@ -55,17 +56,20 @@ impl TessellationStages {
         Ok(TessellationStages { control: control?, evaluation: evaluation?, mode, layout, record_words })
     }
 
-    pub fn run(
+    /// # Safety
+    /// As for [`PrimitiveStage::run`].
+    unsafe fn run_patches(
         &self,
-        input: &Batch,
-        next: Next,
-        context: &mut Context,
-        outlet: &mut Outlet,
+        input: &StageInput,
+        next: LaterStages,
+        context: &mut StageContext,
+        output: &mut StreamOutput,
         scratch: &mut PatchScratch,
     ) {
-        let (count, patch_words) = (input.primitives.count(), self.layout.words() as usize);
+        let count = input.primitives.count();
+        let patch_words = self.layout.words() as usize;
         // What the shader leaves unwritten must not depend on which worker runs it.
-        let patches = room(&mut scratch.patches, count * patch_words);
+        let patches = at_least(&mut scratch.patches, count * patch_words);
         patches.fill(0);
         let kernel = context.select(&self.control, &[], count * self.layout.vertices as usize);
         let job = ControlJob {
@@ -76,22 +80,23 @@ impl TessellationStages {
         };
         // SAFETY: the batch holds the shader's inputs for `count` patches, and there is room for as many.
         unsafe { context.run(&kernel, &[], &job) };
-        outlet.counters.control_patches += count as u64;
+        output.counters.control_patches += count as u64;
 
         let patches = patches.chunks_exact(patch_words);
         let estimate = patches.clone().map(|patch| self.mode.estimate_points(PatchLayout::levels(patch))).sum();
         let kernel = context.select(&self.evaluation, &[], estimate);
         for (patch, &id) in patches.zip(input.primitives.ids) {
             let Some(pattern) = scratch.patterns.get(self.mode, PatchLayout::levels(patch)) else { continue };
-            let (size, vertices) = (self.mode.primitive_size(), pattern.points());
+            let size = self.mode.primitive_size();
+            let vertices = pattern.points();
             scratch.ids.clear();
             if next.wants_ids() {
                 scratch.ids.resize(pattern.indices.len() / size, id);
             }
-            outlet.counters.evaluation_invocations += vertices as u64;
+            output.counters.evaluation_invocations += vertices as u64;
             let primitives = Primitives { size, indices: &pattern.indices, ids: &scratch.ids, continues: &[] };
-            let shaded = Shaded { vertices, record_words: self.record_words, primitives };
-            next.take(shaded, context, outlet, &mut scratch.records, |context, records| {
+            let shaded = StageOutput { vertices, record_words: self.record_words, primitives };
+            let shade = |context: &mut StageContext, records: &mut [u32]| {
                 let job = EvaluationJob {
                     draw: context.values,
                     patch: patch.as_ptr(),
@@ -103,7 +108,16 @@ impl TessellationStages {
                 };
                 // SAFETY: the coordinates and the records are padded, and the patch is whole.
                 unsafe { context.run(&kernel, &[], &job) }
-            });
+            };
+            // SAFETY: the caller promised the layout, and a pattern's indices name its own points.
+            unsafe { next.run(shaded, context, output, &mut scratch.records, shade) }
         }
+    }
+}
+
+impl PrimitiveStage for TessellationStages {
+    unsafe fn run(&self, input: &StageInput, next: LaterStages, context: &mut StageContext, output: &mut StreamOutput) {
+        // SAFETY: the caller's promise.
+        context.with(|context, scratch| unsafe { self.run_patches(input, next, context, output, scratch) });
     }
 }

@@ -9,16 +9,16 @@ pub const ONE: u32 = 1 << 23;
 const LEAST_FRACTION: f32 = 1.0 / 1024.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Edge {
+pub struct Subdivision {
     pub segments: u32,
     /// All segments but two are `1 / level` long. Those two are shorter, and lie at the middle.
     level: f32,
 }
 
-impl Edge {
-    pub const WHOLE: Edge = Edge { segments: 1, level: 1.0 };
+impl Subdivision {
+    pub const WHOLE: Subdivision = Subdivision { segments: 1, level: 1.0 };
 
-    pub fn new(level: f32, spacing: Spacing) -> Edge {
+    pub fn new(level: f32, spacing: Spacing) -> Subdivision {
         let (least, most) = match spacing {
             Spacing::Equal => (1, MAX_LEVEL),
             Spacing::FractionalEven => (2, MAX_LEVEL),
@@ -27,18 +27,18 @@ impl Edge {
         let level = level.max(least as f32).min(most as f32);
         let whole = level as u32 + u32::from(level > level as u32 as f32);
         if spacing == Spacing::Equal {
-            return Edge { segments: whole, level: whole as f32 };
+            return Subdivision { segments: whole, level: whole as f32 };
         }
         let segments = whole + (whole - least) % 2;
-        Edge { segments, level: level.max(segments as f32 - 2.0 + LEAST_FRACTION) }
+        Subdivision { segments, level: level.max(segments as f32 - 2.0 + LEAST_FRACTION) }
     }
 
     /// An inner level of one counts as just above one, unless every level is one. With odd spacing the new segments
     /// have no length, so the outer levels still make no difference to the triangles that lie off the border.
-    pub fn divided(self, spacing: Spacing) -> Edge {
+    pub fn divided(self, spacing: Spacing) -> Subdivision {
         match (self.segments, spacing) {
-            (1, Spacing::FractionalOdd) => Edge { segments: 3, level: 1.0 },
-            (1, _) => Edge::new(2.0, spacing),
+            (1, Spacing::FractionalOdd) => Subdivision { segments: 3, level: 1.0 },
+            (1, _) => Subdivision::new(2.0, spacing),
             _ => self,
         }
     }

@@ -1,6 +1,6 @@
 //! What binning learns about primitives, which chooses the kernels that shade them.
 
-use super::WINDOW;
+use crate::raster::pipeline::WINDOW;
 use crate::raster::rect::Rect;
 use bytemuck::cast;
 use scoria_compiler::stage::fragment::Hints;
@@ -10,18 +10,21 @@ use wide::{f32x4, i32x4};
 const LARGE: u64 = 1024;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Census {
+pub struct BinSummary {
     /// The pixels in the bounds of all primitives, and then of the large ones.
     pub pixels: u64,
     pub large_pixels: u64,
     pub hints: Hints,
 }
 
-impl Census {
-    pub const EMPTY: Census =
-        Census { pixels: 0, large_pixels: 0, hints: Hints { constant_words: u32::MAX, is_affine: 1, ..Hints::NONE } };
+impl BinSummary {
+    pub const EMPTY: BinSummary = BinSummary {
+        pixels: 0,
+        large_pixels: 0,
+        hints: Hints { constant_words: u32::MAX, is_affine: 1, ..Hints::NONE },
+    };
 
-    pub fn merge(&mut self, other: &Census) {
+    pub fn merge(&mut self, other: &BinSummary) {
         self.pixels += other.pixels;
         self.large_pixels += other.large_pixels;
         self.hints = self.hints.and(other.hints);

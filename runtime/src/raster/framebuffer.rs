@@ -1,24 +1,24 @@
-//! The attachments of a pass as planes of memory, and its grid of tiles.
+//! The attachments of a pass as render targets, and its grid of tiles.
 
 use super::rect::{Rect, TILE_SHIFTS};
-use super::{Attachment, Rendering};
-use crate::graphics::state::MAX_COLOR_ATTACHMENTS;
+use super::rendering::{Attachment, Rendering};
 use crate::image::{ImageView, Surface};
+use crate::state::MAX_COLOR_ATTACHMENTS;
 use ash::vk;
 use scoria_format::Kind;
 
-/// Planes are numbered: the colours, and then these.
+/// Render targets are numbered: first the colours, and then these.
 pub const DEPTH: usize = MAX_COLOR_ATTACHMENTS;
 pub const STENCIL: usize = DEPTH + 1;
-pub const PLANES: usize = STENCIL + 1;
+pub const RENDER_TARGETS: usize = STENCIL + 1;
 
 /// The largest framebuffer. With these, the number of a tile fits 32 bits.
 const MAX_SIZE: i32 = 16384;
 const MAX_LAYERS: u32 = 2048;
 
-pub struct Target {
-    planes: [Option<Plane>; PLANES],
-    /// Inside every plane, as are the layers.
+pub struct Framebuffer {
+    targets: [Option<RenderTarget>; RENDER_TARGETS],
+    /// Inside every target, as are the layers.
     pub area: Rect,
     pub layer_count: u32,
     pub view_mask: u32,
@@ -26,7 +26,8 @@ pub struct Target {
     grid: Rect,
 }
 
-pub struct Plane {
+/// One aspect of one attachment.
+pub struct RenderTarget {
     pub surface: Surface,
     /// The texel that the pass starts with, unless it starts with the image's.
     pub clear: Option<[u32; 4]>,
@@ -34,36 +35,37 @@ pub struct Plane {
     pub resolve: Option<(Surface, vk::ResolveModeFlags)>,
 }
 
-impl Target {
-    pub fn new(rendering: &Rendering) -> Target {
-        let planes = std::array::from_fn(|index| match index {
-            DEPTH => Plane::new(rendering.depth.as_ref()?, |view| view.depth),
-            STENCIL => Plane::new(rendering.stencil.as_ref()?, |view| view.stencil),
-            _ => Plane::new(rendering.colors.get(index)?.as_ref()?, |view| view.color),
+impl Framebuffer {
+    pub fn new(rendering: &Rendering) -> Framebuffer {
+        let targets = std::array::from_fn(|index| match index {
+            DEPTH => RenderTarget::new(rendering.depth.as_ref()?, |view| view.depth),
+            STENCIL => RenderTarget::new(rendering.stencil.as_ref()?, |view| view.stencil),
+            _ => RenderTarget::new(rendering.colors.get(index)?.as_ref()?, |view| view.color),
         });
         let view_mask = rendering.view_mask;
         let mut layer_count = view_mask.checked_ilog2().map_or(rendering.layers.min(MAX_LAYERS), |last| last + 1);
         let mut area = Rect::from(rendering.area).intersect(Rect { min: [0; 2], max: [MAX_SIZE; 2] });
-        let surfaces = |plane: &Plane| [plane.surface].into_iter().chain(plane.resolve.map(|(surface, _)| surface));
-        for [width, height, slices] in planes.iter().flatten().flat_map(surfaces).map(|surface| surface.extent) {
+        let surfaces =
+            |target: &RenderTarget| [target.surface].into_iter().chain(target.resolve.map(|(surface, _)| surface));
+        for [width, height, slices] in targets.iter().flatten().flat_map(surfaces).map(|surface| surface.extent) {
             area = area.intersect(Rect { min: [0; 2], max: [width as i32, height as i32] });
             layer_count = layer_count.min(slices);
         }
         let grid = if area.is_empty() { Rect::default() } else { area.cells(TILE_SHIFTS) };
-        Target { planes, area, layer_count, view_mask, grid }
+        Framebuffer { targets, area, layer_count, view_mask, grid }
     }
 
-    pub fn plane(&self, index: usize) -> Option<&Plane> {
-        self.planes.get(index)?.as_ref()
+    pub fn target(&self, index: usize) -> Option<&RenderTarget> {
+        self.targets.get(index)?.as_ref()
     }
 
-    pub fn planes(&self) -> impl Iterator<Item = (usize, &Plane)> {
-        (0..PLANES).filter_map(|index| Some((index, self.plane(index)?)))
+    pub fn targets(&self) -> impl Iterator<Item = (usize, &RenderTarget)> {
+        (0..RENDER_TARGETS).filter_map(|index| Some((index, self.target(index)?)))
     }
 
     /// A bit for each colour attachment.
     pub fn color_bits(&self) -> u32 {
-        self.planes().filter(|&(index, _)| index < DEPTH).fold(0, |bits, (index, _)| bits | 1 << index)
+        self.targets().filter(|&(index, _)| index < DEPTH).fold(0, |bits, (index, _)| bits | 1 << index)
     }
 
     /// The layers that the pass may touch.
@@ -93,23 +95,23 @@ impl Target {
     }
 }
 
-impl Plane {
-    fn new(attachment: &Attachment, aspect: fn(&ImageView) -> Option<Surface>) -> Option<Plane> {
+impl RenderTarget {
+    fn new(attachment: &Attachment, aspect: fn(&ImageView) -> Option<Surface>) -> Option<RenderTarget> {
         let surface = aspect(&attachment.view)?;
         let resolve = attachment.resolve.as_ref().and_then(|(view, mode)| Some((aspect(view)?, *mode)));
-        let mut plane = Plane {
+        let mut target = RenderTarget {
             surface,
             clear: None,
             is_stored: attachment.store != vk::AttachmentStoreOp::DONT_CARE,
             resolve: resolve.filter(|(to, mode)| to.format.bytes == surface.format.bytes && !mode.is_empty()),
         };
-        plane.clear = (attachment.load == vk::AttachmentLoadOp::CLEAR).then(|| plane.pack(attachment.clear));
-        Some(plane)
+        target.clear = (attachment.load == vk::AttachmentLoadOp::CLEAR).then(|| target.pack(attachment.clear));
+        Some(target)
     }
 
     pub fn pack(&self, value: vk::ClearValue) -> [u32; 4] {
         let format = self.surface.format;
-        // SAFETY: the plane's aspect says which member was written, and any bits are valid for each.
+        // SAFETY: the target's aspect says which member was written, and any bits are valid for each.
         let components = unsafe {
             match format.kind {
                 // Depths are compared as integers, so a negative zero must lose its sign.

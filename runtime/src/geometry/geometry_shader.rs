@@ -1,14 +1,16 @@
 //! Runs the geometry stage.
 
-use super::VertexLayout;
-use super::output::{Outlet, padded, room};
-use super::stage::{Batch, Context, Lists};
+use super::output::{StreamOutput, at_least, padded};
+use super::primitives::PrimitiveLists;
+use super::stage::{LaterStages, PrimitiveStage, StageContext, StageInput};
 use super::topology::Topology;
-use crate::graphics::state::{FixedState, MAX_STREAMS};
+use crate::state::{FixedState, MAX_STREAMS};
 use ash::vk::PrimitiveTopology;
 use scoria_compiler::ir::{Op, StageOp};
 use scoria_compiler::shader::{Shader, slot};
-use scoria_compiler::stage::geometry::{self as kernels, Derive, DeriveJob, Emission, GeometryJob, Record};
+use scoria_compiler::stage::geometry::{
+    self as kernels, Derive, DeriveJob, Emission, GeometryJob, Record, VertexLayout,
+};
 use scoria_compiler::{Compilation, Program, Result};
 
 /// Invocations run in rounds whose output stays in the cache.
@@ -27,9 +29,9 @@ pub struct GeometryStage {
 }
 
 #[derive(Default)]
-pub struct GeometryScratch {
+struct GeometryScratch {
     areas: Vec<u32>,
-    lists: Lists,
+    lists: PrimitiveLists,
 }
 
 impl GeometryStage {
@@ -62,15 +64,23 @@ impl GeometryStage {
         })
     }
 
-    pub fn run(&self, input: &Batch, context: &mut Context, outlet: &mut Outlet, scratch: &mut GeometryScratch) {
+    /// # Safety
+    /// As for [`PrimitiveStage::run`].
+    unsafe fn run_invocations(
+        &self,
+        input: &StageInput,
+        context: &mut StageContext,
+        output: &mut StreamOutput,
+        scratch: &mut GeometryScratch,
+    ) {
         let invocations = input.primitives.count() * self.emission.invocations as usize;
         let area_words = self.emission.area_words() as usize;
         let round = (ROUND_WORDS / area_words).max(1).next_multiple_of(kernels::MAX_LANES as usize);
         let kernel = context.select(&self.program, &[], invocations);
-        outlet.counters.geometry_invocations += invocations as u64;
+        output.counters.geometry_invocations += invocations as u64;
         for first in (0..invocations).step_by(round) {
             let count = round.min(invocations - first);
-            let areas = room(&mut scratch.areas, padded(count) * area_words);
+            let areas = at_least(&mut scratch.areas, padded(count) * area_words);
             let job = GeometryJob {
                 draw: context.values,
                 input: input.as_input(),
@@ -83,7 +93,7 @@ impl GeometryStage {
             for &stream in &self.streams {
                 let areas = areas.chunks_exact(area_words).take(count);
                 let vertices = areas.flat_map(|area| self.emission.vertices(area, stream));
-                self.deliver(stream, vertices, context, outlet, &mut scratch.lists);
+                self.deliver(stream, vertices, context, output, &mut scratch.lists);
             }
         }
     }
@@ -93,15 +103,15 @@ impl GeometryStage {
         &self,
         stream: usize,
         vertices: impl Iterator<Item = (&'a [u32], bool)> + Clone,
-        context: &mut Context,
-        outlet: &mut Outlet,
-        lists: &mut Lists,
+        context: &mut StageContext,
+        output: &mut StreamOutput,
+        lists: &mut PrimitiveLists,
     ) {
         let count = self.assemble(vertices.clone(), lists);
         let primitives = lists.primitives(self.topology.size());
-        outlet.counters.geometry_primitives += primitives.count() as u64;
+        output.counters.geometry_primitives += primitives.count() as u64;
         if primitives.count() > 0 {
-            outlet.deliver(stream, count as usize, &primitives, |records| {
+            output.deliver(stream, count as usize, &primitives, |records| {
                 let places = records.chunks_exact_mut(self.layout.words() as usize);
                 places.zip(vertices).for_each(|(place, (record, _))| place.copy_from_slice(record));
                 let kernel = context.select(&self.derive, &[], count as usize);
@@ -112,23 +122,32 @@ impl GeometryStage {
         }
     }
 
-    /// Lists the primitives of some vertices, and gives the number of vertices.
-    fn assemble<'a>(&self, vertices: impl Iterator<Item = (&'a [u32], bool)>, lists: &mut Lists) -> u32 {
+    /// PrimitiveLists the primitives of some vertices, and gives the number of vertices.
+    fn assemble<'a>(&self, vertices: impl Iterator<Item = (&'a [u32], bool)>, lists: &mut PrimitiveLists) -> u32 {
         let id_word = self.layout.word(slot::PRIMITIVE_ID);
         let provoking = if self.provoking_last { 0 } else { self.topology.size() - 1 };
-        // The IDs of the latest vertices, the newest first.
-        let (mut count, mut strip, mut ids) = (0u32, 0, [0; 3]);
+        let mut count = 0u32;
+        let mut strip_start = 0;
+        // The primitive IDs of the latest vertices, the newest first.
+        let mut ids = [0; 3];
         lists.clear();
         for (record, continues) in vertices {
-            strip = if continues { strip } else { count };
+            strip_start = if continues { strip_start } else { count };
             ids = [id_word.map_or(0, |word| record[word as usize]), ids[0], ids[1]];
             count += 1;
-            if let Some(primitive) = (count - strip).checked_sub(self.topology.span) {
-                lists.indices.extend(self.topology.corners(primitive, false).iter().map(|corner| strip + corner));
+            if let Some(primitive) = (count - strip_start).checked_sub(self.topology.span) {
+                lists.indices.extend(self.topology.corners(primitive, false).iter().map(|corner| strip_start + corner));
                 lists.ids.extend(self.layout.wants_primitive_ids().then_some(ids[provoking]));
                 lists.continues.extend(self.stipples.then_some(primitive > 0));
             }
         }
         count
+    }
+}
+
+impl PrimitiveStage for GeometryStage {
+    unsafe fn run(&self, input: &StageInput, _: LaterStages, context: &mut StageContext, output: &mut StreamOutput) {
+        // SAFETY: the caller's promise.
+        context.with(|context, scratch| unsafe { self.run_invocations(input, context, output, scratch) });
     }
 }

@@ -1,0 +1,40 @@
+//! The buffers and the input assembly state of a draw.
+
+use super::assembly::Assembler;
+use super::indices::Indices;
+use super::topology::Topology;
+use crate::span::Span;
+use crate::state::DrawCall;
+use scoria_compiler::stage::geometry::AttributeSource;
+use smallvec::SmallVec;
+
+/// What draws read their vertices from. It is good until the pipeline, the topology, restart, rasteriser discard, a
+/// stride or a buffer changes.
+#[derive(Clone, Debug)]
+pub struct VertexInput {
+    pub(super) topology: Topology,
+    pub(super) bindings: AttributeBindings,
+    pub(super) indices: Span,
+    pub(super) index_bytes: u32,
+    pub(super) restarts: bool,
+    pub(super) rasterizes: bool,
+    /// The assembled primitives are rasterised as stippled strips.
+    pub(super) stipples: bool,
+}
+
+impl VertexInput {
+    pub(super) fn assembler(&self, call: DrawCall) -> Assembler<'_> {
+        let indices = Indices::new(&self.indices, self.index_bytes, &call);
+        Assembler { topology: self.topology, indices, restarts: self.restarts, call }
+    }
+}
+
+/// Where the attributes of a draw come from.
+#[derive(Clone, Debug)]
+pub struct AttributeBindings {
+    pub sources: SmallVec<[AttributeSource; 4]>,
+    /// What the kernel is specialised on: first for listed vertices, then for consecutive ones.
+    pub settings: [SmallVec<[u32; 8]>; 2],
+    /// Vertices below this are inside every binding.
+    pub vertices: u32,
+}

@@ -1,0 +1,37 @@
+//! A worker's exclusive access to part of the attachments.
+
+use crate::image::{Row, Surface};
+use crate::raster::rect::Rect;
+
+/// The part of a tile that is inside the render area, which one worker has claimed.
+#[derive(Debug, Default)]
+pub struct Region {
+    rect: Rect,
+    layer: u32,
+}
+
+impl Region {
+    /// # Safety
+    /// While the region lives, no other thread touches these pixels of the surfaces that it is used with.
+    pub unsafe fn claim(rect: Rect, layer: u32) -> Region {
+        Region { rect, layer }
+    }
+
+    pub fn rect(&self) -> Rect {
+        self.rect
+    }
+
+    pub fn layer(&self) -> u32 {
+        self.layer
+    }
+
+    /// The region's texels in one row of one sample.
+    pub fn row(&mut self, surface: &Surface, y: i32, sample: usize) -> &mut [u8] {
+        assert!(self.rect.span(1).contains(&y), "the row is in the region");
+        let texel_bytes = u64::from(surface.format.bytes);
+        let row = surface.row(Row { y: y as u32, slice: self.layer, sample: sample as u32 });
+        let texels = row.slice(self.rect.min[0] as u64 * texel_bytes, self.rect.length(0) as u64 * texel_bytes);
+        // SAFETY: `claim` was promised that no other thread touches these texels, and this one has borrowed the region.
+        unsafe { texels.as_bytes_mut() }
+    }
+}
