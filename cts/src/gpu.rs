@@ -71,6 +71,20 @@ impl Gpu {
         unsafe { destroy_object(&self.device, kind, raw) }
     }
 
+    /// Runs `work`, and destroys the objects that were kept meanwhile.
+    ///
+    /// # Safety
+    /// Nothing may use those objects afterwards, and `work` may not destroy an older one.
+    pub unsafe fn scoped<T>(&self, work: impl FnOnce() -> T) -> T {
+        let older = self.objects.lock().unwrap().len();
+        let result = work();
+        for (kind, raw) in self.objects.lock().unwrap().drain(older..).rev() {
+            // SAFETY: the caller's promise.
+            unsafe { destroy_object(&self.device, kind, raw) }
+        }
+        result
+    }
+
     /// Host-visible, coherent memory.
     pub fn memory(&self, requirements: vk::MemoryRequirements) -> vk::DeviceMemory {
         let wanted = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
