@@ -10,7 +10,7 @@ CARGO_TARGET_DIR ?= target
 export PROFILE PREFIX DESTDIR DIST CARGO_TARGET_DIR DEQP CASES
 export BUILD = $(CARGO_TARGET_DIR)/$(if $(filter dev,$(PROFILE)),debug,$(PROFILE))
 
-.PHONY: build demo bench test test-packages validate deqp lint install uninstall deb tarball wheel doctor-shaders
+.PHONY: build demo bench test test-packages fuzz validate deqp lint install uninstall deb tarball wheel doctor-shaders
 
 build:
 	cargo build --locked --profile $(PROFILE)
@@ -37,6 +37,12 @@ test:
 test-packages:
 	scripts/need test
 	packaging/test
+
+# For example: make fuzz MINUTES=60 SEED=1000000. Without a seed, the clock gives a new one.
+fuzz:
+	scripts/need run
+	$(MAKE) build
+	"$$BUILD/scoria-generator" run --minutes $(or $(MINUTES),10) --seed $(or $(SEED),$$(date +%s)000)
 
 validate:
 	scripts/need run test
