@@ -21,25 +21,25 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
             let call = DrawCall { first, count, vertex_offset: Some(base), first_instance, instances, draw_index: 0 };
             draw(commands, Calls::One(call))
         };
-        PFN_vkCmdDrawIndirect(commands, buffer, offset, most, stride) => {
+        PFN_vkCmdDrawIndirect(commands, buffer, offset, max_count, stride) => {
             let arguments = span(buffer, offset, WHOLE_SIZE);
-            draw_indirect(commands, Indirect { arguments, stride, indexed: false, most, count: None })
+            draw_indirect(commands, Indirect { arguments, stride, indexed: false, max_count, count: None })
         };
-        PFN_vkCmdDrawIndexedIndirect(commands, buffer, offset, most, stride) => {
+        PFN_vkCmdDrawIndexedIndirect(commands, buffer, offset, max_count, stride) => {
             let arguments = span(buffer, offset, WHOLE_SIZE);
-            draw_indirect(commands, Indirect { arguments, stride, indexed: true, most, count: None })
+            draw_indirect(commands, Indirect { arguments, stride, indexed: true, max_count, count: None })
         };
     }
     VK_VERSION_1_2 | VK_KHR_draw_indirect_count {
-        PFN_vkCmdDrawIndirectCount(commands, buffer, offset, count_buffer, count_offset, most, stride) => {
+        PFN_vkCmdDrawIndirectCount(commands, buffer, offset, count_buffer, count_offset, max_count, stride) => {
             let arguments = span(buffer, offset, WHOLE_SIZE);
             let count = counter(count_buffer, count_offset);
-            draw_indirect(commands, Indirect { arguments, stride, indexed: false, most, count: Some(count) })
+            draw_indirect(commands, Indirect { arguments, stride, indexed: false, max_count, count: Some(count) })
         };
-        PFN_vkCmdDrawIndexedIndirectCount(commands, buffer, offset, count_buffer, count_offset, most, stride) => {
+        PFN_vkCmdDrawIndexedIndirectCount(commands, buffer, offset, count_buffer, count_offset, max_count, stride) => {
             let arguments = span(buffer, offset, WHOLE_SIZE);
             let count = counter(count_buffer, count_offset);
-            draw_indirect(commands, Indirect { arguments, stride, indexed: true, most, count: Some(count) })
+            draw_indirect(commands, Indirect { arguments, stride, indexed: true, max_count, count: Some(count) })
         };
     }
     VK_VERSION_1_3 | VK_EXT_extended_dynamic_state {
