@@ -109,7 +109,11 @@ impl Display for Program {
     fn fmt(&self, f: &mut Formatter) -> Result {
         let setup = &self.setup;
         writeln!(f, "// {:?}, size {:?}, groups {:?}", setup.stage, setup.size, setup.groups)?;
-        writeln!(f, "// robust: {}, SSA: {}", setup.is_robust, self.is_ssa)?;
+        writeln!(
+            f,
+            "// robust: {}, aliases declared: {}, SSA: {}",
+            setup.is_robust, setup.declares_aliases, self.is_ssa
+        )?;
         writeln!(f, "// word textures {:?}, colour textures {:?}", setup.word_textures, setup.color_textures)?;
         let used = self.used_memories();
         for (index, memory) in setup.memories.iter().enumerate().filter(|&(index, _)| used[index]) {

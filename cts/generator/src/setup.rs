@@ -143,6 +143,8 @@ pub struct Setup {
     pub groups: [u32; 2],
     /// Whether `robustBufferAccess2` is on.
     pub is_robust: bool,
+    /// Whether a buffer that is bound twice is decorated with `Aliased`. Programs often leave that out, and expect the same.
+    pub declares_aliases: bool,
     pub memories: Vec<Memory>,
     /// Indices into the tables of [`crate::textures`].
     pub word_textures: [usize; TEXTURES],

@@ -125,7 +125,10 @@ impl Emitter<'_> {
         self.require(match op {
             _ if scan == Some(GroupOperation::ClusteredReduce) => Capability::GroupNonUniformClustered,
             _ if scan.is_some() => Capability::GroupNonUniformArithmetic,
-            Op::GroupNonUniformBallot | Op::GroupNonUniformBroadcastFirst => Capability::GroupNonUniformBallot,
+            Op::GroupNonUniformBallot | Op::GroupNonUniformBroadcast | Op::GroupNonUniformBroadcastFirst => {
+                Capability::GroupNonUniformBallot
+            }
+            Op::GroupNonUniformQuadBroadcast | Op::GroupNonUniformQuadSwap => Capability::GroupNonUniformQuad,
             Op::GroupNonUniformShuffle | Op::GroupNonUniformShuffleXor => Capability::GroupNonUniformShuffle,
             _ => Capability::GroupNonUniformVote,
         });

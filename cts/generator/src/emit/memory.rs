@@ -92,7 +92,7 @@ impl Emitter<'_> {
             let decorations = [
                 (Decoration::NonWritable, !memory.is_writable && memory.space != Space::Uniform),
                 (Decoration::Coherent, memory.is_coherent),
-                (Decoration::Aliased, is_aliased || memory.alias_of.is_some()),
+                (Decoration::Aliased, self.setup.declares_aliases && (is_aliased || memory.alias_of.is_some())),
             ];
             for (decoration, _) in decorations.into_iter().filter(|&(_, applies)| applies) {
                 self.builder.decorate(variable, decoration, []);

@@ -1,10 +1,10 @@
-//! Memories, and the indices that keep their use free of races.
+//! Memories, and the roles that keep their use free of races.
 
-use rspirv::spirv::{GlslStd450Op as Glsl, Op};
+use rspirv::spirv::Op;
 
 use super::expression::as_integer;
 use super::{Class, Generator};
-use crate::program::{Action, Block, Builtin, Expression, Kind, Statement};
+use crate::program::{Action, Block, Expression, Kind, Statement};
 use crate::setup::{IMAGE_WIDTH, Memory, Space, Stage, Type};
 
 /// The atomics whose effect does not depend on their order.
@@ -23,10 +23,10 @@ const COMMUTING: [Op; 9] = [
 /// Which elements belong to each invocation.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Slots {
-    count: u32,
+    pub count: u32,
     /// Whether an invocation's slots lie side by side, rather than each in a plane with those of the others.
-    is_record: bool,
-    is_reversed: bool,
+    pub is_record: bool,
+    pub is_reversed: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -50,21 +50,6 @@ pub enum Turn {
     ReadAll,
     WriteOwn,
     Accumulate(Op),
-}
-
-/// `builtin * stride`, and the largest value that it has.
-#[derive(Clone)]
-pub struct Pattern {
-    base: Expression,
-    largest: u32,
-}
-
-fn add(value: Expression, addend: u32) -> Expression {
-    if addend == 0 { value } else { value.by_constant(Op::IAdd, addend.into()) }
-}
-
-fn scale(value: Expression, factor: u32) -> Expression {
-    if factor == 1 { value } else { value.by_constant(Op::IMul, factor.into()) }
 }
 
 impl Generator {
@@ -99,12 +84,7 @@ impl Generator {
     }
 
     pub(super) fn declare_memories(&mut self) {
-        for _ in 0..self.rng.usize(1..3) {
-            let (builtin, largest) = self.varying_builtin();
-            let stride = self.pick(&[1, 1, 1, 2, 3, 4, 8, 17]);
-            self.patterns
-                .push(Pattern { base: scale(Expression::builtin(builtin), stride), largest: largest * stride });
-        }
+        self.patterns = (0..self.rng.usize(1..3)).map(|_| self.pattern()).collect();
         self.declare_inputs();
         self.declare_outputs();
         if self.one_in(4) {
@@ -153,7 +133,7 @@ impl Generator {
             let falls_short = self.setup.is_robust && space == Space::Storage && self.one_in(3);
             let length = if falls_short { self.rng.u32(whole.div_ceil(2)..=whole) } else { whole };
             let memory = self.add_memory(space, ty, length, Role::Owned(slots));
-            if space == Space::Storage && self.runs_once() && self.one_in(6) {
+            if space == Space::Storage && self.runs_once() && self.one_in(4) {
                 let alias =
                     Memory { is_writable: false, alias_of: Some(memory), ..self.setup.memories[memory].clone() };
                 self.setup.memories.push(alias);
@@ -202,101 +182,12 @@ impl Generator {
             Role::Owned(_) => runs_once,
             _ => false,
         })?;
+        if self.roles[memory] == Role::Input && class != Class::Uniform && self.one_in(8) {
+            return self.neighbours(memory).map(|sum| self.convert(sum, ty));
+        }
         let index = self.index(memory, class);
         let load = Kind::Load(memory).of(self.setup.memories[memory].ty, [index]);
         Some(self.convert(load, ty))
-    }
-
-    /// An index that the memory's role allows now.
-    fn index(&mut self, memory: usize, class: Class) -> Expression {
-        let space = self.setup.memories[memory].space;
-        match self.roles[memory] {
-            Role::Owned(slots) | Role::Inexact(slots) | Role::Exchange(slots, Turn::WriteOwn) => {
-                let slot = match slots.count > 1 && self.one_in(5) {
-                    true => self.expression(Type::U32, Class::Varying, 0).by_constant(Op::UMod, slots.count.into()),
-                    false => Expression::word(self.rng.u32(..slots.count)),
-                };
-                self.own_index(memory, slots, slot)
-            }
-            Role::Exchange(slots, _) => {
-                let length = self.setup.group_size() * slots.count;
-                let index = self.index_below(length, false, class);
-                self.in_own_workgroup(memory, slots, index)
-            }
-            _ => {
-                let length = self.setup.memories[memory].data.len() as u32;
-                if space == Space::Storage && self.one_in(16) {
-                    return Kind::Length(memory).of(Type::U32, []).by_constant(Op::ISub, 1);
-                }
-                let class = if space == Space::PushConstant { Class::Uniform } else { class };
-                self.index_below(length, self.setup.is_robust && space == Space::Storage, class)
-            }
-        }
-    }
-
-    /// Each workgroup has its own part of a buffer that it exchanges values through.
-    fn in_own_workgroup(&self, memory: usize, slots: Slots, index: Expression) -> Expression {
-        if self.setup.memories[memory].space == Space::Workgroup {
-            return index;
-        }
-        scale(Expression::builtin(Builtin::Group), self.setup.group_size() * slots.count).binary(Op::IAdd, index)
-    }
-
-    fn own_index(&self, memory: usize, slots: Slots, slot: Expression) -> Expression {
-        let is_exchange = matches!(self.roles[memory], Role::Exchange(..));
-        let (builtin, owners) = match is_exchange {
-            true => (Builtin::LocalIndex, self.setup.group_size()),
-            false => (Builtin::Id, self.setup.invocations()),
-        };
-        let mut owner = Expression::builtin(builtin);
-        if slots.is_reversed {
-            owner = Expression::word(owners - 1).binary(Op::ISub, owner);
-        }
-        let (owner_stride, slot_stride) = if slots.is_record { (slots.count, 1) } else { (1, owners) };
-        let index = match slot.kind {
-            Kind::Constant(slot) => add(scale(owner, owner_stride), slot as u32 * slot_stride),
-            _ => scale(owner, owner_stride).binary(Op::IAdd, scale(slot, slot_stride)),
-        };
-        if is_exchange { self.in_own_workgroup(memory, slots, index) } else { index }
-    }
-
-    /// A uniform, affine, mirrored, clamped or scattered index.
-    fn index_below(&mut self, length: u32, may_stray: bool, class: Class) -> Expression {
-        let last = length - 1;
-        let form = self.rng.u32(..12);
-        if form < 2 || (class == Class::Uniform && form < 9) {
-            let limit = if may_stray { length + 2 } else { length };
-            let constant = [self.rng.u32(..limit), self.rng.u32(..limit.min(4)), last];
-            return Expression::word(self.pick(&constant));
-        }
-        if form >= 9 {
-            let class = if self.one_in(3) { Class::Uniform } else { class };
-            let any = self.expression(Type::U32, class, 0);
-            return match self.rng.u32(..3) {
-                0 if may_stray => any.by_constant(Op::BitwiseAnd, (length.next_power_of_two() * 2 - 1).into()),
-                1 => any.by_constant(Op::BitwiseAnd, (1 << length.ilog2()) - 1),
-                _ => any.by_constant(Op::UMod, length.into()),
-            };
-        }
-        let Pattern { mut base, mut largest } = self.patterns[self.rng.usize(..self.patterns.len())].clone();
-        let counter = self.scope.variables.iter().rposition(|variable| variable.is_counter);
-        if let Some(counter) = counter.filter(|_| self.one_in(3)) {
-            base = base.binary(Op::IAdd, Kind::Variable(counter).of(Type::U32, []));
-            largest += super::statement::MOST_ITERATIONS;
-        }
-        if form == 2 && largest <= last {
-            return Expression::word(last).binary(Op::ISub, base);
-        }
-        let offset = self.pick(&[0i32, 0, 0, 1, 1, 2, 3, 5, -1]);
-        let index = add(base, offset as u32);
-        if may_stray || (offset >= 0 && largest + offset as u32 <= last) {
-            return index;
-        }
-        match self.rng.u32(..3) {
-            0 => Kind::Glsl(Glsl::SClamp).of(Type::U32, [index, Expression::word(0), Expression::word(last)]),
-            1 => Kind::Glsl(Glsl::UMin).of(Type::U32, [index, Expression::word(last)]),
-            _ => index.by_constant(Op::UMod, length.into()),
-        }
     }
 
     /// Stores to one element, or to a whole record.
@@ -369,12 +260,10 @@ impl Generator {
         block
     }
 
-    /// Changes an exchange between two barriers.
+    /// Changes an exchange between two barriers. Helpers never touch one, so they may be called in any turn.
     pub(super) fn exchange(&mut self) -> Option<Block> {
         let memory = self.pick_memory(|_, role| matches!(role, Role::Exchange(_, Turn::ReadAll)))?;
         let Role::Exchange(slots, _) = self.roles[memory] else { return None };
-        // A helper is written as if no exchange could be read, so it may be called in any turn. A jump may not skip the
-        // second barrier.
         let may_accumulate = matches!(self.setup.memories[memory].ty, Type::U32 | Type::U64) && self.one_in(4);
         let turn = if may_accumulate { Turn::Accumulate(self.pick(&COMMUTING)) } else { Turn::WriteOwn };
         self.roles[memory] = Role::Exchange(slots, turn);

@@ -4,6 +4,7 @@
 //! always well-defined by construction; the oracle turns away the rest.
 
 mod expression;
+mod index;
 mod memory;
 mod statement;
 
@@ -14,7 +15,8 @@ use crate::oracle::{self, Value};
 use crate::program::{Action, Expression, Function, Kind, Passing, Program};
 use crate::setup::{Setup, Stage, Type};
 use crate::textures::{COLOR_TEXTURES, WORD_TEXTURES};
-use memory::{Pattern, Role};
+use index::Pattern;
+use memory::Role;
 
 /// The program of a seed, and what it must compute.
 pub fn generate(seed: u64, subgroup_size: u32) -> (Program, Vec<Vec<Value>>) {
@@ -131,6 +133,7 @@ fn choose_setup(rng: &mut Rng) -> Setup {
         size,
         groups,
         is_robust: rng.u32(..3) == 0,
+        declares_aliases: rng.bool(),
         memories: Vec::new(),
         word_textures: std::array::from_fn(|_| rng.usize(..WORD_TEXTURES.len())),
         color_textures: std::array::from_fn(|_| rng.usize(..COLOR_TEXTURES.len())),

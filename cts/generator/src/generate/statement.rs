@@ -54,7 +54,7 @@ impl Generator {
         block
     }
 
-    /// Stays clear of uniform flow, the only flow from which a cooperative function's outer constructs are left.
+    /// Statements to stand between two barriers, so that none may jump past the second.
     pub(super) fn block_without_jumps(&mut self) -> Block {
         if self.rng.bool() {
             return Vec::new();
@@ -219,8 +219,14 @@ impl Generator {
                 (op, None)
             }
             3 if has_whole_quads => {
-                second = Some(Expression::word(self.rng.u32(1..4)));
-                (GroupNonUniformShuffleXor, None)
+                second = Some(Expression::word(self.rng.u32(..3)));
+                let ops = [
+                    GroupNonUniformShuffleXor,
+                    GroupNonUniformBroadcast,
+                    GroupNonUniformQuadBroadcast,
+                    GroupNonUniformQuadSwap,
+                ];
+                (self.pick(&ops), None)
             }
             4 | 5 if has_whole_quads => {
                 // Lanes stay in aligned runs that are whole, and no longer than the smallest subgroup.

@@ -48,7 +48,9 @@ pub fn result(op: Op, scan: Option<GroupOperation>, ty: Type, own: &Member, memb
         // The emitter folds the ballot's first two words into one.
         Op::GroupNonUniformBallot => members.iter().fold(0, |word, member| word ^ member.value << (member.lane % 32)),
         Op::GroupNonUniformBroadcastFirst => members[0].value,
-        Op::GroupNonUniformShuffle => from_lane(own.second)?,
+        Op::GroupNonUniformShuffle | Op::GroupNonUniformBroadcast => from_lane(own.second)?,
+        Op::GroupNonUniformQuadBroadcast => from_lane(own.lane / 4 * 4 + own.second)?,
+        Op::GroupNonUniformQuadSwap => from_lane(own.lane ^ (own.second + 1))?,
         Op::GroupNonUniformShuffleXor => from_lane(own.lane ^ own.second)?,
         _ => unreachable!("{op:?} is not generated"),
     })
