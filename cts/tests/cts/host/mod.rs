@@ -4,5 +4,6 @@ mod cache;
 mod guest;
 mod library;
 mod same_bits;
+mod same_bits_in_tiers;
 mod scene;
 mod smoke;

@@ -12,6 +12,7 @@ mod patch;
 mod pointers;
 mod samplers;
 mod subgroups;
+mod universal_limits;
 
 use bytemuck::Pod;
 use scoria_cts::*;
