@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use std::io;
 use std::sync::Arc;
 
-/// Of the start of every allocation, and of every pointer that a program imports.
+/// Of the start of every allocation.
 pub const ALIGNMENT: u64 = 64;
 /// From this size on an allocation has a mapping of its own, in huge pages where the system allows.
 const LARGE_BYTES: usize = 4 << 20;

@@ -7,7 +7,6 @@ use scoria_compiler::Cache;
 use scoria_compiler::abi::{MAX_DESCRIPTOR_BYTES, SUBGROUP_SIZE};
 use scoria_compiler::spirv::capabilities;
 use scoria_format::SAMPLE_COUNTS;
-use scoria_runtime::memory::ALIGNMENT;
 use scoria_runtime::state::{MAX_CAPTURE_BUFFERS, MAX_STREAMS};
 use std::ffi::c_char;
 
@@ -295,7 +294,8 @@ unsafe fn offer_extensions(link: &Link) {
         ..Default::default()
     });
     link.offer(|| vk::PhysicalDeviceExternalMemoryHostPropertiesEXT {
-        min_imported_host_pointer_alignment: ALIGNMENT,
+        // No access needs an aligned address, and programs import arrays of any size straight from `malloc`.
+        min_imported_host_pointer_alignment: 1,
         ..Default::default()
     });
     link.offer(|| vk::PhysicalDeviceLineRasterizationPropertiesKHR {

@@ -6,26 +6,32 @@ const HOST: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlag
 /// A multiple of every page size.
 const PAGE: usize = 64 << 10;
 
+/// A buffer that fills the imported memory.
+fn imported_buffer(gpu: &Gpu, start: *mut u8, bytes: u64) -> vk::Buffer {
+    type Usage = vk::BufferUsageFlags;
+    let usage = Usage::STORAGE_BUFFER | Usage::UNIFORM_TEXEL_BUFFER | Usage::VERTEX_BUFFER;
+    let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(HOST);
+    let info = vk::BufferCreateInfo::default().size(bytes).usage(usage).push_next(&mut external);
+    let mut import = vk::ImportMemoryHostPointerInfoEXT::default().handle_type(HOST).host_pointer(start.cast());
+    let allocation = vk::MemoryAllocateInfo::default().allocation_size(bytes).push_next(&mut import);
+    unsafe {
+        let buffer = gpu.keep(gpu.create_buffer(&info, None));
+        assert_eq!(gpu.get_buffer_memory_requirements(buffer).size, bytes);
+        gpu.bind_buffer_memory(buffer, gpu.keep(gpu.allocate_memory(&allocation, None)), 0).unwrap();
+        buffer
+    }
+}
+
 /// A buffer of `words`, imported from the end of a mapping. Touching the byte after it, which is `PROT_NONE`, crashes.
 fn guarded_buffer(gpu: &Gpu, words: &[u32]) -> vk::Buffer {
-    type Usage = vk::BufferUsageFlags;
     let bytes = size_of_val(words);
-    let usage = Usage::STORAGE_BUFFER | Usage::UNIFORM_TEXEL_BUFFER | Usage::VERTEX_BUFFER | Usage::TRANSFER_SRC;
-    let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(HOST);
-    let info = vk::BufferCreateInfo::default().size(bytes as u64).usage(usage).push_next(&mut external);
     unsafe {
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
         let pages = libc::mmap(std::ptr::null_mut(), 2 * PAGE, libc::PROT_NONE, flags, -1, 0);
         assert_eq!(libc::mprotect(pages, PAGE, libc::PROT_READ | libc::PROT_WRITE), 0);
-        let start = pages.byte_add(PAGE - bytes);
+        let start = pages.cast::<u8>().add(PAGE - bytes);
         start.copy_from_nonoverlapping(words.as_ptr().cast(), bytes);
-
-        let buffer = gpu.keep(gpu.create_buffer(&info, None));
-        assert_eq!(gpu.get_buffer_memory_requirements(buffer).size, bytes as u64);
-        let mut import = vk::ImportMemoryHostPointerInfoEXT::default().handle_type(HOST).host_pointer(start);
-        let allocation = vk::MemoryAllocateInfo::default().allocation_size(bytes as u64).push_next(&mut import);
-        gpu.bind_buffer_memory(buffer, gpu.keep(gpu.allocate_memory(&allocation, None)), 0).unwrap();
-        buffer
+        imported_buffer(gpu, start, bytes as u64)
     }
 }
 
@@ -37,12 +43,24 @@ fn in_both_tiers(test: impl FnOnce(&Gpu)) {
 }
 
 #[test]
-fn a_pointer_needs_no_more_alignment_than_a_cache_line() {
-    let instance = Instance::new();
+fn memory_of_any_address_and_size_can_be_imported() {
+    let gpu = Gpu::new();
     let mut host = vk::PhysicalDeviceExternalMemoryHostPropertiesEXT::default();
     let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut host);
-    unsafe { instance.get_physical_device_properties2(instance.physical, &mut properties) };
-    assert!(host.min_imported_host_pointer_alignment <= 64);
+    unsafe { gpu.instance.get_physical_device_properties2(gpu.instance.physical, &mut properties) };
+    assert_eq!(host.min_imported_host_pointer_alignment, 1);
+
+    let mut bytes = [0u8; 300];
+    let buffer = imported_buffer(&gpu, bytes[3..].as_mut_ptr(), 259);
+    let shader = Shader::compute(
+        "layout(local_size_x = 16) in;
+         layout(binding = 0) buffer Vectors { uvec4 vectors[]; };
+         void main() { vectors[gl_LocalInvocationIndex] += 0x01010101 * (gl_LocalInvocationIndex + 1); }",
+    );
+    gpu.compute(&shader, &[Binding::buffer(vk::DescriptorType::STORAGE_BUFFER, buffer, 0, vk::WHOLE_SIZE)], [1, 1, 1]);
+    drop(gpu);
+    let expected = |index: usize| if (3..259).contains(&index) { ((index - 3) / 16 + 1) as u8 } else { 0 };
+    assert_eq!(bytes, std::array::from_fn(expected));
 }
 
 #[test]
