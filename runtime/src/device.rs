@@ -1,8 +1,7 @@
 //! What the queues and objects of one device share.
 
-use crate::image::BlockViews;
 use crate::sync::Monitor;
-use crate::transfer::Blitter;
+use crate::transfer::{Blitter, BlockViews};
 use crate::workers::Workers;
 use scoria_compiler::Compiler;
 

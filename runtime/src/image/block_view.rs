@@ -4,18 +4,16 @@
 //! that no shader uses may refer to freed memory. So the writer itself raises a flag, which also proves that the image's
 //! memory is alive, and every command that orders work decodes the views that are flagged.
 
-use super::{Image, ViewInfo};
-use crate::transfer::Transfer;
-use crate::workers::Workers;
+use super::{Image, Surface, ViewInfo};
 use ash::vk;
-use parking_lot::Mutex;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, Weak};
 
 /// An uncompressed view of an image that is also kept decoded.
 pub struct BlockView {
     written: AtomicU32,
-    decodes: Vec<Transfer>,
+    /// For each decoded plane, the view's blocks and the texels that they cover.
+    decodes: Vec<[Surface; 2]>,
 }
 
 impl BlockView {
@@ -24,7 +22,12 @@ impl BlockView {
         if !image.info.format.is_compressed() || info.format.is_compressed() {
             return None;
         }
-        let decodes = Transfer::decode(image, &vk::ImageSubresourceRange { level_count: 1, ..info.range });
+        let vk::ImageSubresourceRange { base_mip_level: level, base_array_layer, layer_count, .. } = info.range;
+        let in_view =
+            |surface: Surface| if image.info.is_3d() { surface } else { surface.slices(base_array_layer, layer_count) };
+        let blocks = in_view(image.surface(vk::ImageAspectFlags::COLOR, level));
+        let pair = |(format, texels)| Some([blocks.reinterpreted(format)?, in_view(texels)]);
+        let decodes: Vec<_> = image.decoded_surfaces(level).filter_map(pair).collect();
         (!decodes.is_empty()).then(|| Arc::new(BlockView { written: AtomicU32::new(0), decodes }))
     }
 
@@ -36,25 +39,9 @@ impl BlockView {
     pub(crate) fn mark_written(&self) {
         self.written.store(1, Ordering::Release);
     }
-}
 
-/// The block views of a device.
-#[derive(Default)]
-pub struct BlockViews(Mutex<Vec<Weak<BlockView>>>);
-
-impl BlockViews {
-    pub fn watch(&self, view: &Arc<BlockView>) {
-        let mut views = self.0.lock();
-        views.retain(|view| view.strong_count() > 0);
-        views.push(Arc::downgrade(view));
-    }
-
-    pub(crate) fn decode_written(&self, workers: &Workers) {
-        // The lock is held throughout, since another queue may be waiting for the view that this one decodes.
-        for view in self.0.lock().iter().filter_map(Weak::upgrade) {
-            if view.written.swap(0, Ordering::Acquire) != 0 {
-                view.decodes.iter().for_each(|decode| decode.execute(workers));
-            }
-        }
+    /// Lowers the flag, and gives what must be decoded again: nothing, unless the flag was raised.
+    pub(crate) fn take_stale(&self) -> &[[Surface; 2]] {
+        if self.written.swap(0, Ordering::Acquire) != 0 { &self.decodes } else { &[] }
     }
 }

@@ -8,7 +8,7 @@ mod sampler;
 mod surface;
 mod view;
 
-pub use block_view::{BlockView, BlockViews};
+pub use block_view::BlockView;
 pub use sampler::{Sampler, SamplerInfo};
 pub use surface::{Row, Surface, SurfaceLayout};
 pub use view::{BufferView, ImageView, ViewInfo};

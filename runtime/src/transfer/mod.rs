@@ -3,17 +3,19 @@
 //! Every access goes through a span or a row of a surface, which is cut to fit, so no transfer can reach outside them.
 
 mod blit;
+mod decode;
 mod record;
 mod rows;
 
 pub use blit::{Blit, Blitter};
+pub use decode::BlockViews;
 
 use crate::image::{Row, Surface};
 use crate::span::Span;
 use crate::workers::Workers;
 use arrayvec::ArrayVec;
 use rows::{for_each_piece, for_each_row};
-use scoria_format::{Format, MAX_DECODED_BYTES, Texel};
+use scoria_format::Texel;
 
 pub enum Transfer {
     /// As many bytes as both have.
@@ -62,7 +64,7 @@ impl Transfer {
                 for_each_row(workers, to, 1, |row| fill(to.row(row), &pattern));
             }
             Transfer::Resolve(surfaces) => resolve(workers, &surfaces[0], &surfaces[1]),
-            Transfer::Decode(surfaces) => decode(workers, &surfaces[0], &surfaces[1]),
+            Transfer::Decode(surfaces) => decode::decode(workers, &surfaces[0], &surfaces[1]),
             Transfer::Blit(blit) => blit.execute(workers),
         }
     }
@@ -88,28 +90,5 @@ fn resolve(workers: &Workers, from: &Surface, to: &Surface) {
         let samples: ArrayVec<_, 8> = samples.collect();
         // SAFETY: by the same contract, nothing else touches the row while it is written.
         from.format.resolve(&samples, unsafe { to.row(row).as_bytes_mut() });
-    });
-}
-
-fn decode(workers: &Workers, blocks: &Surface, texels: &Surface) {
-    /// Decoding a row of blocks takes about this many times as long as copying it.
-    const COST: u32 = 64;
-    let format: &Format = blocks.format;
-    let [block_width, block_height] = [format.block[0], format.block[1]];
-    let decoded_row_bytes = (block_width * texels.format.bytes) as usize;
-    for_each_row(workers, blocks, COST, |row| {
-        let top = row.y * block_height;
-        let mut decoded = [0; MAX_DECODED_BYTES];
-        // SAFETY: by the contract of the surface's span, nothing writes the blocks while they are read.
-        let encoded = unsafe { blocks.row(row).as_bytes() };
-        for (index, block) in encoded.chunks_exact(format.bytes as usize).enumerate() {
-            format.decode_block(block, &mut decoded);
-            for (y, source) in (top..top + block_height).zip(decoded.chunks(decoded_row_bytes)) {
-                let place = texels.row(Row { y, ..row }).slice((index * decoded_row_bytes) as u64, source.len() as u64);
-                // SAFETY: the rows that a row of blocks covers are this job's alone.
-                let place = unsafe { place.as_bytes_mut() };
-                place.copy_from_slice(&source[..place.len()]);
-            }
-        }
     });
 }

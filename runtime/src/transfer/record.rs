@@ -141,11 +141,6 @@ impl Transfer {
         })
     }
 
-    /// Decodes compressed blocks again.
-    pub(crate) fn decode(image: &Image, range: &vk::ImageSubresourceRange) -> Vec<Transfer> {
-        LevelBox::levels(image, range).flat_map(LevelBox::decodes).collect()
-    }
-
     fn clear(
         image: &Image,
         range: &vk::ImageSubresourceRange,
