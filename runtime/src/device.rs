@@ -1,5 +1,6 @@
 //! What the queues and objects of one device share.
 
+use crate::simd::InstructionSet;
 use crate::sync::Monitor;
 use crate::transfer::{Blitter, BlockViews};
 use crate::workers::Workers;
@@ -8,6 +9,8 @@ use scoria_compiler::Compiler;
 pub struct Device {
     pub compiler: Compiler,
     pub workers: Workers,
+    /// What the loops of the rasteriser run with.
+    pub instructions: InstructionSet,
     pub monitor: Monitor,
     pub block_views: BlockViews,
     pub(crate) blitter: Blitter,
@@ -18,6 +21,7 @@ impl Device {
         Device {
             compiler,
             workers,
+            instructions: InstructionSet::widest(),
             monitor: Monitor::default(),
             block_views: BlockViews::default(),
             blitter: Blitter::default(),

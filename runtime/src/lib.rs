@@ -19,6 +19,7 @@ pub mod memory;
 pub mod query;
 pub mod queue;
 pub mod raster;
+pub mod simd;
 pub mod span;
 pub mod state;
 pub mod sync;

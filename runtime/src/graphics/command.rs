@@ -3,7 +3,7 @@
 use super::pipeline::GraphicsPipeline;
 use crate::geometry::Capture;
 use crate::query::{Destination, Pool};
-use crate::raster::Rendering;
+use crate::raster::Framebuffer;
 use crate::span::Span;
 use crate::state::{DrawCall, DynamicState, MAX_CAPTURE_BUFFERS, VertexBuffers};
 use ash::vk;
@@ -25,7 +25,7 @@ pub struct Snapshot {
 /// Whatever is larger than a direct draw is boxed, to keep long lists of draws small.
 pub enum Command {
     /// Ends the open pass first, if there is one.
-    BeginRendering(Box<Rendering>),
+    BeginRendering(Box<Framebuffer>),
     EndRendering,
     Draw {
         state: Arc<Snapshot>,

@@ -4,11 +4,13 @@ use super::command::{Calls, Command, QueryCommand, Snapshot};
 use super::pipeline::GraphicsPipeline;
 use crate::device::Device;
 use crate::geometry::Capture;
-use crate::image::BlockView;
 use crate::query::{self, Counts, Kind, Pool, Values};
-use crate::raster::{Draw, Pass, Rendering};
+use crate::raster::{Counters, Draw, Pass};
 use scoria_compiler::abi::Resources;
 use std::ops::Range;
+
+/// After this many beginnings and ends of queries, a pass is rendered, which bounds the memory of their counters.
+const MAX_DEFERRED: usize = 4096;
 
 struct ActiveQuery<'a> {
     pool: &'a Pool,
@@ -17,29 +19,40 @@ struct ActiveQuery<'a> {
     sums: Values,
 }
 
+/// The beginning or the end of a query.
+struct QueryBoundary<'a> {
+    pool: &'a Pool,
+    /// With multiview a query takes an index for each view.
+    queries: Range<u32>,
+    /// Present at the beginning.
+    stream: Option<usize>,
+}
+
 /// The state that passes from one command of a submission to the next.
 pub struct Executor<'a> {
     device: &'a Device,
     pass: Option<Pass<'a>>,
-    /// That of the open pass.
-    rendering: Option<&'a Rendering>,
     capture: Option<Capture>,
+    /// These lag behind the commands by the deferred boundaries.
     queries: Vec<ActiveQuery<'a>>,
+    /// The boundaries in the open pass that wait for its draws to be rendered. Each starts an interval of the pass.
+    deferred: Vec<QueryBoundary<'a>>,
+    /// How many of the queries that have begun and not ended count fragments.
+    fragment_queries: u32,
 }
 
 impl<'a> Executor<'a> {
     pub fn new(device: &'a Device) -> Executor<'a> {
-        Executor { device, pass: None, rendering: None, capture: None, queries: Vec::new() }
+        Executor { device, pass: None, capture: None, queries: Vec::new(), deferred: Vec::new(), fragment_queries: 0 }
     }
 
     /// # Safety
     /// The descriptor sets that the command names, and what they refer to, stay alive for `'a`.
     pub unsafe fn execute(&mut self, command: &'a Command) {
         match command {
-            Command::BeginRendering(rendering) => {
+            Command::BeginRendering(framebuffer) => {
                 self.end_pass();
-                self.pass = Some(Pass::begin(rendering, &self.device.workers));
-                self.rendering = Some(rendering);
+                self.pass = Some(Pass::begin(framebuffer, &self.device.workers, self.device.instructions));
             }
             Command::EndRendering => self.end_pass(),
             // SAFETY: the caller's promise.
@@ -63,7 +76,7 @@ impl<'a> Executor<'a> {
     /// Makes what earlier commands wrote visible to later ones.
     pub fn barrier(&mut self) {
         if let Some(pass) = &mut self.pass {
-            pass.flush();
+            pass.barrier();
         }
         self.device.block_views.decode_written(&self.device.workers);
     }
@@ -74,10 +87,11 @@ impl<'a> Executor<'a> {
     }
 
     fn end_pass(&mut self) {
-        if let Some(draws) = self.pass.take().map(Pass::end) {
-            self.count(Counts { draws, ..Counts::default() });
+        if let Some(pass) = self.pass.take() {
+            let framebuffer = pass.framebuffer();
+            self.count_intervals(pass.end());
+            framebuffer.block_views.iter().for_each(|view| view.mark_written());
         }
-        self.rendering.take().into_iter().flat_map(Rendering::block_views).for_each(BlockView::mark_written);
         // Subpass dependencies are barriers at the ends of a pass.
         self.barrier();
     }
@@ -86,7 +100,7 @@ impl<'a> Executor<'a> {
     /// The sets of `resources` stay alive for `'a`.
     unsafe fn draw(&mut self, snapshot: &'a Snapshot, resources: &'a Resources, calls: &Calls) {
         let Snapshot { pipeline, state, buffers } = snapshot;
-        let counted = self.counts_fragments();
+        let counted = self.fragment_queries > 0;
         let Some(pass) = &mut self.pass else {
             return log::error!("a draw is skipped, because it is outside a render pass");
         };
@@ -102,46 +116,73 @@ impl<'a> Executor<'a> {
     }
 
     fn query(&mut self, pool: &'a Pool, command: &QueryCommand) {
+        let counts_fragments = u32::from(matches!(pool.kind(), Kind::Occlusion | Kind::Statistics(_)));
         match *command {
-            QueryCommand::Reset(ref queries) => pool.reset(queries.clone()),
+            QueryCommand::Reset(ref queries) => {
+                self.count_draws();
+                pool.reset(queries.clone());
+            }
             QueryCommand::Begin { query, stream } => {
-                // Draws that count no fragments add nothing to an occlusion query, so they may stay queued.
-                if pool.kind() != Kind::Occlusion || self.counts_fragments() {
-                    self.count_draws();
-                }
-                self.queries.push(ActiveQuery { pool, query, stream, sums: pool.kind().zeroes() });
+                self.fragment_queries += counts_fragments;
+                self.defer(QueryBoundary { pool, queries: self.indices(query), stream: Some(stream) });
             }
             QueryCommand::End { query } => {
-                self.count_draws();
-                let ends = |active: &ActiveQuery| std::ptr::eq(active.pool, pool) && active.query == query;
-                match self.queries.iter().position(ends) {
-                    Some(index) => pool.publish(self.indices(query), self.queries.swap_remove(index).sums),
-                    None => log::error!("query {query} cannot end, because it has not begun"),
-                }
+                self.fragment_queries = self.fragment_queries.saturating_sub(counts_fragments);
+                self.defer(QueryBoundary { pool, queries: self.indices(query), stream: None });
             }
             QueryCommand::Timestamp { query } => {
                 self.count_draws();
                 pool.publish(self.indices(query), Values::from_iter([query::timestamp()]));
             }
-            // Earlier queries have ended by now, so there is nothing to wait for.
-            QueryCommand::Copy(ref queries, ref destination) => _ = pool.copy(queries.clone(), destination),
+            QueryCommand::Copy(ref queries, ref destination) => {
+                // After this, earlier queries have ended, so there is nothing to wait for.
+                self.count_draws();
+                pool.copy(queries.clone(), destination);
+            }
         }
     }
 
-    /// With multiview a query takes an index for each view.
     fn indices(&self, query: u32) -> Range<u32> {
-        let views = self.rendering.map_or(0, |rendering| rendering.view_mask.count_ones());
+        let views = self.pass.as_ref().map_or(0, |pass| pass.framebuffer().view_mask.count_ones());
         query..query.saturating_add(views.max(1))
     }
 
-    fn counts_fragments(&self) -> bool {
-        self.queries.iter().any(|active| matches!(active.pool.kind(), Kind::Occlusion | Kind::Statistics(_)))
+    /// Inside a pass, a query begins or ends only once the draws before that have been rendered and counted.
+    fn defer(&mut self, boundary: QueryBoundary<'a>) {
+        let Some(pass) = &mut self.pass else { return self.cross(boundary) };
+        pass.begin_interval();
+        self.deferred.push(boundary);
+        if self.deferred.len() >= MAX_DEFERRED {
+            self.count_draws();
+        }
     }
 
-    /// Finishes the draws so far, and gives the active queries what they counted.
+    fn cross(&mut self, QueryBoundary { pool, queries, stream }: QueryBoundary<'a>) {
+        let query = queries.start;
+        if let Some(stream) = stream {
+            return self.queries.push(ActiveQuery { pool, query, stream, sums: pool.kind().zeroes() });
+        }
+        match self.queries.iter().position(|active| std::ptr::eq(active.pool, pool) && active.query == query) {
+            Some(index) => pool.publish(queries, self.queries.swap_remove(index).sums),
+            None => log::error!("query {query} cannot end, because it has not begun"),
+        }
+    }
+
+    /// Finishes the draws so far, and brings the queries up to date.
     fn count_draws(&mut self) {
-        if let Some(draws) = self.pass.as_mut().map(Pass::count) {
+        if let Some(intervals) = self.pass.as_mut().map(Pass::take_counts) {
+            self.count_intervals(intervals);
+        }
+    }
+
+    /// Gives the counts of each interval to the queries that were active in it.
+    fn count_intervals(&mut self, intervals: Vec<Counters>) {
+        let mut boundaries = std::mem::take(&mut self.deferred).into_iter();
+        for draws in intervals {
             self.count(Counts { draws, ..Counts::default() });
+            if let Some(boundary) = boundaries.next() {
+                self.cross(boundary);
+            }
         }
     }
 

@@ -12,6 +12,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// The most tiles that a worker takes at once.
 const MAX_CLAIMED: usize = 8;
+/// Fewer pixels than this take less time to draw than another thread takes to wake.
+const PIXELS_WORTH_THREADS: u64 = 2048;
 
 /// What rendering must achieve.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,17 +25,26 @@ pub enum Flush {
     End,
 }
 
-#[derive(Default)]
 pub struct Bins {
     chunks: Vec<Chunk>,
     bytes: usize,
     /// The tiles whose clears have reached the images, unless all have.
     cleared_tiles: FxHashSet<u32>,
     is_cleared: bool,
-    pub counters: Counters,
+    /// For each query interval.
+    pub counters: Vec<Counters>,
 }
 
 impl Bins {
+    pub fn new() -> Bins {
+        let counters = vec![Counters::default()];
+        Bins { chunks: Vec::new(), bytes: 0, cleared_tiles: FxHashSet::default(), is_cleared: false, counters }
+    }
+
+    pub fn add_counts(&mut self, counts: &[(u32, Counters)]) {
+        counts.iter().for_each(|(interval, counters)| self.counters[*interval as usize] += counters);
+    }
+
     pub fn push(&mut self, chunk: Chunk) {
         self.bytes += chunk.bytes();
         self.chunks.push(chunk);
@@ -43,14 +54,9 @@ impl Bins {
         self.bytes
     }
 
-    /// Whether the load operations have reached the images.
-    pub fn is_cleared(&self) -> bool {
-        self.is_cleared
-    }
-
     pub fn render(&mut self, scene: &Scene, workers: &Workers, flush: Flush) {
-        let framebuffer = &scene.framebuffer;
-        let runs = self.sorted_runs();
+        let framebuffer = scene.framebuffer;
+        let bins = self.sorted_bins();
         let kernels = self.select_kernels(scene);
         let visits_all = |target: &RenderTarget| {
             let owes_clear = target.clear.is_some() && !self.is_cleared;
@@ -60,31 +66,34 @@ impl Bins {
                 Flush::End => owes_clear && target.is_stored || target.resolve.is_some(),
             }
         };
-        let tiles: Vec<u32> = match framebuffer.targets().any(|(_, target)| visits_all(target)) {
+        let visits_all = framebuffer.targets().any(|(_, target)| visits_all(target));
+        let tiles: Vec<u32> = match visits_all {
             true => framebuffer.all_tiles().collect(),
-            false => runs.chunk_by(|a, b| a.tile == b.tile).map(|runs| runs[0].tile).collect(),
+            false => bins.chunk_by(|a, b| a.tile == b.tile).map(|bins| bins[0].tile).collect(),
         };
 
         let binned = BinnedScene { scene, chunks: &self.chunks, kernels: &kernels };
         let next = AtomicUsize::new(0);
         let counters = Mutex::new(&mut self.counters);
-        // Neighbours go to one worker while plenty are left, as its prefetcher runs on along the rows of the images.
+        // Neighbours go to one worker while plenty are left, as its prefetcher bins on along the rows of the images.
         let claim = || {
             let left = tiles.len().saturating_sub(next.load(Ordering::Relaxed));
             let count = (left / (16 * workers.count())).clamp(1, MAX_CLAIMED);
             let rest = tiles.get(next.fetch_add(count, Ordering::Relaxed)..).filter(|rest| !rest.is_empty())?;
             Some(&rest[..count.min(rest.len())])
         };
-        workers.on_threads(tiles.len(), |worker| {
+        let segments = self.chunks.iter().flat_map(|chunk| &chunk.segments);
+        let is_tiny = !visits_all && segments.map(|segment| segment.summary.pixels).sum::<u64>() < PIXELS_WORTH_THREADS;
+        workers.on_threads(if is_tiny { 1 } else { tiles.len() }, |worker| {
             worker.with(|worker, scratch: &mut TileScratch| {
                 let mut renderer = TileRenderer::new(binned, scratch, &mut worker.scratch);
                 for &tile in std::iter::from_fn(claim).flatten() {
-                    let [start, end] = [tile, tile + 1].map(|tile| runs.partition_point(|run| run.tile < tile));
+                    let [start, end] = [tile, tile + 1].map(|tile| bins.partition_point(|bin| bin.tile < tile));
                     let is_fresh = !self.is_cleared && !self.cleared_tiles.contains(&tile);
                     // SAFETY: each tile is listed once, and claimed once.
-                    unsafe { renderer.render(tile, &runs[start..end], is_fresh, flush == Flush::End) };
+                    unsafe { renderer.render(tile, &bins[start..end], is_fresh, flush == Flush::End) };
                 }
-                **counters.lock() += &renderer.counters;
+                counters.lock().iter_mut().zip(&renderer.counters).for_each(|(sum, counted)| *sum += counted);
             });
         });
 
@@ -96,14 +105,14 @@ impl Bins {
         self.bytes = 0;
     }
 
-    /// The sort is stable, so each tile's runs stay in primitive order.
-    fn sorted_runs(&self) -> Vec<BinIndex> {
-        let runs = self.chunks.iter().zip(0..).flat_map(|(chunk, index)| {
-            chunk.runs.iter().zip(0..).map(move |(run, place)| BinIndex { tile: run.tile, chunk: index, run: place })
-        });
-        let mut runs: Vec<BinIndex> = runs.collect();
-        runs.sort_by_key(|run| run.tile);
-        runs
+    /// The sort is stable, so each tile's bins stay in primitive order.
+    fn sorted_bins(&self) -> Vec<BinIndex> {
+        let mut bins = Vec::with_capacity(self.chunks.iter().map(|chunk| chunk.bins.len()).sum());
+        for (Chunk { bins: ranges, .. }, chunk) in self.chunks.iter().zip(0..) {
+            bins.extend(ranges.iter().zip(0..).map(|(range, bin)| BinIndex { tile: range.tile, chunk, bin }));
+        }
+        bins.sort_by_key(|bin| bin.tile);
+        bins
     }
 
     /// The kernels of each group of draws that has something to shade.

@@ -20,3 +20,17 @@ impl std::ops::AddAssign<&Counters> for Counters {
         self.samples_passed += other.samples_passed;
     }
 }
+
+/// The part of the [`Counters`] that tiles count.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FragmentCounters {
+    pub invocations: u64,
+    pub samples_passed: u64,
+}
+
+impl std::ops::AddAssign<&FragmentCounters> for Counters {
+    fn add_assign(&mut self, other: &FragmentCounters) {
+        self.fragment_invocations += other.invocations;
+        self.samples_passed += other.samples_passed;
+    }
+}

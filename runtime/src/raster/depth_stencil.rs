@@ -28,6 +28,15 @@ impl DepthStencilState {
         }
     }
 
+    pub fn has_tests(&self) -> bool {
+        self.reads_depth() || self.reads_stencil()
+    }
+
+    /// The comparison of the depth test, if that is the only test.
+    pub fn depth_alone(&self) -> Option<vk::CompareOp> {
+        self.depth.filter(|_| self.bounds.is_none() && self.stencil.is_none())
+    }
+
     pub fn reads_depth(&self) -> bool {
         self.depth.is_some() || self.bounds.is_some()
     }

@@ -1,11 +1,12 @@
 //! The attachments of a pass as render targets, and its grid of tiles.
 
-use super::rect::{Rect, TILE_SHIFTS};
+use super::rect::{Rect, TILE_SHIFT};
 use super::rendering::{Attachment, Rendering};
-use crate::image::{ImageView, Surface};
+use crate::image::{BlockView, ImageView, Surface};
 use crate::state::MAX_COLOR_ATTACHMENTS;
 use ash::vk;
 use scoria_format::Kind;
+use std::sync::Arc;
 
 /// Render targets are numbered: first the colours, and then these.
 pub const DEPTH: usize = MAX_COLOR_ATTACHMENTS;
@@ -16,8 +17,11 @@ pub const RENDER_TARGETS: usize = STENCIL + 1;
 const MAX_SIZE: i32 = 16384;
 const MAX_LAYERS: u32 = 2048;
 
+/// What a command buffer keeps of a [`Rendering`]. It is small, since one may hold many thousands.
 pub struct Framebuffer {
-    targets: [Option<RenderTarget>; RENDER_TARGETS],
+    targets: [Option<Box<RenderTarget>>; RENDER_TARGETS],
+    /// The compressed blocks that the pass may write.
+    pub(crate) block_views: Vec<Arc<BlockView>>,
     /// Inside every target, as are the layers.
     pub area: Rect,
     pub layer_count: u32,
@@ -35,8 +39,8 @@ pub struct RenderTarget {
     pub resolve: Option<(Surface, vk::ResolveModeFlags)>,
 }
 
-impl Framebuffer {
-    pub fn new(rendering: &Rendering) -> Framebuffer {
+impl From<Rendering> for Box<Framebuffer> {
+    fn from(rendering: Rendering) -> Box<Framebuffer> {
         let targets = std::array::from_fn(|index| match index {
             DEPTH => RenderTarget::new(rendering.depth.as_ref()?, |view| view.depth),
             STENCIL => RenderTarget::new(rendering.stencil.as_ref()?, |view| view.stencil),
@@ -47,16 +51,21 @@ impl Framebuffer {
         let mut area = Rect::from(rendering.area).intersect(Rect { min: [0; 2], max: [MAX_SIZE; 2] });
         let surfaces =
             |target: &RenderTarget| [target.surface].into_iter().chain(target.resolve.map(|(surface, _)| surface));
-        for [width, height, slices] in targets.iter().flatten().flat_map(surfaces).map(|surface| surface.extent) {
+        for [width, height, slices] in
+            targets.iter().flatten().flat_map(|target| surfaces(target)).map(|surface| surface.extent)
+        {
             area = area.intersect(Rect { min: [0; 2], max: [width as i32, height as i32] });
             layer_count = layer_count.min(slices);
         }
-        let grid = if area.is_empty() { Rect::default() } else { area.cells(TILE_SHIFTS) };
-        Framebuffer { targets, area, layer_count, view_mask, grid }
+        let grid = if area.is_empty() { Rect::default() } else { area.cells(TILE_SHIFT) };
+        let block_views = rendering.block_views().cloned().collect();
+        Box::new(Framebuffer { targets, block_views, area, layer_count, view_mask, grid })
     }
+}
 
+impl Framebuffer {
     pub fn target(&self, index: usize) -> Option<&RenderTarget> {
-        self.targets.get(index)?.as_ref()
+        self.targets.get(index)?.as_deref()
     }
 
     pub fn targets(&self) -> impl Iterator<Item = (usize, &RenderTarget)> {
@@ -86,7 +95,7 @@ impl Framebuffer {
     /// The pixels of a whole tile, and its layer.
     pub fn tile(&self, tile: u32) -> (Rect, u32) {
         let count = self.grid.area() as u32;
-        (Rect::cell(self.grid.point_at((tile % count) as usize), TILE_SHIFTS), tile / count)
+        (Rect::cell(self.grid.point_at((tile % count) as usize), TILE_SHIFT), tile / count)
     }
 
     pub fn all_tiles(&self) -> impl Iterator<Item = u32> {
@@ -96,7 +105,7 @@ impl Framebuffer {
 }
 
 impl RenderTarget {
-    fn new(attachment: &Attachment, aspect: fn(&ImageView) -> Option<Surface>) -> Option<RenderTarget> {
+    fn new(attachment: &Attachment, aspect: fn(&ImageView) -> Option<Surface>) -> Option<Box<RenderTarget>> {
         let surface = aspect(&attachment.view)?;
         let resolve = attachment.resolve.as_ref().and_then(|(view, mode)| Some((aspect(view)?, *mode)));
         let mut target = RenderTarget {
@@ -106,7 +115,7 @@ impl RenderTarget {
             resolve: resolve.filter(|(to, mode)| to.format.bytes == surface.format.bytes && !mode.is_empty()),
         };
         target.clear = (attachment.load == vk::AttachmentLoadOp::CLEAR).then(|| target.pack(attachment.clear));
-        Some(target)
+        Some(Box::new(target))
     }
 
     pub fn pack(&self, value: vk::ClearValue) -> [u32; 4] {

@@ -6,12 +6,13 @@
 mod bin;
 mod bins;
 mod counters;
-mod cpu;
 mod depth_stencil;
 mod framebuffer;
+mod lanes;
 mod pass;
 mod pipeline;
 mod primitive;
+mod queue;
 mod rect;
 mod rendering;
 mod scene;
@@ -19,6 +20,7 @@ mod state;
 mod tile;
 
 pub use counters::Counters;
+pub use framebuffer::Framebuffer;
 pub use pass::Pass;
 pub use pipeline::RasterStages;
 pub use rendering::{Attachment, Rendering};

@@ -65,6 +65,10 @@ impl RasterStages {
         Ok(RasterStages { fixed, vertex, has_shader: shader.is_some(), programs })
     }
 
+    pub(super) fn reads_attachments(&self) -> bool {
+        self.traits().is_some_and(|traits| traits.reads_attachments)
+    }
+
     pub(super) fn traits(&self) -> Option<&Traits> {
         self.programs.as_ref().map(|programs| &programs.traits)
     }

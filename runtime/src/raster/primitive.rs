@@ -3,8 +3,8 @@
 use super::rect::Rect;
 use bytemuck::{Pod, Zeroable};
 use scoria_compiler::stage::fragment::{Header, SUBPIXEL_BITS, sample_locations};
-use wide::i32x4;
 
+pub const MAX_SAMPLES: usize = 8;
 /// The sub-pixels across a pixel.
 pub const PIXEL: i32 = 1 << SUBPIXEL_BITS;
 
@@ -46,31 +46,40 @@ pub fn pixel_bounds(low: [i32; 2], high: [i32; 2], samples: u32) -> Rect {
     }
 }
 
-/// The lowest and highest coordinates of three [`WindowVertex`]s.
+/// The corners of a square, clockwise.
 #[inline(always)]
-pub fn extremes([a, b, c]: [i32x4; 3]) -> [[i32; 2]; 2] {
-    [position(a.min(b).min(c)), position(a.max(b).max(c))]
-}
-
-#[inline(always)]
-pub fn position(window: i32x4) -> [i32; 2] {
-    bytemuck::cast::<_, WindowVertex>(window).at
+pub fn square([x, y]: [i32; 2], radius: i32) -> [[i32; 2]; 4] {
+    [[x - radius, y - radius], [x + radius, y - radius], [x + radius, y + radius], [x - radius, y + radius]]
 }
 
 /// A half-plane: a point in sub-pixels is inside where `slopes · point + constant` is not negative.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Edge {
     pub slopes: [i32; 2],
     pub constant: i64,
 }
 
 impl Edge {
+    /// Holds everything, and so stands for the fourth side of a triangle.
+    pub const UNUSED: Edge = Edge { slopes: [0; 2], constant: 0 };
+
+    pub fn of_square(center: [i32; 2], radius: i32) -> [Edge; 4] {
+        let corners = square(center, radius);
+        std::array::from_fn(|side| Edge::between(corners[side], corners[(side + 1) % 4]))
+    }
+
+    /// Whether the inside lies to the right of it, or straight below.
+    #[inline(always)]
+    pub fn is_top_left(self) -> bool {
+        (i64::from(self.slopes[0]) << 32) + i64::from(self.slopes[1]) > 0
+    }
+
     /// A side of a clockwise polygon. It holds the points on it only if it is a top or a left side.
     #[inline(always)]
     pub fn between(from: [i32; 2], to: [i32; 2]) -> Edge {
         let slopes = [from[1] - to[1], to[0] - from[0]];
-        let is_top_left = slopes > [0, 0];
-        Edge { slopes, constant: -Edge { slopes, constant: i64::from(!is_top_left) }.at(from) }
+        let through_origin = Edge { slopes, constant: 0 };
+        Edge { slopes, constant: -through_origin.at(from) - i64::from(!through_origin.is_top_left()) }
     }
 
     #[inline(always)]
@@ -116,10 +125,10 @@ impl Weights {
     }
 }
 
-/// Any primitive but a plain triangle, with all its set-up done: a point, a line, or part of a clipped triangle.
+/// A primitive with all its set-up done: a line, part of a clipped triangle, or a point or triangle that has an ID.
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
-    /// Unused ones hold everything.
+    /// Those of a triangle or a parallelogram.
     pub edges: [Edge; 4],
     pub bounds: Rect,
     /// The centre of a pixel decides for all its samples.
@@ -133,8 +142,6 @@ pub struct Shape {
 /// What a primitive's record is made from.
 #[derive(Clone, Copy, Debug)]
 pub struct Interpolation {
-    /// The provoking one is first.
-    pub vertices: [u32; 3],
     pub header: Header,
     /// Its slopes are divided by `w`.
     pub perspective: Weights,

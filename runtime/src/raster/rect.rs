@@ -4,7 +4,9 @@ use ash::vk;
 use scoria_compiler::stage::fragment::TILE;
 use std::ops::Range;
 
-pub const TILE_SHIFTS: [u32; 2] = [TILE[0].ilog2(), TILE[1].ilog2()];
+/// Tiles are square, and `1 << TILE_SHIFT` pixels across.
+pub const TILE_SHIFT: u32 = TILE[0].ilog2();
+const _: () = assert!(TILE[0] == 1 << TILE_SHIFT && TILE[1] == 1 << TILE_SHIFT);
 
 /// It holds `min`, and stops short of `max`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,10 +23,30 @@ impl From<vk::Rect2D> for Rect {
 }
 
 impl Rect {
-    /// One cell of a grid whose cells are `1 << shifts` large.
+    /// Empty, and makes no difference to a union.
+    pub const NOWHERE: Rect = Rect { min: [i32::MAX; 2], max: [i32::MIN; 2] };
+
+    /// The same rectangle, measured from `origin`.
     #[inline(always)]
-    pub fn cell([x, y]: [i32; 2], [across, down]: [u32; 2]) -> Rect {
-        Rect { min: [x << across, y << down], max: [(x + 1) << across, (y + 1) << down] }
+    pub fn relative_to(self, [x, y]: [i32; 2]) -> Rect {
+        Rect { min: [self.min[0] - x, self.min[1] - y], max: [self.max[0] - x, self.max[1] - y] }
+    }
+
+    /// Whether it cuts through no quad.
+    #[inline(always)]
+    pub fn is_whole_quads(self) -> bool {
+        (self.min[0] | self.min[1] | self.max[0] | self.max[1]) & 1 == 0
+    }
+
+    /// The quads that it touches, in pixels.
+    pub fn to_whole_quads(self) -> Rect {
+        Rect { min: self.min.map(|first| first & !1), max: self.max.map(|end| (end + 1) & !1) }
+    }
+
+    /// One cell of a grid whose cells are `1 << shift` across.
+    #[inline(always)]
+    pub fn cell([x, y]: [i32; 2], shift: u32) -> Rect {
+        Rect { min: [x << shift, y << shift], max: [(x + 1) << shift, (y + 1) << shift] }
     }
 
     #[inline(always)]
@@ -68,12 +90,12 @@ impl Rect {
         self.length(0) * self.length(1)
     }
 
-    /// The cells that it touches, in a grid whose cells are `1 << shifts` large.
+    /// The cells that it touches, in a grid whose cells are `1 << shift` across.
     #[inline(always)]
-    pub fn cells(self, [across, down]: [u32; 2]) -> Rect {
+    pub fn cells(self, shift: u32) -> Rect {
         Rect {
-            min: [self.min[0] >> across, self.min[1] >> down],
-            max: [((self.max[0] - 1) >> across) + 1, ((self.max[1] - 1) >> down) + 1],
+            min: [self.min[0] >> shift, self.min[1] >> shift],
+            max: [((self.max[0] - 1) >> shift) + 1, ((self.max[1] - 1) >> shift) + 1],
         }
     }
 

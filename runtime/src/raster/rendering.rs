@@ -4,6 +4,7 @@ use crate::image::{BlockView, ImageView};
 use crate::state::MAX_COLOR_ATTACHMENTS;
 use arrayvec::ArrayVec;
 use ash::vk;
+use std::sync::Arc;
 
 /// The attachments of a pass, and the part of them that it may touch.
 #[derive(Clone, Default)]
@@ -20,10 +21,10 @@ pub struct Rendering {
 
 impl Rendering {
     /// The compressed blocks that the pass may write.
-    pub(crate) fn block_views(&self) -> impl Iterator<Item = &BlockView> {
+    pub(super) fn block_views(&self) -> impl Iterator<Item = &Arc<BlockView>> {
         let colors = self.colors.iter().flatten();
         let resolves = colors.clone().filter_map(|color| Some(&color.resolve.as_ref()?.0));
-        colors.map(|color| &color.view).chain(resolves).filter_map(|view| view.blocks.as_deref())
+        colors.map(|color| &color.view).chain(resolves).filter_map(|view| view.blocks.as_ref())
     }
 }
 

@@ -5,6 +5,7 @@ use super::pipeline::RasterStages;
 use super::rect::Rect;
 use super::state::DrawState;
 use crate::geometry::{PreRasterStages, VertexInput};
+use crate::simd::InstructionSet;
 use crate::state::{DrawCall, DynamicState, VertexBuffers};
 use scoria_compiler::abi::Resources;
 use scoria_compiler::stage::fragment::Testing;
@@ -26,13 +27,17 @@ pub struct Draw<'a> {
 
 /// Bins refer to its contents by index. Jobs only read it.
 pub struct Scene<'a> {
-    pub framebuffer: Framebuffer,
+    pub instructions: InstructionSet,
+    pub framebuffer: &'a Framebuffer,
     draws: Vec<QueuedDraw<'a>>,
     pub clears: Vec<Clear>,
     states: Vec<DrawState>,
     inputs: Vec<VertexInput>,
     /// The first draw of each group that shares a pipeline, descriptor sets and an order of tests, and so kernels.
     pub groups: Vec<u32>,
+    /// The query interval and the number of barriers that the next draw gets.
+    pub interval: u32,
+    pub barriers: u32,
 }
 
 pub struct QueuedDraw<'a> {
@@ -40,6 +45,10 @@ pub struct QueuedDraw<'a> {
     state: u32,
     input: u32,
     pub group: u32,
+    /// Draws are counted together from one beginning or end of a query to the next. This numbers those intervals.
+    pub interval: u32,
+    /// How many barriers come before it in the pass.
+    pub barriers: u32,
     /// Depth and stencil are tested after the shader.
     pub tests_late: bool,
 }
@@ -52,14 +61,17 @@ pub struct Clear {
 }
 
 impl<'a> Scene<'a> {
-    pub fn new(framebuffer: Framebuffer) -> Scene<'a> {
+    pub fn new(instructions: InstructionSet, framebuffer: &'a Framebuffer) -> Scene<'a> {
         Scene {
+            instructions,
             framebuffer,
             draws: Vec::new(),
             clears: Vec::new(),
             states: Vec::new(),
             inputs: Vec::new(),
             groups: Vec::new(),
+            interval: 0,
+            barriers: 0,
         }
     }
 
@@ -69,12 +81,12 @@ impl<'a> Scene<'a> {
     /// The stages of the draw come from one pipeline, and its descriptor sets stay alive for `'a`.
     pub unsafe fn push(&mut self, draw: Draw<'a>) -> u32 {
         let index = self.draws.len() as u32;
-        let last = self.draws.last().map(|last| last.draw);
+        let last = self.draws.last().map(|last| &last.draw);
         let same_pipeline =
             last.filter(|last| ptr::eq(last.raster, draw.raster) && ptr::eq(last.geometry, draw.geometry));
         let same_state = same_pipeline.filter(|last| ptr::eq(last.state, draw.state));
         if same_state.is_none() {
-            self.states.push(DrawState::new(draw.raster, draw.state, &self.framebuffer));
+            self.states.push(DrawState::new(draw.raster, draw.state, self.framebuffer));
         }
         if !same_state.is_some_and(|last| ptr::eq(last.buffers, draw.buffers)) {
             self.inputs.push(draw.geometry.input(draw.state, draw.buffers));
@@ -82,11 +94,19 @@ impl<'a> Scene<'a> {
         let sets = |draw: &Draw<'a>| bytemuck::bytes_of(&draw.resources.sets);
         let tests_late = tests_late(&draw, &self.states[self.states.len() - 1]);
         let same_order = self.draws.last().is_some_and(|last| last.tests_late == tests_late);
-        if !same_order || same_pipeline.is_none_or(|last| sets(&last) != sets(&draw)) {
+        if !same_order || same_pipeline.is_none_or(|last| sets(last) != sets(&draw)) {
             self.groups.push(index);
         }
         let [state, input, group] = [self.states.len(), self.inputs.len(), self.groups.len()].map(|len| len as u32 - 1);
-        self.draws.push(QueuedDraw { draw, state, input, group, tests_late });
+        self.draws.push(QueuedDraw {
+            draw,
+            state,
+            input,
+            group,
+            interval: self.interval,
+            barriers: self.barriers,
+            tests_late,
+        });
         index
     }
 
@@ -102,6 +122,7 @@ impl<'a> Scene<'a> {
         &self.inputs[draw.input as usize]
     }
 
+    /// Forgets the draws and the clears, once they have been rendered.
     pub fn reset(&mut self) {
         self.draws.clear();
         self.clears.clear();

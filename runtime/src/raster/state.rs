@@ -93,6 +93,10 @@ impl DrawState {
         if self.clockwise_is_front { doubled_area > 0 } else { doubled_area < 0 }
     }
 
+    pub fn has_depth_bias(&self) -> bool {
+        self.bias.is_some()
+    }
+
     /// What is added to the depth of a triangle.
     #[inline(always)]
     pub fn depth_bias(&self, weights: &Weights, depths: [f32; 3]) -> f32 {

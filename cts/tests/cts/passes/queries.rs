@@ -54,6 +54,29 @@ fn occlusion_queries_count_only_their_own_draws() {
 }
 
 #[test]
+fn thousands_of_queries_in_one_pass_each_count_their_own_draw() {
+    const QUERIES: u32 = 5000;
+    let gpu = Gpu::new();
+    let pass = pass_on(&rows(&gpu, 1), 0.0);
+    let pipeline = pipeline(&gpu, &painter("", "pushed"), &pass);
+    let occlusion = pool(&gpu, Kind::OCCLUSION, Statistic::empty(), QUERIES);
+    let statistics = pool(&gpu, Kind::PIPELINE_STATISTICS, Statistic::FRAGMENT_SHADER_INVOCATIONS, 1);
+    let width = |query: u32| 1 + query % 3;
+    gpu.run(|commands| {
+        let draw =
+            |query| measure(commands, occlusion, query, PRECISE, || paint(commands, &pipeline, 0..width(query), 0.0));
+        commands.render(&pass, || {
+            (0..30).for_each(draw);
+            measure(commands, statistics, 0, PLAIN, || (30..3030).for_each(draw));
+            (3030..QUERIES).for_each(draw);
+        });
+    });
+    let expected: Vec<[u64; 1]> = (0..QUERIES).map(|query| [width(query).into()]).collect();
+    assert_eq!(results(&gpu, occlusion, QUERIES as usize), expected);
+    assert_eq!(results(&gpu, statistics, 1), [[6000]]);
+}
+
+#[test]
 fn discarded_samples_are_neither_drawn_nor_counted() {
     let gpu = Gpu::new();
     let target = rows(&gpu, 1);

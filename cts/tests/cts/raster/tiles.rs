@@ -82,7 +82,9 @@ fn a_pass_that_overflows_its_bins_keeps_the_depth_that_it_will_not_store() {
              gl_PointSize = 1;
          }",
     );
-    let fragment = Shader::fragment("layout(location = 0) out float count; void main() { count = 1; }");
+    // A point with an ID is binned with all its set-up, so these fill the bins.
+    let fragment =
+        Shader::fragment("layout(location = 0) out float count; void main() { count = min(gl_PrimitiveID + 1, 1); }");
     let state = Graphics::new([vertex, fragment]).topology(vk::PrimitiveTopology::POINT_LIST);
     let state = state.depth_test(vk::CompareOp::LESS).blending(vk::BlendFactor::ONE, vk::BlendFactor::ONE);
     let [color, depth] = [vk::Format::R32_SFLOAT, vk::Format::D32_SFLOAT].map(|format| SQUARE.image(&gpu, format, 1));
@@ -130,4 +132,22 @@ fn variants_for_large_flat_primitives_give_the_bits_of_general_code() {
     let [x, y] = [-0.75f32, 0.5].map(|at| at + 1.0 / 512.0);
     let expected = [sprites[0].value[0], x, y, 0.7].map(|value| value * value * 0.49);
     assert_near(hinted[384 * 512 + 64], expected, 1e-6, "blended colour");
+}
+
+#[test]
+fn a_small_draw_keeps_the_rest_of_a_loaded_tile() {
+    let gpu = Gpu::new();
+    let target = SQUARE.image(&gpu, vk::Format::R32_SFLOAT, 1);
+    let pass = SQUARE.pass().color(&target, [0.0; 4]).load();
+    let mut expected: Vec<f32> = (0..128 * 128).map(|pixel| pixel as f32).collect();
+    gpu.write_image(&target, &expected);
+    // The second leaves a hole in bounds that are whole quads, and the third replaces all that is loaded.
+    let passes: [&[[u32; 4]]; 3] = [&[[61, 5, 70, 8]], &[[10, 70, 30, 74], [10, 76, 30, 80]], &[[80, 80, 100, 100]]];
+    for rectangles in passes {
+        let vertices: Vec<_> =
+            rectangles.iter().flat_map(|&corners| SQUARE.rectangle(corners, 0.5, [-1.0; 4])).collect();
+        draw(&gpu, &pass, &painter(PASS_VALUE), &[], &vertices);
+        rectangles.iter().flat_map(|&corners| SQUARE.inside(corners)).for_each(|pixel| expected[pixel] = -1.0);
+    }
+    assert_same(&gpu.read_image(&target), &expected, "pixels");
 }

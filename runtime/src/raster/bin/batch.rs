@@ -1,76 +1,107 @@
 //! Culls and clips the primitives that geometry hands over at once.
 
-use super::chunk::{Chunk, Entry, Item, Segment, SegmentSource};
-use super::clip::{Clipper, Corner, Sides};
-use super::shapes::ShapeBuilder;
+use super::chunk::{Chunk, Entry, Segment, SegmentSource};
+use super::clip::{Clipper, Corner, Sides, is_inside_sides};
+use super::cull::Culler;
+use super::shapes::{ShapeBuilder, point_radius};
+use super::sort::Unsorted;
 use super::summary::BinSummary;
+use super::vertices::VertexMover;
 use crate::geometry::Primitives;
-use crate::raster::cpu::with_widest_vectors;
 use crate::raster::pipeline::{RasterStages, WINDOW};
-use crate::raster::primitive::{Shape, Weights, doubled_area, extremes, pixel_bounds, position};
+use crate::raster::primitive::{Shape, Weights, WindowVertex, doubled_area, pixel_bounds};
+use crate::raster::rect::Rect;
 use crate::raster::state::{DrawState, clamp_width};
+use crate::simd::{InstructionSet, Vector, with_simd};
+use crate::state::FixedState;
 use ash::vk;
+use fearless_simd::Simd;
 use scoria_compiler::stage::fragment::{Hints, OUTSIDE};
-use wide::i32x4;
 
-/// Primitives that share a set of records. Until [`PrimitiveBatch::keep_vertices`], their vertices are record numbers.
+/// Primitives that share a set of records.
 pub struct PrimitiveBatch<'a> {
+    pub instructions: InstructionSet,
     pub pipeline: &'a RasterStages,
     pub state: &'a DrawState,
     pub source: SegmentSource,
     pub view: u32,
     pub layers: u32,
-    pub records: &'a [i32x4],
+    pub records: &'a [Vector],
     pub chunk: &'a mut Chunk,
-    pub items: &'a mut Vec<Item>,
+    pub unsorted: &'a mut Unsorted,
     pub stipple_counter: &'a mut f32,
     pub clipped_away: u64,
 }
 
 impl<'a> PrimitiveBatch<'a> {
-    /// Adds what is left of the primitives to the items and the chunk. `places` is scratch memory.
-    #[inline(always)]
+    /// Adds what is left of the primitives to the unsorted entries and the chunk. `places` is scratch memory.
     pub fn bin(&mut self, primitives: &Primitives, places: &mut Vec<u32>) {
-        let first_item = self.items.len();
-        let first_shape = self.chunk.shapes.len();
-        self.assemble(primitives);
-        self.summarize(first_item);
-        self.keep_vertices(first_item, first_shape, places);
+        let first = self.unsorted.entries.len();
+        let mut start = 0;
+        while start < primitives.count() {
+            start = self.bin_segment(primitives, start);
+        }
+        let kept = self.unsorted.entries.len() - first;
+        if kept == 0 {
+            return;
+        }
+        with_simd!(self.instructions, simd => {
+            self.check_hints(simd, first);
+            let mover = VertexMover {
+                records: self.records,
+                words: &self.pipeline.vertex,
+                entries: &mut self.unsorted.entries[first..],
+                corners: if primitives.size == 1 { 1 } else { 3 },
+                copies: &mut self.chunk.vertices,
+            };
+            // The records of a small draw are mostly padding.
+            let records = self.records.len() / self.pipeline.vertex.vectors;
+            if 2 * kept > primitives.count() && records <= (primitives.size + 1) * kept { mover.move_all() } else { mover.move_used(places) }
+        });
     }
 
-    fn assemble(&mut self, primitives: &Primitives) {
+    /// Bins the primitives from `start` on that go to the same layer and viewport. Returns where they end.
+    fn bin_segment(&mut self, primitives: &Primitives, start: usize) -> usize {
         let RasterStages { fixed, vertex: words, .. } = self.pipeline;
-        let are_plain =
-            primitives.size == 3 && fixed.polygon_mode == vk::PolygonMode::FILL && primitives.ids.is_empty();
-        if are_plain && words.layer.is_none() && words.viewport.is_none() {
-            self.begin_segment(self.view, 0);
-            return with_widest_vectors(
-                #[inline(always)]
-                || self.plain_triangles(primitives.indices.as_chunks().0),
-            );
+        let size = primitives.size;
+        let destination = |index: usize| {
+            let provoking =
+                self.record(primitives.indices[index * size + if fixed.provoking_last { size - 1 } else { 0 }]);
+            let read = |word: usize| provoking[word].to_bits();
+            let viewport = words.viewport.map(read).filter(|&index| (index as usize) < self.state.viewports.len());
+            (words.layer.map_or(self.view, read), viewport.unwrap_or(0))
+        };
+        let (layer, viewport) = destination(start);
+        let varies = words.layer.is_some() || words.viewport.is_some();
+        let change =
+            varies.then(|| (start + 1..primitives.count()).find(|&index| destination(index) != (layer, viewport)));
+        let end = change.flatten().unwrap_or(primitives.count());
+        if layer >= self.layers {
+            return end;
         }
-        for (index, vertices) in primitives.indices.chunks_exact(primitives.size).enumerate() {
-            let provoking = vertices[if fixed.provoking_last { primitives.size - 1 } else { 0 }];
-            let read = |word: usize| self.record(provoking)[word].to_bits();
-            let layer = words.layer.map_or(self.view, read);
-            let viewport =
-                words.viewport.map(read).filter(|&at| (at as usize) < self.state.viewports.len()).unwrap_or(0);
-            if layer >= self.layers {
-                continue;
-            }
-            self.begin_segment(layer, viewport);
-            if primitives.continues.get(index) != Some(&true) {
-                *self.stipple_counter = 0.0;
-            }
-            let id = primitives.ids.get(index).copied().unwrap_or(0);
-            match *vertices {
-                // The window words are those of the first viewport.
-                [a, b, c] if are_plain && viewport == 0 => self.plain_triangles(&[[a, b, c]]),
-                [a, b, c] => self.polygon(self.provoking_first([a, b, c]), id),
-                [a, b] => self.line(if fixed.provoking_last { [b, a] } else { [a, b] }, id),
-                _ => self.point(provoking, id),
+        self.begin_segment(layer, viewport);
+
+        let indices = &primitives.indices[start * size..end * size];
+        // Only shapes have room for an ID, and the window words are those of the first viewport.
+        let is_plain = primitives.ids.is_empty() && viewport == 0;
+        match size {
+            1 if is_plain => indices.iter().for_each(|&vertex| self.plain_point(vertex)),
+            3 if is_plain && fixed.polygon_mode == vk::PolygonMode::FILL => self.plain_triangles(indices.as_chunks().0),
+            _ => {
+                for (index, vertices) in (start..).zip(indices.chunks_exact(size)) {
+                    if primitives.continues.get(index) != Some(&true) {
+                        *self.stipple_counter = 0.0;
+                    }
+                    let id = primitives.ids.get(index).copied().unwrap_or(0);
+                    match *vertices {
+                        [a, b, c] => self.polygon(self.provoking_first([a, b, c]), id),
+                        [a, b] => self.line(if fixed.provoking_last { [b, a] } else { [a, b] }, id),
+                        _ => self.point(vertices[0], id),
+                    }
+                }
             }
         }
+        end
     }
 
     fn begin_segment(&mut self, layer: u32, viewport: u32) {
@@ -98,39 +129,53 @@ impl<'a> PrimitiveBatch<'a> {
         bytemuck::cast_slice(&self.records[vertex as usize * self.pipeline.vertex.vectors..])
     }
 
-    #[inline(always)]
-    fn plain_triangles(&mut self, triangles: &[[u32; 3]]) {
-        let records = self.records;
-        let state = self.state;
-        let segment = self.chunk.segments.len() - 1;
-        let stride = self.pipeline.vertex.vectors;
-        let samples = self.pipeline.fixed.samples;
-        let scissor = self.chunk.segments[segment].scissor;
-        for &triangle in triangles {
-            let vertices @ [a, b, c] = self.provoking_first(triangle);
-            let window = |vertex: u32| records[vertex as usize * stride + WINDOW];
-            let corners = [window(a), window(b), window(c)];
-            let [low, high] = extremes(corners);
-            if low[0] == OUTSIDE {
-                self.polygon(vertices, 0);
-                continue;
+    fn plain_triangles(&mut self, mut triangles: &[[u32; 3]]) {
+        let segment_index = self.chunk.segments.len() - 1;
+        while !triangles.is_empty() {
+            let mut culler = Culler {
+                pipeline: self.pipeline,
+                state: self.state,
+                records: self.records,
+                segment: &mut self.chunk.segments[segment_index],
+                segment_index,
+                unsorted: self.unsorted,
+            };
+            triangles = &triangles[with_simd!(self.instructions, simd => culler.cull(simd, triangles))..];
+            while let [triangle, rest @ ..] = triangles
+                && triangle.iter().any(|&vertex| self.window(vertex).at[0] == OUTSIDE)
+            {
+                self.polygon(self.provoking_first(*triangle), 0);
+                triangles = rest;
             }
-            let area = doubled_area(corners.map(position));
-            let is_front = state.is_front(area);
-            if area == 0 || state.culls[usize::from(is_front)] {
-                continue;
-            }
-            // Whether a tiny triangle holds a sample is a coin toss, so it is not branched on.
-            let bounds = pixel_bounds(low, high, samples).intersect(scissor);
-            let entry = Entry::triangle(segment, if area > 0 { vertices } else { [a, c, b] }, is_front);
-            self.items.push(Item { entry, bounds });
-            self.items.truncate(self.items.len() - usize::from(bounds.is_empty()));
         }
     }
 
+    #[inline(always)]
+    fn window(&self, vertex: u32) -> WindowVertex {
+        bytemuck::cast(self.records[vertex as usize * self.pipeline.vertex.vectors + WINDOW])
+    }
+
+    #[inline(always)]
+    fn plain_point(&mut self, vertex: u32) {
+        let center = self.window(vertex).at;
+        if center[0] == OUTSIDE || !is_inside_sides(self.record(vertex)) {
+            return self.point(vertex, 0);
+        }
+        let size = self.point_size(vertex);
+        let radius = point_radius(size);
+        let bounds =
+            pixel_bounds(center.map(|at| at - radius), center.map(|at| at + radius), self.pipeline.fixed.samples);
+        let words = [vertex, size.to_bits(), radius as u32];
+        self.push_entry(Entry::new(words, self.chunk.segments.len() - 1, Entry::POINT | Entry::FRONT), bounds);
+    }
+
+    #[inline(never)]
     fn point(&mut self, vertex: u32, id: u32) {
         match self.clipper([vertex; 3], Sides::Viewport).and_then(|clipper| clipper.point()) {
-            Some(center) => self.push(self.builder([vertex; 3], id).point(center, self.point_size(vertex))),
+            Some(center) => {
+                let shape = self.builder(id).point(center, self.point_size(vertex));
+                self.push_shape([vertex; 3], Entry::POINT, shape);
+            }
             None => self.clipped_away += 1,
         }
     }
@@ -140,7 +185,7 @@ impl<'a> PrimitiveBatch<'a> {
         match self.clipper(vertices, Sides::Viewport).and_then(|clipper| clipper.line()) {
             Some([a, b]) => {
                 let ends = if self.pipeline.fixed.provoking_last { [b, a] } else { [a, b] };
-                self.push_line(&self.builder(vertices, id), ends);
+                self.push_line(vertices, &self.builder(id), ends);
             }
             None => self.clipped_away += 1,
         }
@@ -161,9 +206,12 @@ impl<'a> PrimitiveBatch<'a> {
         }
         // Snapping can turn a sliver of the fan over.
         let fan = fan.filter(|triangle| area_of(triangle).signum() * area.signum() > 0);
-        let builder = ShapeBuilder { is_front, ..self.builder(vertices, id) };
+        let builder = ShapeBuilder { is_front, ..self.builder(id) };
         if mode == vk::PolygonMode::FILL {
-            return fan.for_each(|[a, b, c]| self.push(builder.triangle(if area > 0 { [a, b, c] } else { [a, c, b] })));
+            for [a, b, c] in fan {
+                self.push_shape(vertices, 0, builder.triangle(if area > 0 { [a, b, c] } else { [a, c, b] }));
+            }
+            return;
         }
 
         let depth_bias = fan.max_by_key(|triangle| area_of(triangle).abs()).map_or(0.0, |triangle| {
@@ -172,9 +220,9 @@ impl<'a> PrimitiveBatch<'a> {
         let builder = ShapeBuilder { depth_bias, ..builder };
         for (&corner, &next) in corners.iter().zip(corners.iter().cycle().skip(1)) {
             if mode == vk::PolygonMode::LINE {
-                self.push_line(&builder, [corner, next]);
+                self.push_line(vertices, &builder, [corner, next]);
             } else if let Some(vertex) = corner.vertex {
-                self.push(builder.point(corner, self.point_size(vertices[vertex])));
+                self.push_shape(vertices, 0, builder.point(corner, self.point_size(vertices[vertex])));
             }
         }
     }
@@ -188,87 +236,54 @@ impl<'a> PrimitiveBatch<'a> {
         Clipper::new(vertices.map(|vertex| self.record(vertex)), &self.pipeline.vertex, projection, sides)
     }
 
-    fn builder(&self, vertices: [u32; 3], id: u32) -> ShapeBuilder<'a> {
-        let state = self.state;
-        let fixed = &self.pipeline.fixed;
-        ShapeBuilder {
-            state,
-            samples: fixed.samples,
-            line_mode: fixed.line_mode,
-            vertices,
-            id,
-            is_front: true,
-            depth_bias: 0.0,
-        }
+    fn builder(&self, id: u32) -> ShapeBuilder<'a> {
+        let FixedState { samples, line_mode, .. } = self.pipeline.fixed;
+        ShapeBuilder { state: self.state, samples, line_mode, id, is_front: true, depth_bias: 0.0 }
     }
 
-    fn push_line(&mut self, builder: &ShapeBuilder, ends: [Corner; 2]) {
+    fn push_line(&mut self, vertices: [u32; 3], builder: &ShapeBuilder, ends: [Corner; 2]) {
         if let Some(shape) = builder.line(ends, self.stipple_counter) {
-            self.push(shape);
+            self.push_shape(vertices, 0, shape);
         }
     }
 
-    fn push(&mut self, shape: Shape) {
-        let Chunk { segments, shapes, .. } = self.chunk;
-        let segment = segments.len() - 1;
-        let bounds = shape.bounds.intersect(segments[segment].scissor);
+    /// `vertices` are those that the shape's weights refer to.
+    fn push_shape(&mut self, vertices: [u32; 3], flags: u32, shape: Shape) {
+        if self.push_entry(Entry::new(vertices, self.chunk.shapes.len(), flags | Entry::SHAPE), shape.bounds) {
+            self.chunk.shapes.push((shape, self.chunk.segments.len() as u32 - 1));
+        }
+    }
+
+    /// Returns whether the scissor leaves anything of the bounds.
+    #[inline(always)]
+    fn push_entry(&mut self, entry: Entry, bounds: Rect) -> bool {
+        let segment = self.chunk.segments.last_mut().expect("a segment has begun");
+        let bounds = bounds.intersect(segment.scissor);
         if !bounds.is_empty() {
-            self.items.push(Item { entry: Entry::of_shape(segment, shapes.len()), bounds });
-            shapes.push(shape);
+            segment.summary.count(bounds);
+            self.unsorted.push(entry, bounds);
         }
+        !bounds.is_empty()
     }
 
+    /// Drops the hints that the entries from `first` on do not bear out. Most segments soon have none left.
     #[inline(always)]
-    fn summarize(&mut self, first_item: usize) {
-        let Chunk { segments, shapes, .. } = &mut *self.chunk;
+    fn check_hints<S: Simd>(&mut self, simd: S, first: usize) {
         let words = &self.pipeline.vertex;
-        for items in self.items[first_item..].chunk_by(|a, b| a.entry.segment() == b.entry.segment()) {
-            let summary = &mut segments[items[0].entry.segment()].summary;
-            summary.count(items.iter().map(|item| item.bounds));
-            summary.check_hints(items.iter().map(|Item { entry, .. }| {
-                let [a, b, c] = entry.shape().map_or(entry.vertices, |shape| shapes[shape].interpolation.vertices);
-                let record =
-                    |vertex: u32| &self.records[vertex as usize * words.vectors..][..WINDOW + words.kept_vectors];
-                [record(a), record(b), record(c)]
-            }));
-        }
-    }
-
-    /// Copies the vertices that the new items and shapes use into the chunk, and makes them refer to the copies.
-    #[inline(always)]
-    fn keep_vertices(&mut self, first_item: usize, first_shape: usize, places: &mut Vec<u32>) {
-        let items = &mut self.items[first_item..];
-        let shapes = &mut self.chunk.shapes[first_shape..];
-        if items.is_empty() {
-            return;
-        }
-        let stride = self.pipeline.vertex.vectors;
-        let kept = self.pipeline.vertex.kept_vectors;
-        places.clear();
-        places.resize(self.records.len() / stride, 0);
-        for_each_vertex(items, shapes, |vertex| places[*vertex as usize] = 1);
-
-        let copies = &mut self.chunk.vertices;
-        let mut end = copies.len();
-        // Every record is copied, and the next one overwrites it unless it is used.
-        copies.resize(end + (places.iter().sum::<u32>() as usize + 1) * kept, i32x4::ZERO);
-        for (record, place) in self.records.chunks_exact(stride).zip(places.iter_mut()) {
-            match kept {
-                2 => copies[end..][..2].copy_from_slice(&record[WINDOW..][..2]),
-                3 => copies[end..][..3].copy_from_slice(&record[WINDOW..][..3]),
-                _ => copies[end..][..kept].copy_from_slice(&record[WINDOW..][..kept]),
+        let record = |vertex: u32| &self.records[vertex as usize * words.vectors + WINDOW..][..words.kept_vectors];
+        let mut rest = &self.unsorted.entries[first..];
+        while let Some(&first) = rest.first() {
+            let entries;
+            (entries, rest) = rest.split_at(self.chunk.count_in_first_segment(rest));
+            let segment = self.chunk.segment_of(first);
+            let summary = &mut self.chunk.segments[segment].summary;
+            for entry in entries {
+                if summary.hints == Hints::NONE {
+                    break;
+                }
+                let [a, b, c] = entry.vertices();
+                summary.check_hints(simd, [record(a), record(b), record(c)]);
             }
-            end += std::mem::replace(place, end as u32) as usize * kept;
         }
-        copies.truncate(end);
-        for_each_vertex(items, shapes, |vertex| *vertex = places[*vertex as usize]);
     }
-}
-
-#[inline(always)]
-fn for_each_vertex(items: &mut [Item], shapes: &mut [Shape], mut visit: impl FnMut(&mut u32)) {
-    for item in items.iter_mut().filter(|item| item.entry.shape().is_none()) {
-        item.entry.vertices.iter_mut().for_each(&mut visit);
-    }
-    shapes.iter_mut().flat_map(|shape| &mut shape.interpolation.vertices).for_each(visit);
 }

@@ -1,25 +1,23 @@
 //! The primitives of one job, sorted by tile.
 
 use super::summary::BinSummary;
-use crate::raster::framebuffer::Framebuffer;
-use crate::raster::primitive::Shape;
-use crate::raster::rect::{Rect, TILE_SHIFTS};
+use crate::raster::primitive::{Edge, Shape, WindowVertex};
+use crate::raster::rect::Rect;
+use crate::simd::Vector;
+use bytemuck::{Pod, Zeroable, cast};
 use std::ops::Range;
-use wide::i32x4;
-
-/// Primitives that are large on average go into coarser cells, so that each is copied about this often at most.
-const COPIES_PER_PRIMITIVE: usize = 4;
-/// The copies that any chunk may make.
-const FREE_COPIES: usize = 1 << 16;
 
 #[derive(Default)]
 pub struct Chunk {
     /// The vertices that primitives use, each from its window words on.
-    pub vertices: Vec<i32x4>,
-    pub shapes: Vec<Shape>,
+    pub vertices: Vec<Vector>,
+    /// Each with the index of its segment.
+    pub shapes: Vec<(Shape, u32)>,
     pub segments: Vec<Segment>,
     pub entries: Vec<Entry>,
-    pub runs: Vec<BinRange>,
+    pub bins: Vec<BinRange>,
+    /// Holds every primitive.
+    pub bounds: Rect,
 }
 
 /// What consecutive primitives have in common.
@@ -40,11 +38,14 @@ pub enum SegmentSource {
     Clear(u32),
 }
 
-/// A clockwise triangle that needs no clipping, or the index of a shape.
-#[derive(Clone, Copy, Debug, Default)]
+/// A primitive in a bin: a clockwise triangle or a point that needs no clipping, or a [`Shape`].
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C, align(16))]
 pub struct Entry {
-    /// Indices into [`Chunk::vertices`]. The provoking vertex is first.
-    pub vertices: [u32; 3],
+    /// Indices into [`Chunk::vertices`], the provoking vertex first. A point has one, and then its size as a float
+    /// and half that in sub-pixels.
+    pub words: [u32; 3],
+    /// The flags, and above them the index of its shape if it has one, or else that of its segment.
     tag: u32,
 }
 
@@ -55,37 +56,35 @@ pub struct BinRange {
     pub entries: Range<u32>,
 }
 
-/// An entry before it is sorted.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Item {
-    pub entry: Entry,
-    /// Not empty, and inside the render area.
-    pub bounds: Rect,
-}
-
 impl Entry {
-    const FRONT: u32 = 1;
-    const SHAPE: u32 = 2;
+    /// Shapes keep their facing themselves.
+    pub const FRONT: u32 = 1;
+    pub const SHAPE: u32 = 2;
+    pub const POINT: u32 = 4;
+    const FLAG_BITS: u32 = 3;
 
-    pub fn triangle(segment: usize, vertices: [u32; 3], is_front: bool) -> Entry {
-        Entry { vertices, tag: (segment as u32) << 2 | u32::from(is_front) }
+    pub fn new(words: [u32; 3], index: usize, flags: u32) -> Entry {
+        Entry { words, tag: Entry::tag(index, flags) }
     }
 
-    pub fn of_shape(segment: usize, shape: usize) -> Entry {
-        Entry { vertices: [shape as u32, 0, 0], tag: (segment as u32) << 2 | Entry::SHAPE }
+    #[inline(always)]
+    pub fn tag(index: usize, flags: u32) -> u32 {
+        (index as u32) << Entry::FLAG_BITS | flags
     }
 
-    pub fn segment(self) -> usize {
-        (self.tag >> 2) as usize
+    #[inline(always)]
+    pub fn has(self, flags: u32) -> bool {
+        self.tag & flags != 0
     }
 
-    pub fn shape(self) -> Option<usize> {
-        (self.tag & Entry::SHAPE != 0).then_some(self.vertices[0] as usize)
+    #[inline(always)]
+    pub fn vertices(self) -> [u32; 3] {
+        if self.has(Entry::POINT) { [self.words[0]; 3] } else { self.words }
     }
 
-    /// For triangles.
-    pub fn is_front(self) -> bool {
-        self.tag & Entry::FRONT != 0
+    #[inline(always)]
+    fn index(self) -> usize {
+        (self.tag >> Entry::FLAG_BITS) as usize
     }
 }
 
@@ -96,85 +95,54 @@ impl Chunk {
             + size_of_val(&self.shapes[..])
             + size_of_val(&self.segments[..])
             + size_of_val(&self.entries[..])
-            + size_of_val(&self.runs[..])
+            + size_of_val(&self.bins[..])
     }
 
-    /// The window words of a triangle's vertices.
+    pub fn clear(&mut self) {
+        self.vertices.clear();
+        self.shapes.clear();
+        self.segments.clear();
+        self.entries.clear();
+        self.bins.clear();
+    }
+
     #[inline(always)]
-    pub fn corners(&self, entry: Entry) -> [i32x4; 3] {
-        let [a, b, c] = entry.vertices;
-        [self.vertices[a as usize], self.vertices[b as usize], self.vertices[c as usize]]
+    pub fn shape(&self, entry: Entry) -> Option<&Shape> {
+        entry.has(Entry::SHAPE).then(|| &self.shapes[entry.index()].0)
     }
 
-    /// Fills the entries and the runs. `cursors` is scratch memory.
+    /// The index of an entry's segment.
     #[inline(always)]
-    pub fn sort(&mut self, items: &mut [Item], framebuffer: &Framebuffer, cursors: &mut Vec<u32>) {
-        let segments = std::mem::take(&mut self.segments);
-        let layer = |item: &Item| segments[item.entry.segment()].layer;
-        if segments.iter().any(|segment| segment.layer != segments[0].layer) {
-            items.sort_by_key(layer);
-        }
-        let mut rest = &*items;
-        while let Some(first) = rest.first() {
-            let in_layer;
-            (in_layer, rest) = rest.split_at(rest.partition_point(|item| layer(item) == layer(first)));
-            self.sort_layer(in_layer, layer(first), framebuffer, cursors);
-        }
-        self.segments = segments;
+    pub fn segment_of(&self, entry: Entry) -> usize {
+        if entry.has(Entry::SHAPE) { self.shapes[entry.index()].1 as usize } else { entry.index() }
     }
 
-    /// A counting sort, which keeps the order within each cell.
+    /// How many entries at the start of a list, which is in primitive order and not empty, share a segment.
+    #[inline]
+    pub fn count_in_first_segment(&self, entries: &[Entry]) -> usize {
+        let first = self.segment_of(entries[0]);
+        let is_in_first = |entry: &Entry| self.segment_of(*entry) == first;
+        // Segments are either a few entries long, as in small draws, or too long to walk through.
+        let near = entries.len().min(8);
+        match entries[..near].iter().position(|entry| !is_in_first(entry)) {
+            Some(count) => count,
+            None if is_in_first(&entries[entries.len() - 1]) => entries.len(),
+            None => entries.partition_point(is_in_first),
+        }
+    }
+
+    /// The sides of a primitive.
     #[inline(always)]
-    fn sort_layer(&mut self, items: &[Item], layer: u32, framebuffer: &Framebuffer, cursors: &mut Vec<u32>) {
-        let Some(bounds) = items.iter().map(|item| item.bounds).reduce(Rect::union) else { return };
-        let shifts = cell_shifts(items, bounds);
-        let grid = bounds.cells(shifts);
-        cursors.clear();
-        cursors.resize(grid.area(), 0);
-        for_each_cell(items, grid, shifts, |cell, _| cursors[cell] += 1);
-
-        let mut end = self.entries.len() as u32;
-        for (cell, cursor) in grid.points().zip(cursors.iter_mut()).filter(|(_, count)| **count > 0) {
-            let entries = end..end + *cursor;
-            *cursor = entries.start;
-            end = entries.end;
-            let tiles = Rect::cell(cell, shifts).intersect(bounds).cells(TILE_SHIFTS).points();
-            self.runs.extend(
-                tiles.map(|tile| BinRange { tile: framebuffer.tile_at(tile, layer), entries: entries.clone() }),
-            );
+    pub fn edges(&self, entry: Entry) -> [Edge; 4] {
+        if let Some(shape) = self.shape(entry) {
+            return shape.edges;
         }
-        self.entries.resize(end as usize, Entry::default());
-        for_each_cell(items, grid, shifts, |cell, entry| {
-            self.entries[cursors[cell] as usize] = entry;
-            cursors[cell] += 1;
-        });
-    }
-}
-
-/// The smallest cells, from tiles up, that keep the copies of entries within bounds.
-fn cell_shifts(items: &[Item], bounds: Rect) -> [u32; 2] {
-    let limit = FREE_COPIES + COPIES_PER_PRIMITIVE * items.len();
-    let fits = |shifts| {
-        items.len() * bounds.cells(shifts).area() <= limit
-            || items.iter().map(|item| item.bounds.cells(shifts).area()).sum::<usize>() <= limit
-    };
-    let mut shifts = TILE_SHIFTS;
-    while !fits(shifts) {
-        shifts = shifts.map(|shift| shift + 1);
-    }
-    shifts
-}
-
-#[inline(always)]
-fn for_each_cell(items: &[Item], grid: Rect, shifts: [u32; 2], mut visit: impl FnMut(usize, Entry)) {
-    for item in items {
-        let cells = item.bounds.cells(shifts);
-        if cells.max == cells.min.map(|first| first + 1) {
-            visit(grid.index_of(cells.min), item.entry);
-        } else {
-            for y in cells.span(1) {
-                cells.span(0).for_each(|x| visit(grid.index_of([x, y]), item.entry));
-            }
+        let [a, b, c] = entry.vertices();
+        let position = |vertex: u32| cast::<_, WindowVertex>(self.vertices[vertex as usize]).at;
+        let [a, b, c] = [position(a), position(b), position(c)];
+        if entry.has(Entry::POINT) {
+            return Edge::of_square(a, entry.words[2] as i32);
         }
+        [Edge::between(a, b), Edge::between(b, c), Edge::between(c, a), Edge::UNUSED]
     }
 }

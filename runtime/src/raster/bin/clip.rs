@@ -4,6 +4,7 @@ use crate::raster::pipeline::VertexWords;
 use crate::raster::primitive::WindowVertex;
 use arrayvec::ArrayVec;
 use scoria_compiler::stage::fragment::{GUARD_BAND, Projection};
+use std::array::from_fn;
 
 /// Six sides of the volume and eight clip distances.
 const MAX_PLANES: usize = 14;
@@ -47,35 +48,43 @@ pub struct Clipper<'a> {
 impl<'a> Clipper<'a> {
     /// `None` if nothing of the primitive is inside. Points and lines repeat a record.
     pub fn new(records: [&[f32]; 3], words: &VertexWords, projection: &'a Projection, sides: Sides) -> Option<Self> {
-        let read = |word: usize| records.map(|record| f64::from(record[word]));
-        let positions @ [_, _, z, w] = [0, 1, 2, 3].map(read);
-        let is_outside = |distances: Triple| distances.iter().all(|&distance| distance < 0.0);
-        let is_culled = words.cull_distances.iter().any(|&word| is_outside(read(word)));
+        let mut clipper = Clipper { projection, positions: [[0.0; 3]; 4], planes: ArrayVec::new() };
+        let read =
+            |word: usize| [f64::from(records[0][word]), f64::from(records[1][word]), f64::from(records[2][word])];
+        let positions @ [_, _, z, w] = [read(0), read(1), read(2), read(3)];
+        let is_culled = words.cull_distances.iter().any(|&word| read(word).iter().all(|&distance| distance < 0.0));
         if is_culled || !positions.as_flattened().iter().all(|coordinate| coordinate.is_finite()) {
             return None;
         }
+        clipper.positions = positions;
 
-        let mix = |factor: f64, values: Triple, of_w: f64| [0, 1, 2].map(|at| factor * values[at] + of_w * w[at]);
-        let side = |(axis, sign): (usize, f64)| match sides {
-            Sides::Viewport => mix(sign, positions[axis], 1.0),
-            Sides::GuardBand => {
-                let [scale, offset] = [projection.scale[axis], projection.offset[axis]].map(f64::from);
-                mix(sign * scale, positions[axis], CLIP_BAND + sign * offset)
-            }
-        };
-        let depth = [mix(1.0, z, -f64::from(projection.near)), mix(-1.0, z, f64::from(projection.far))];
-        let depth = depth.into_iter().filter(|_| projection.far.is_finite());
-        let sides = [(0, 1.0), (0, -1.0), (1, 1.0), (1, -1.0)].map(side);
-        let mut planes = ArrayVec::new();
-        for distances in depth.chain(sides).chain(words.clip_distances.iter().map(|&word| read(word))) {
-            if is_outside(distances) {
-                return None;
-            }
-            if distances.iter().any(|&distance| distance < 0.0) {
-                planes.try_push(distances.map(|distance| distance.clamp(f32::MIN.into(), f32::MAX.into()))).ok()?;
-            }
+        let mix = |factor: f64, values: Triple, of_w: f64| from_fn(|vertex| factor * values[vertex] + of_w * w[vertex]);
+        if projection.far.is_finite() {
+            clipper.add_plane(mix(1.0, z, -f64::from(projection.near)))?;
+            clipper.add_plane(mix(-1.0, z, f64::from(projection.far)))?;
         }
-        Some(Clipper { projection, positions, planes })
+        for (axis, sign) in [(0, 1.0), (0, -1.0), (1, 1.0), (1, -1.0)] {
+            let scale = f64::from(projection.scale[axis]);
+            let offset = f64::from(projection.offset[axis]);
+            clipper.add_plane(match sides {
+                Sides::Viewport => mix(sign, positions[axis], 1.0),
+                Sides::GuardBand => mix(sign * scale, positions[axis], CLIP_BAND + sign * offset),
+            })?;
+        }
+        for &word in &words.clip_distances {
+            clipper.add_plane(read(word))?;
+        }
+        Some(clipper)
+    }
+
+    /// Keeps a plane if it cuts the primitive. `None` if the whole primitive is outside it.
+    #[inline(always)]
+    fn add_plane(&mut self, distances: Triple) -> Option<()> {
+        match distances.iter().filter(|&&distance| distance < 0.0).count() {
+            0 => Some(()),
+            3 => None,
+            _ => self.planes.try_push(distances.map(|distance| distance.clamp(f32::MIN.into(), f32::MAX.into()))).ok(),
+        }
     }
 
     pub fn point(&self) -> Option<Corner> {
@@ -98,17 +107,31 @@ impl<'a> Clipper<'a> {
 
     pub fn polygon(&self) -> ArrayVec<Corner, MAX_CORNERS> {
         let mut polygon: ArrayVec<Triple, MAX_CORNERS> = VERTICES.into_iter().collect();
+        let mut clipped = ArrayVec::<_, MAX_CORNERS>::new();
         for plane in &self.planes {
-            let sides = polygon.iter().zip(polygon.iter().cycle().skip(1));
-            let corners = sides.flat_map(|(&from, &to)| match [from, to].map(|end| dot(end, plane) >= 0.0) {
-                [true, true] => [Some(from), None],
-                [true, false] => [Some(from), Some(crossing(from, to, plane)).filter(|&corner| corner != from)],
-                [false, true] => [None, Some(crossing(to, from, plane)).filter(|&corner| corner != to)],
-                [false, false] => [None, None],
-            });
-            polygon = corners.flatten().take(MAX_CORNERS).collect();
+            for (index, &from) in polygon.iter().enumerate() {
+                let to = *polygon.get(index + 1).unwrap_or(&polygon[0]);
+                let (inside, outside) = match [dot(from, plane) >= 0.0, dot(to, plane) >= 0.0] {
+                    [true, true] => {
+                        _ = clipped.try_push(from);
+                        continue;
+                    }
+                    [true, false] => {
+                        _ = clipped.try_push(from);
+                        (from, to)
+                    }
+                    [false, true] => (to, from),
+                    [false, false] => continue,
+                };
+                let corner = crossing(inside, outside, plane);
+                if corner != inside {
+                    _ = clipped.try_push(corner);
+                }
+            }
+            polygon.clear();
+            polygon.extend(clipped.drain(..));
         }
-        polygon.into_iter().filter_map(|weights| self.corner(weights)).collect()
+        polygon.iter().filter_map(|&weights| self.corner(weights)).collect()
     }
 
     /// Rounds as `window_words` does, so that a vertex lands in one place whether or not its triangle is clipped.
@@ -117,8 +140,7 @@ impl<'a> Clipper<'a> {
         let inverse_w = Some(1.0 / position[3]).filter(|&inverse| inverse > 0.0 && inverse.is_finite())?;
         let Projection { scale, offset, .. } = self.projection;
         let [x, y, z] = [0, 1, 2].map(|axis| position[axis] * inverse_w * scale[axis] + offset[axis]);
-        let at =
-            [x, y].map(|coordinate| coordinate.clamp(-CLIP_BAND as f32, CLIP_BAND as f32).round_ties_even() as i32);
+        let at = [x, y].map(|coordinate| snap(coordinate));
         let w = &self.positions[3];
         Some(Corner {
             window: WindowVertex { at, z, inverse_w },
@@ -127,6 +149,20 @@ impl<'a> Clipper<'a> {
             vertex: VERTICES.iter().position(|&vertex| vertex == weights),
         })
     }
+}
+
+/// Whether the clip position at the start of a record is finite, and between the four sides of the view volume.
+#[inline(always)]
+pub fn is_inside_sides(record: &[f32]) -> bool {
+    let [x, y, z, w] = [record[0], record[1], record[2], record[3]];
+    (x.abs() <= w) & (y.abs() <= w) & z.is_finite() & w.is_finite()
+}
+
+/// Rounds a window coordinate to whole sub-pixels, with ties to even.
+fn snap(coordinate: f32) -> i32 {
+    // Adding this leaves a double no bits for a fraction. `round_ties_even` is a library call on baseline x86-64.
+    const ROUNDER: f64 = (3u64 << 51) as f64;
+    (f64::from(coordinate).clamp(-CLIP_BAND, CLIP_BAND) + ROUNDER - ROUNDER) as i32
 }
 
 fn dot(weights: Triple, values: &Triple) -> f64 {

@@ -1,7 +1,9 @@
 //! Sets up clipped triangles, points and lines as convex shapes.
 
 use super::clip::Corner;
-use crate::raster::primitive::{Edge, Interpolation, PIXEL, Shape, Stipple, Weights, doubled_area, pixel_bounds};
+use crate::raster::primitive::{
+    Edge, Interpolation, PIXEL, Shape, Stipple, Weights, doubled_area, pixel_bounds, square,
+};
 use crate::raster::state::DrawState;
 use ash::vk;
 use bytemuck::Zeroable;
@@ -15,8 +17,6 @@ pub struct ShapeBuilder<'a> {
     pub state: &'a DrawState,
     pub samples: u32,
     pub line_mode: vk::LineRasterizationModeKHR,
-    /// What the weights of corners refer to.
-    pub vertices: [u32; 3],
     pub id: u32,
     pub is_front: bool,
     pub depth_bias: f32,
@@ -32,9 +32,7 @@ impl ShapeBuilder<'_> {
     }
 
     pub fn point(&self, center: Corner, size: f32) -> Shape {
-        let [x, y] = center.window.at;
-        let half = (size * HALF_PIXEL as f32).round() as i32;
-        let outline = [[x - half, y - half], [x + half, y - half], [x + half, y + half], [x - half, y + half]];
+        let outline = square(center.window.at, point_radius(size));
         let mut shape = self.shape(&outline, [center; 3], &Weights::default(), false);
         shape.interpolation.header.inverse_point_size = 1.0 / size;
         shape
@@ -134,7 +132,7 @@ impl ShapeBuilder<'_> {
 
     /// `outline` is clockwise, and `weights` are those of `corners`.
     fn shape(&self, outline: &[[i32; 2]], corners: [Corner; 3], weights: &Weights, by_centers: bool) -> Shape {
-        let mut edges = [Edge::default(); 4];
+        let mut edges = [Edge::UNUSED; 4];
         let mut low = outline[0];
         let mut high = outline[0];
         for (index, &point) in outline.iter().enumerate() {
@@ -153,7 +151,6 @@ impl ShapeBuilder<'_> {
             ..Header::zeroed()
         };
         let interpolation = Interpolation {
-            vertices: self.vertices,
             header,
             perspective: compose(&weights.scaled([inverse_w[1], inverse_w[2]]), corners.map(|corner| corner.weights)),
             linear: compose(weights, corners.map(|corner| corner.linear_weights)),
@@ -161,6 +158,13 @@ impl ShapeBuilder<'_> {
         let bounds = pixel_bounds(low, high, if by_centers { 1 } else { self.samples });
         Shape { edges, bounds, by_centers, stipple: None, origin: corners[0].window.at, interpolation }
     }
+}
+
+/// Half the size of a point, in sub-pixels.
+#[inline(always)]
+pub fn point_radius(size: f32) -> i32 {
+    // `round` would be a library call on baseline x86-64.
+    (f64::from(size * HALF_PIXEL as f32) + 0.5) as i32
 }
 
 /// The weights of a primitive's vertices, from those of three corners and the vertices' weights at each corner.

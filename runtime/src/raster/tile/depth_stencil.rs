@@ -1,247 +1,150 @@
-//! The depth bounds, stencil and depth tests.
-//!
-//! A tile holds depth as the bits of its format. Those of a float that is not negative order as integers do.
+//! Any mix of the depth bounds, stencil and depth tests, a quad at a time.
 
-use super::fragments::{TileList, TilePrimitive, first_pixel};
+use super::depth::{Comparison, DepthEncoder, DepthLanes, DepthTest};
+use super::fragments::{TileList, TilePrimitive};
 use crate::raster::depth_stencil::DepthStencilState;
-use crate::raster::primitive::{PIXEL, sample_offset};
+use crate::simd::{Vector, load_pair, store_pair};
 use ash::vk;
-use bytemuck::cast;
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x8, i32x8, mask32x8};
 use scoria_compiler::stage::fragment::Quad;
-use wide::{f32x4, i32x4};
 
 const STENCIL_MAX: i32 = 0xff;
 
-/// For each four bits of coverage, the lanes that they stand for.
-static LANES: [[i32; 4]; 16] = {
-    let mut table = [[0; 4]; 16];
-    let mut index = 0;
-    while index < 64 {
-        table[index / 4][index % 4] = -((index / 4) as i32 >> (index % 4) & 1);
-        index += 1;
-    }
-    table
-};
-
 /// What a shader gives the tests of one quad.
 #[derive(Clone, Copy, Default)]
-pub struct Exports {
-    pub depth: Option<f32x4>,
-    pub reference: Option<i32x4>,
+pub struct Exports<'a> {
+    pub depth: Option<&'a Vector>,
+    pub reference: Option<&'a Vector>,
 }
 
-/// The tests of one draw, bound to a tile with `S` samples.
-pub struct DepthStencilTester<'a, const S: usize> {
-    pub tests: DepthStencilState,
+/// The tests of one draw, bound to a tile with `N` samples.
+pub struct DepthStencilTest<'a, const N: usize> {
+    pub state: &'a DepthStencilState,
     pub depth_range: [f32; 2],
     /// Each may be empty if the tests do not use it.
-    pub depth: &'a mut [[i32x4; S]],
-    pub stencil: &'a mut [[i32x4; S]],
+    pub depth: &'a mut [[Vector; N]],
+    pub stencil: &'a mut [[Vector; N]],
 }
 
-/// The usual case, a depth test and no other, without a branch.
-pub struct DepthTester<'a, const S: usize> {
-    comparison: Comparison,
-    encoder: DepthEncoder,
-    writes: i32x4,
-    depth: &'a mut [[i32x4; S]],
-}
-
-/// Any comparison of two numbers that are not negative, as one test of the range of their difference.
-#[derive(Clone, Copy)]
-struct Comparison {
-    shift: i32x4,
-    limit: i32x4,
-}
-
-impl<const S: usize> DepthStencilTester<'_, S> {
-    /// Tests the fragments from `first` on, in order, and drops those that fail whole.
+impl<const N: usize> DepthStencilTest<'_, N> {
+    /// The quicker form of the tests, if they are a depth test and no other.
     #[inline(always)]
-    pub fn filter(&mut self, fragments: &mut TileList<Quad>, first: usize, primitives: &[TilePrimitive]) {
-        let primitive = |fragment: &Quad| &primitives[usize::from(fragment.primitive)];
-        if let Some(mut depth) = self.depth_alone() {
-            fragments.retain_from(
-                first,
-                #[inline(always)]
-                |fragment| {
-                    fragment.alive = depth.test(*fragment, primitive(fragment));
-                    fragment.alive != 0
-                },
-            );
-        } else if self.tests.reads_depth() || self.tests.reads_stencil() {
-            fragments.retain_from(first, |fragment| {
-                fragment.alive = self.test(*fragment, primitive(fragment), Exports::default());
-                fragment.alive != 0
-            });
-        }
+    pub fn depth_alone<S: Simd>(&mut self, simd: S) -> Option<DepthTest<'_, S, N>> {
+        Some(DepthTest {
+            comparison: Comparison::new(simd, self.state.depth_alone()?),
+            encoder: DepthEncoder::new(simd, self.depth_range, self.state.scale),
+            writes: mask32x8::splat(simd, self.state.writes_depth),
+            tile: self.depth.try_into().expect("the tile has been prepared"),
+        })
     }
 
+    /// Tests the fragments from `first` on, in order, and drops those that fail whole.
     #[inline(always)]
-    pub fn depth_alone(&mut self) -> Option<DepthTester<'_, S>> {
-        let DepthStencilState { depth: Some(op), bounds: None, stencil: None, writes_depth, .. } = self.tests else {
-            return None;
-        };
-        let encoder = DepthEncoder::new(self);
-        let writes = i32x4::splat(-i32::from(writes_depth));
-        Some(DepthTester { comparison: Comparison::new(op), encoder, writes, depth: self.depth })
+    pub fn filter<S: Simd>(
+        &mut self,
+        simd: S,
+        fragments: &mut TileList<Quad>,
+        first: usize,
+        primitives: &[TilePrimitive],
+    ) {
+        let quads = &mut fragments[..];
+        let mut end = first;
+        for index in first..quads.len() {
+            let quad = quads[index];
+            let alive = self.test(simd, quad, &primitives[usize::from(quad.primitive)], Exports::default());
+            quads[end] = Quad { alive, ..quad };
+            end += usize::from(alive != 0);
+        }
+        fragments.set_len(end);
     }
 
     /// Gives the samples of a fragment that pass.
-    #[inline]
-    pub fn test(&mut self, fragment: Quad, primitive: &TilePrimitive, exports: Exports) -> u32 {
-        let tests = self.tests;
-        let encoder = DepthEncoder::new(self);
-        let place = usize::from(fragment.place);
-        let depths = exports.depth.map_or(interpolate::<S>(primitive, fragment), |depth| [depth; S]);
+    #[inline(always)]
+    pub fn test<S: Simd>(&mut self, simd: S, quad: Quad, primitive: &TilePrimitive, exports: Exports) -> u32 {
+        let state = self.state;
+        let place = usize::from(quad.place);
+        let plane = DepthLanes::new(simd, primitive);
+        let at_centers = plane.at_place::<N>(simd, place);
         let mut survivors = 0;
-        for (sample, z) in depths.into_iter().enumerate() {
-            let mut alive = lanes(fragment.alive, sample);
-            if let Some([low, high]) = tests.bounds {
-                let bits = self.depth[place][sample];
-                let stored: f32x4 = tests.scale.map_or(cast(bits), |scale| f32x4::from_i32x4(bits) / scale);
-                alive &= cast::<f32x4, i32x4>(stored.simd_ge(f32x4::splat(low)) & stored.simd_le(f32x4::splat(high)));
+        for pair in 0..N.div_ceil(2) {
+            let mut is_alive = mask32x8::from_bitmask(simd, (quad.alive >> (8 * pair)).into());
+            let stored = if state.reads_depth() { load(simd, &self.depth[place], pair) } else { i32x8::splat(simd, 0) };
+            if let Some([low, high]) = state.bounds {
+                let stored: f32x8<S> = match state.scale {
+                    Some(scale) => stored.to_float::<f32x8<S>>() / scale,
+                    None => stored.bitcast(),
+                };
+                is_alive &= stored.simd_ge(low) & stored.simd_le(high);
             }
-            let z = encoder.encode(z);
-            let mut passes =
-                tests.depth.map_or(alive, |op| alive & Comparison::new(op).holds(z, self.depth[place][sample]));
-            if let Some(faces) = &tests.stencil {
-                let face = &faces[usize::from(primitive.is_front)];
-                passes &= test_stencil(face, exports.reference, &mut self.stencil[place][sample], alive, passes);
+            let depth = DepthEncoder::new(simd, self.depth_range, state.scale).encode(match exports.depth {
+                Some(depth) => f32x8::block_splat(depth.floats(simd)),
+                None => plane.at_samples::<N>(simd, at_centers, pair),
+            });
+            let mut passes = is_alive;
+            if let Some(op) = state.depth {
+                passes &= Comparison::new(simd, op).holds(depth, stored);
             }
-            if tests.writes_depth {
-                self.depth[place][sample] = passes.select(z, self.depth[place][sample]);
+            if let Some(faces) = &state.stencil {
+                let face = &faces[usize::from(primitive.depth.is_front != 0)];
+                let reference = match exports.reference {
+                    Some(reference) => i32x8::block_splat(reference.ints(simd)),
+                    None => i32x8::splat(simd, face.reference as i32),
+                };
+                let mut stencil = load(simd, &self.stencil[place], pair);
+                passes &= test_stencil(simd, face, reference & STENCIL_MAX, &mut stencil, is_alive, passes);
+                store(stencil, &mut self.stencil[place], pair);
             }
-            survivors |= passes.to_bitmask() << (4 * sample);
+            if state.writes_depth {
+                store(passes.select(depth, stored), &mut self.depth[place], pair);
+            }
+            survivors |= (passes.to_bitmask() as u32) << (8 * pair);
         }
         survivors
     }
 }
 
-impl<const S: usize> DepthTester<'_, S> {
-    /// Gives the samples of a fragment that pass.
-    #[inline(always)]
-    pub fn test(&mut self, fragment: Quad, primitive: &TilePrimitive) -> u32 {
-        let depths = interpolate::<S>(primitive, fragment);
-        let mut alive = 0;
-        for (sample, stored) in self.depth[usize::from(fragment.place)].iter_mut().enumerate() {
-            let z = self.encoder.encode(depths[sample]);
-            let passes = self.comparison.holds(z, *stored) & lanes(fragment.alive, sample);
-            *stored = (passes & self.writes).select(z, *stored);
-            alive |= passes.to_bitmask() << (4 * sample);
-        }
-        alive
-    }
+/// A pair of a quad's samples. A single sample fills both halves.
+#[inline(always)]
+fn load<S: Simd, const N: usize>(simd: S, quad: &[Vector; N], pair: usize) -> i32x8<S> {
+    if N == 1 { i32x8::block_splat(quad[0].ints(simd)) } else { load_pair(simd, &quad[2 * pair..]) }
+}
+
+#[inline(always)]
+fn store<S: Simd, const N: usize>(value: i32x8<S>, quad: &mut [Vector; N], pair: usize) {
+    if N == 1 { quad[0] = value.split().0.into() } else { store_pair(value, &mut quad[2 * pair..]) }
 }
 
 /// Updates the live lanes of `stored`, and gives the lanes that pass.
-#[inline]
-fn test_stencil(
+#[inline(always)]
+fn test_stencil<S: Simd>(
+    simd: S,
     face: &vk::StencilOpState,
-    reference: Option<i32x4>,
-    stored: &mut i32x4,
-    alive: i32x4,
-    passes_depth: i32x4,
-) -> i32x4 {
+    reference: i32x8<S>,
+    stored: &mut i32x8<S>,
+    is_alive: mask32x8<S>,
+    passes_depth: mask32x8<S>,
+) -> mask32x8<S> {
     let old = *stored;
-    let max = i32x4::splat(STENCIL_MAX);
-    let reference = reference.unwrap_or(i32x4::splat(face.reference as i32)) & max;
-    let compared = i32x4::splat(face.compare_mask as i32);
-    let passes = Comparison::new(face.compare_op).holds(reference & compared, old & compared);
-    let apply = |op| match op {
-        vk::StencilOp::ZERO => i32x4::ZERO,
-        vk::StencilOp::REPLACE => reference,
-        vk::StencilOp::INCREMENT_AND_CLAMP => (old + 1).min(max),
-        vk::StencilOp::DECREMENT_AND_CLAMP => (old - 1).max(i32x4::ZERO),
-        vk::StencilOp::INVERT => !old,
-        vk::StencilOp::INCREMENT_AND_WRAP => old + 1,
-        vk::StencilOp::DECREMENT_AND_WRAP => old - 1,
-        _ => old,
-    };
-    let new: i32x4 =
-        passes.select(passes_depth.select(apply(face.pass_op), apply(face.depth_fail_op)), apply(face.fail_op));
-    *stored = (alive & max & i32x4::splat(face.write_mask as i32)).bitselect(new, old);
+    let compared = face.compare_mask as i32;
+    let passes = Comparison::new(simd, face.compare_op).holds(reference & compared, old & compared);
+    let if_passes = passes_depth.select(apply(face.pass_op, old, reference), apply(face.depth_fail_op, old, reference));
+    let new = passes.select(if_passes, apply(face.fail_op, old, reference));
+    let written = is_alive.to_vector() & (face.write_mask as i32 & STENCIL_MAX);
+    *stored = new & written | old & !written;
     passes
 }
 
 #[inline(always)]
-fn lanes(coverage: u32, sample: usize) -> i32x4 {
-    i32x4::from_array(LANES[(coverage >> (4 * sample)) as usize % 16])
-}
-
-/// The depth of a primitive at each sample of a quad. It is never accumulated, so it does not depend on the scan.
-#[inline(always)]
-fn interpolate<const S: usize>(primitive: &TilePrimitive, quad: Quad) -> [f32x4; S] {
-    let [x, y] = first_pixel(quad);
-    let [at_origin, slope_x, slope_y] = primitive.depth;
-    let x = f32x4::splat(x + primitive.to_tile[0]) + f32x4::from_array([0.0, 1.0, 0.0, 1.0]);
-    let y = f32x4::splat(y + primitive.to_tile[1]) + f32x4::from_array([0.0, 0.0, 1.0, 1.0]);
-    let mut depths = [y * slope_y + at_origin + x * slope_x; S];
-    for (sample, depth) in depths.iter_mut().enumerate().filter(|_| S > 1) {
-        let [right, down] = sample_offset(S, sample);
-        let from_center = |place: i32| f32x4::splat(place as f32 / PIXEL as f32 - 0.5);
-        *depth += from_center(right) * slope_x + from_center(down) * slope_y;
-    }
-    depths
-}
-
-/// Clamps depth, and gives the bits that the attachment would hold.
-#[derive(Clone, Copy)]
-struct DepthEncoder {
-    range: [f32x4; 2],
-    scale: Option<f32x4>,
-}
-
-impl DepthEncoder {
-    #[inline]
-    fn new<const S: usize>(tester: &DepthStencilTester<S>) -> DepthEncoder {
-        DepthEncoder { range: tester.depth_range.map(f32x4::splat), scale: tester.tests.scale.map(f32x4::splat) }
-    }
-
-    #[inline(always)]
-    fn encode(self, depth: f32x4) -> i32x4 {
-        let depth = depth.fast_max(self.range[0]).fast_min(self.range[1]);
-        self.scale.map_or(cast(depth), |scale| (depth * scale).fast_round_int())
-    }
-}
-
-impl Comparison {
-    #[inline]
-    fn new(op: vk::CompareOp) -> Comparison {
-        const SIDE: u32 = i32::MAX as u32;
-        // The lowest difference that passes, and how many do from there on, wrapping around.
-        let (lowest, count) = match op {
-            vk::CompareOp::NEVER => (0, 0),
-            vk::CompareOp::LESS => (-i32::MAX, SIDE),
-            vk::CompareOp::EQUAL => (0, 1),
-            vk::CompareOp::LESS_OR_EQUAL => (-i32::MAX, SIDE + 1),
-            vk::CompareOp::GREATER => (1, SIDE),
-            vk::CompareOp::NOT_EQUAL => (1, u32::MAX),
-            vk::CompareOp::GREATER_OR_EQUAL => (0, SIDE + 1),
-            _ => (-i32::MAX, u32::MAX),
-        };
-        let shift = i32::MIN.wrapping_sub(lowest);
-        let limit = i32::MIN.wrapping_add_unsigned(count);
-        Comparison { shift: i32x4::splat(shift), limit: i32x4::splat(limit) }
-    }
-
-    #[inline(always)]
-    fn holds(self, a: i32x4, b: i32x4) -> i32x4 {
-        (a - b + self.shift).simd_lt(self.limit)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_range_test_stands_for_every_comparison() {
-        let numbers = [0, 1, 255, 1 << 24, 1f32.to_bits() as i32, i32::MAX];
-        for (op, a, b) in (0..8).flat_map(|op| numbers.map(|a| numbers.map(|b| (op, a, b)))).flatten() {
-            // The bits of an operation's number say whether less, equal and greater pass.
-            let expected = op >> (a.cmp(&b) as i32 + 1) & 1 != 0;
-            let holds = Comparison::new(vk::CompareOp::from_raw(op)).holds(i32x4::splat(a), i32x4::splat(b));
-            assert_eq!(holds.all(), expected, "operation {op} of {a} and {b}");
-        }
+fn apply<S: Simd>(op: vk::StencilOp, old: i32x8<S>, reference: i32x8<S>) -> i32x8<S> {
+    match op {
+        vk::StencilOp::ZERO => i32x8::splat(old.simd, 0),
+        vk::StencilOp::REPLACE => reference,
+        vk::StencilOp::INCREMENT_AND_CLAMP => (old + 1).min(STENCIL_MAX),
+        vk::StencilOp::DECREMENT_AND_CLAMP => (old - 1).max(0),
+        vk::StencilOp::INVERT => !old,
+        vk::StencilOp::INCREMENT_AND_WRAP => old + 1,
+        vk::StencilOp::DECREMENT_AND_WRAP => old - 1,
+        _ => old,
     }
 }

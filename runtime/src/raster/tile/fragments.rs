@@ -1,28 +1,40 @@
-//! The list of quads that primitives have covered in a tile.
+//! The lists of a tile: the primitives that have been set up in it, and the quads that they cover.
 
-use crate::raster::bin::Entry;
-use scoria_compiler::stage::fragment::{QUAD_PIXELS, Quad, TILE_QUADS};
-use std::ops::Range;
+use crate::simd::Vector;
+use bytemuck::{Pod, Zeroable};
+use scoria_compiler::stage::fragment::{Quad, TILE_QUADS};
 
 /// A power of two, so that an index needs no check.
 const CAPACITY: usize = 8192;
-/// What one primitive may write: every quad of the tile, and one that it does not keep.
-const RESERVE: usize = TILE_QUADS as usize + 1;
+/// What scanning may write between two checks: every quad of the tile, and the small primitives before it.
+const RESERVE: usize = 2 * TILE_QUADS as usize;
 
-/// A primitive that has fragments.
-#[derive(Clone, Copy, Debug, Default)]
+/// The set-up of a primitive in one tile.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
 pub struct TilePrimitive {
-    /// From the origin of its planes to the centre of the tile's first pixel.
-    pub to_tile: [f32; 2],
-    pub depth: [f32; 3],
-    pub is_front: bool,
-    pub entry: Entry,
+    pub depth: DepthPlane,
+    pub origin: Origin,
+    /// The [slopes](crate::raster::primitive::Weights::slopes) of a plain triangle's weights, as floats.
+    pub slopes: Vector,
 }
 
-/// The first pixel of a quad in its tile.
-#[inline(always)]
-pub fn first_pixel(quad: Quad) -> [f32; 2] {
-    QUAD_PIXELS[usize::from(quad.place) % TILE_QUADS as usize]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct DepthPlane {
+    pub plane: [f32; 3],
+    /// One if the primitive faces the front.
+    pub is_front: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Origin {
+    /// From the origin of its planes to the centre of the tile's first pixel.
+    pub to_tile: [f32; 2],
+    /// Its index among the entries of its chunk.
+    pub entry: u32,
+    pub padding: u32,
 }
 
 /// A list that grows and is filtered without branches, as coverage cannot be predicted.
@@ -39,52 +51,47 @@ impl<T: Copy + Default> Default for TileList<T> {
 }
 
 impl<T: Copy> TileList<T> {
-    /// Whether another primitive might not fit.
+    /// Whether another step of scanning might not fit.
+    #[inline(always)]
     pub fn is_full(&self) -> bool {
         self.len + RESERVE > CAPACITY
     }
 
-    #[inline]
-    pub fn push_if(&mut self, keep: bool, item: T) {
-        self.items[self.len % CAPACITY] = item;
-        self.len += usize::from(keep);
-    }
-
-    /// Appends through a list whose length can stay in a register.
     #[inline(always)]
-    pub fn append(&mut self, fill: impl FnOnce(&mut Appender<T>)) {
-        let mut appender = Appender { items: &mut self.items, len: self.len };
-        fill(&mut appender);
-        self.len = appender.len;
-    }
-
-    pub fn truncate(&mut self, len: usize) {
+    pub fn set_len(&mut self, len: usize) {
         self.len = len;
     }
 
-    /// Lets `keep` change each item from `first` on, and drops those for which it gives false.
+    /// The items after the end, which [`TileList::set_len`] can then add.
     #[inline(always)]
-    pub fn retain_from(&mut self, first: usize, keep: impl FnMut(&mut T) -> bool) {
-        self.len = first + self.retain_in(first..self.len, keep);
+    pub fn spare<const N: usize>(&mut self) -> &mut [T; N] {
+        self.items[self.len..].first_chunk_mut().expect("the list is not full")
     }
 
-    /// The same for a range, which keeps its length. Returns how many items are left at its start.
     #[inline(always)]
-    pub fn retain_in(&mut self, range: Range<usize>, mut keep: impl FnMut(&mut T) -> bool) -> usize {
-        let mut end = range.start;
-        for index in range.clone() {
-            let mut item = self.items[index % CAPACITY];
-            let is_kept = keep(&mut item);
-            self.items[end % CAPACITY] = item;
-            end += usize::from(is_kept);
-        }
-        end - range.start
+    pub fn appender(&mut self) -> Appender<'_, T> {
+        Appender { items: &mut self.items, len: self.len, list_len: &mut self.len }
     }
 }
 
+impl TileList<Quad> {
+    /// Gives the quads from `first` on new coverage, and drops those that have none left.
+    pub fn restrict(&mut self, first: usize, coverage: impl Fn(Quad) -> u32) {
+        let mut end = first;
+        for index in first..self.len {
+            let covered = coverage(self.items[index]);
+            self.items[end] = Quad { covered, alive: covered, ..self.items[index] };
+            end += usize::from(covered != 0);
+        }
+        self.len = end;
+    }
+}
+
+/// Appends to a list, with the length in a register until it is dropped.
 pub struct Appender<'a, T> {
     items: &'a mut [T; CAPACITY],
     len: usize,
+    list_len: &'a mut usize,
 }
 
 impl<T> Appender<'_, T> {
@@ -99,6 +106,13 @@ impl<T> Appender<'_, T> {
     pub fn grow(&mut self, count: usize) -> &mut [T] {
         self.len += count;
         &mut self.items[self.len - count..self.len]
+    }
+}
+
+impl<T> Drop for Appender<'_, T> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        *self.list_len = self.len;
     }
 }
 

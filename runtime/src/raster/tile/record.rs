@@ -1,72 +1,94 @@
 //! Sets up what a fragment kernel reads of a primitive. Only primitives that are shaded get here.
 
 use super::fragments::TilePrimitive;
-use crate::raster::bin::Chunk;
-use crate::raster::primitive::{Interpolation, Weights, WindowVertex};
-use bytemuck::{Zeroable, cast, cast_slice};
+use crate::raster::bin::{Chunk, Entry};
+use crate::raster::primitive::{Weights, WindowVertex};
+use crate::simd::{Vector, splat_halves, store_pair};
+use bytemuck::{Zeroable, cast};
+use fearless_simd::f32x8;
+use fearless_simd::prelude::*;
 use scoria_compiler::stage::fragment::{Header, Interpolants};
-use wide::f32x4;
 
-const HEADER_VECTORS: usize = size_of::<Header>() / size_of::<f32x4>();
+const HEADER_VECTORS: usize = size_of::<Header>() / size_of::<Vector>();
 
 #[inline(always)]
-pub fn write(record: &mut [f32x4], chunk: &Chunk, primitive: &TilePrimitive, interpolants: &Interpolants) {
-    match primitive.entry.shape() {
-        Some(shape) => {
-            let mut source = chunk.shapes[shape].interpolation;
-            source.header.to_tile = primitive.to_tile;
-            fill(record, chunk, &source, interpolants, true);
-        }
-        None => fill(record, chunk, &of_triangle(chunk, primitive), interpolants, false),
+pub fn write<S: Simd>(
+    simd: S,
+    record: &mut [Vector],
+    chunk: &Chunk,
+    primitive: &TilePrimitive,
+    interpolants: &Interpolants,
+) {
+    let entry = chunk.entries[primitive.origin.entry as usize];
+    let [a, b, c] = entry.vertices();
+    let vertices = [a as usize, b as usize, c as usize];
+    let mut record = RecordWriter { record, chunk, vertices, interpolants };
+    let to_tile = primitive.origin.to_tile;
+    if let Some(shape) = chunk.shape(entry) {
+        let source = &shape.interpolation;
+        return record.fill::<S, true>(simd, Header { to_tile, ..source.header }, &source.perspective, &source.linear);
     }
-}
 
-#[inline(always)]
-fn of_triangle(chunk: &Chunk, primitive: &TilePrimitive) -> Interpolation {
-    let corners: [WindowVertex; 3] = chunk.corners(primitive.entry).map(cast);
-    let linear = Weights::of_triangle(corners.map(|it| it.at));
-    let inverse_w = corners.map(|it| it.inverse_w);
+    let linear = Weights { at_origin: [0.0; 2], slopes: cast(primitive.slopes) };
+    let inverse_w = |vertex: usize| cast::<_, WindowVertex>(chunk.vertices[vertex]).inverse_w;
+    let inverse_w = [inverse_w(vertices[0]), inverse_w(vertices[1]), inverse_w(vertices[2])];
+    let perspective = linear.scaled([inverse_w[1], inverse_w[2]]);
     let header = Header {
         inverse_w: linear.plane(inverse_w),
-        front_facing: primitive.is_front.into(),
-        depth: primitive.depth,
-        to_tile: primitive.to_tile,
+        front_facing: primitive.depth.is_front,
+        depth: primitive.depth.plane,
+        to_tile,
         line_reach: [1.0; 2],
         ..Header::zeroed()
     };
-    let perspective = linear.scaled([inverse_w[1], inverse_w[2]]);
-    Interpolation { vertices: primitive.entry.vertices, header, perspective, linear }
+    if entry.has(Entry::POINT) {
+        let inverse_point_size = 1.0 / f32::from_bits(entry.words[1]);
+        record.fill::<S, true>(simd, Header { inverse_point_size, ..header }, &perspective, &linear);
+    } else {
+        record.fill::<S, false>(simd, header, &perspective, &linear);
+    }
 }
 
-/// Unless `is_shape`, the origin is the first vertex.
-#[inline(always)]
-fn fill(record: &mut [f32x4], chunk: &Chunk, source: &Interpolation, interpolants: &Interpolants, is_shape: bool) {
-    let (header, rest) = record.split_at_mut(HEADER_VECTORS);
-    header.copy_from_slice(&cast::<Header, [f32x4; HEADER_VECTORS]>(source.header));
-    let (planes, flat) = rest.split_at_mut(rest.len() - interpolants.flat.len());
-    let (perspective, linear) = planes.as_chunks_mut::<3>().0.split_at_mut(interpolants.perspective.len());
-    let [a, b, c] = source.vertices;
-    let vertices: &[f32x4] = cast_slice(&chunk.vertices);
-    let vertices = [&vertices[a as usize..], &vertices[b as usize..], &vertices[c as usize..]];
-    interpolate(perspective, vertices, &interpolants.perspective, &source.perspective, is_shape);
-    interpolate(linear, vertices, &interpolants.linear, &source.linear, is_shape);
-    flat.iter_mut().zip(&interpolants.flat).for_each(|(value, &vector)| *value = vertices[0][vector]);
+struct RecordWriter<'a> {
+    record: &'a mut [Vector],
+    chunk: &'a Chunk,
+    vertices: [usize; 3],
+    interpolants: &'a Interpolants,
 }
 
-#[inline(always)]
-fn interpolate(
-    planes: &mut [[f32x4; 3]],
-    [a, b, c]: [&[f32x4]; 3],
-    vectors: &[usize],
-    weights: &Weights,
-    is_shape: bool,
-) {
-    for (plane, &vector) in planes.iter_mut().zip(vectors) {
-        let a = a[vector];
-        let b = b[vector];
-        let c = c[vector];
-        let mix = |[second, third]: [f32; 2]| (b - a) * second + (c - a) * third;
-        let at_origin = if is_shape { a + mix(weights.at_origin) } else { a };
-        *plane = [at_origin, mix(weights.slopes[0]), mix(weights.slopes[1])];
+impl RecordWriter<'_> {
+    /// Unless `WEIGHS_ORIGIN`, the origin is the first vertex, whose values are copied as they are.
+    #[inline(always)]
+    fn fill<S: Simd, const WEIGHS_ORIGIN: bool>(
+        &mut self,
+        simd: S,
+        header: Header,
+        perspective: &Weights,
+        linear: &Weights,
+    ) {
+        self.record[..HEADER_VECTORS].copy_from_slice(&cast::<Header, [Vector; HEADER_VECTORS]>(header));
+        let mut next = HEADER_VECTORS;
+        let [a, b, c] = self.vertices;
+        let vertices = &self.chunk.vertices[..];
+        for (vectors, weights) in [(&self.interpolants.perspective, perspective), (&self.interpolants.linear, linear)] {
+            // The lower half makes the slope in `x`, and the upper half that in `y`.
+            let [right, down] = weights.slopes;
+            let of_second = splat_halves(simd, [right[0], down[0]]);
+            let of_third = splat_halves(simd, [right[1], down[1]]);
+            for &vector in vectors {
+                let first = f32x8::block_splat(vertices[a + vector].floats(simd));
+                let to_second = f32x8::block_splat(vertices[b + vector].floats(simd)) - first;
+                let to_third = f32x8::block_splat(vertices[c + vector].floats(simd)) - first;
+                let [second, third] = weights.at_origin;
+                let at_origin = if WEIGHS_ORIGIN { first + (to_second * second + to_third * third) } else { first };
+                let plane = &mut self.record[next..next + 3];
+                plane[0] = at_origin.split().0.into();
+                store_pair((to_second * of_second + to_third * of_third).bitcast(), &mut plane[1..]);
+                next += 3;
+            }
+        }
+        for (value, &vector) in self.record[next..].iter_mut().zip(&self.interpolants.flat) {
+            *value = vertices[a + vector];
+        }
     }
 }

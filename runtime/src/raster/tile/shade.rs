@@ -1,29 +1,28 @@
 //! Hands fragments to kernels.
 
-use super::depth_stencil::{DepthStencilTester, Exports};
+use super::depth_stencil::{DepthStencilTest, Exports};
 use super::fragments::TilePrimitive;
 use super::kernels::{FragmentKernel, FragmentKernels};
 use super::record;
 use crate::raster::bin::Chunk;
-use crate::raster::cpu::with_widest_vectors;
-use bytemuck::cast;
+use crate::simd::{InstructionSet, Vector, with_simd};
+use fearless_simd::prelude::*;
 use scoria_compiler::abi::Resources;
 use scoria_compiler::stage::fragment::{Job, Quad, TILE_QUADS, Traits, export, full_coverage};
-use wide::{f32x4, i32x4};
+use std::ops::Range;
 
 /// The fragments of one call: enough to pay for it, and few enough that their records stay in the nearest cache.
 const CALL_FRAGMENTS: usize = 128;
-
 /// This many quads of one primitive are worth a call of their own, to a kernel that keeps its record at hand.
-const LONG_RUN: usize = 32;
+const LONG_RUN: usize = 24;
 
 /// What kernels read and write, apart from the tile.
 pub struct KernelBuffers {
     quads: Vec<Quad>,
-    /// The index of the visible primitive that each record is for.
-    recorded: [u16; CALL_FRAGMENTS + 1],
-    records: Vec<f32x4>,
-    exports: Vec<i32x4>,
+    /// The index of the primitive that each record is for. Its length is a power of two, so an index needs no check.
+    recorded: [u16; 2 * CALL_FRAGMENTS],
+    records: Vec<Vector>,
+    exports: Vec<Vector>,
 }
 
 impl Default for KernelBuffers {
@@ -34,6 +33,7 @@ impl Default for KernelBuffers {
 
 /// Shades fragments of one draw and one chunk.
 pub struct FragmentShading<'a> {
+    pub instructions: InstructionSet,
     /// Selected for `resources`, and built with `traits`.
     pub kernels: &'a FragmentKernels,
     pub traits: &'a Traits,
@@ -43,7 +43,7 @@ pub struct FragmentShading<'a> {
     pub samples: u32,
     /// Its colours are prepared tiles of the pipeline's formats and sample count.
     pub job: Job,
-    pub lists: &'a mut KernelBuffers,
+    pub buffers: &'a mut KernelBuffers,
     pub scratch: &'a mut scoria_compiler::Scratch,
 }
 
@@ -54,157 +54,197 @@ impl FragmentShading<'_> {
     /// The fields fit each other as their comments say, and each fragment has a place in the tile.
     pub unsafe fn shade(&mut self, mut fragments: &[Quad]) {
         let kernels = self.kernels;
-        while let Some(kernel) = &kernels.one_primitive
-            && let Some(start) =
-                fragments.windows(LONG_RUN).position(|run| run[0].primitive == run[LONG_RUN - 1].primitive)
-        {
-            let (mixed, rest) = fragments.split_at(start);
-            self.for_each_call(mixed, |shader| shader.run_listed(&kernels.shade));
-            let length = rest.partition_point(|quad| quad.primitive == rest[0].primitive);
-            let run;
-            (run, fragments) = rest.split_at(length - length % self.traits.group);
-            self.lists.recorded[0] = run[0].primitive;
-            self.set_up(1);
-            self.run(kernel, run);
+        while !fragments.is_empty() {
+            let run = self.find_long_run(fragments);
+            // SAFETY: the caller's promise.
+            self.for_each_call(&fragments[..run.start], |shading| unsafe { shading.run_listed(&kernels.shade) });
+            if let (Some(kernel), [first, ..]) = (&kernels.one_primitive, &fragments[run.clone()]) {
+                self.buffers.recorded[0] = first.primitive;
+                self.set_up(1);
+                // SAFETY: the caller's promise. The run is whole groups, and this kernel reads only the first record.
+                unsafe { self.run(kernel, &fragments[run.clone()]) };
+            }
+            fragments = &fragments[run.end..];
         }
-        self.for_each_call(fragments, |shader| shader.run_listed(&kernels.shade));
     }
 
     /// Shades, tests and then writes. Returns the number of samples that pass.
     ///
     /// # Safety
     /// As for [`FragmentShading::shade`].
-    pub unsafe fn shade_and_test<const S: usize>(
+    pub unsafe fn shade_and_test<const N: usize>(
         &mut self,
-        fragments: &[Quad],
-        tester: &mut DepthStencilTester<S>,
+        mut fragments: &[Quad],
+        test: &mut DepthStencilTest<N>,
     ) -> u64 {
+        let kernels = self.kernels;
         let mut passed = 0;
-        self.for_each_call(fragments, |shader| {
-            shader.lists.exports.resize(shader.lists.quads.len() * shader.traits.export_vectors, i32x4::ZERO);
-            shader.run_listed(&shader.kernels.shade);
-
-            passed += with_widest_vectors(
-                #[inline(always)]
-                || shader.test_listed(tester),
-            );
-            if let Some(merge) = &shader.kernels.merge {
-                shader.run_listed(merge);
+        while !fragments.is_empty() {
+            let run = self.find_long_run(fragments);
+            let for_run = kernels.one_primitive.as_ref().unwrap_or(&kernels.shade);
+            for (kernel, part) in [(&kernels.shade, &fragments[..run.start]), (for_run, &fragments[run.clone()])] {
+                self.for_each_call(part, |shading| {
+                    let KernelBuffers { quads, exports, .. } = shading.buffers;
+                    exports.resize(exports.len().max(quads.len() * shading.traits.export_vectors), Vector::ZERO);
+                    // SAFETY: the caller's promise, and the exports have room.
+                    unsafe { shading.run_listed(kernel) };
+                    passed += with_simd!(shading.instructions, simd => shading.test_listed(simd, test));
+                    if let Some(merge) = &kernels.merge {
+                        // SAFETY: as above.
+                        unsafe { shading.run_listed(merge) };
+                    }
+                });
             }
-        });
+            fragments = &fragments[run.end..];
+        }
         passed
+    }
+
+    /// Whole groups of quads that belong to one primitive, if there is a kernel for such. Otherwise the empty end.
+    fn find_long_run(&self, fragments: &[Quad]) -> Range<usize> {
+        let last_start =
+            if self.kernels.one_primitive.is_some() { fragments.len().saturating_sub(LONG_RUN) } else { 0 };
+        let is_long = |&start: &usize| fragments[start].primitive == fragments[start + LONG_RUN].primitive;
+        let Some(inside) = (0..last_start).step_by(LONG_RUN / 2).find(is_long) else {
+            return fragments.len()..fragments.len();
+        };
+        let primitive = fragments[inside].primitive;
+        let start = fragments[..inside].partition_point(|quad| quad.primitive < primitive);
+        let length = fragments[start..].partition_point(|quad| quad.primitive == primitive);
+        start..start + (length & !(self.traits.group - 1))
     }
 
     /// Applies the shader's exports and then the tests. Returns the number of samples that pass.
     #[inline(always)]
-    fn test_listed<const S: usize>(&mut self, tester: &mut DepthStencilTester<S>) -> u64 {
-        let KernelBuffers { quads, recorded, exports, .. } = &mut *self.lists;
-        let traits = self.traits;
-        let primitive = |quad: &Quad| &self.primitives[usize::from(recorded[usize::from(quad.primitive)])];
-        let exports = || exports.chunks_exact(traits.export_vectors);
-        for (quad, exports) in quads.iter_mut().zip(exports()) {
-            let kept = |sample| (exports[export::SAMPLES] << (31 - sample as u32)).to_bitmask() << (4 * sample);
-            quad.alive &= (0..S).map(kept).sum::<u32>();
-        }
-        match tester.depth_alone().filter(|_| !traits.exports_depth) {
-            Some(mut depth) => quads.iter_mut().for_each(
-                #[inline(always)]
-                |quad| quad.alive = depth.test(*quad, primitive(quad)),
-            ),
-            None => {
-                for (quad, exports) in quads.iter_mut().zip(exports()).filter(|(quad, _)| quad.alive != 0) {
-                    let exports = Exports {
-                        depth: traits.exports_depth.then(|| cast(exports[export::DEPTH])),
-                        reference: traits.exports_stencil.then(|| exports[export::STENCIL]),
-                    };
-                    quad.alive = tester.test(*quad, primitive(quad), exports);
-                }
+    fn test_listed<S: Simd, const N: usize>(&mut self, simd: S, test: &mut DepthStencilTest<N>) -> u64 {
+        let KernelBuffers { quads, recorded, exports, .. } = self.buffers;
+        let Traits { exports_depth, exports_stencil, export_vectors, .. } = *self.traits;
+        let primitives = self.primitives;
+        let primitive = |quad: &Quad| &primitives[usize::from(recorded[usize::from(quad.primitive) % recorded.len()])];
+        let listed = quads.iter_mut().zip(exports.chunks_exact(export_vectors));
+        let mut passed = 0;
+        if !exports_depth && let Some(mut depth) = test.depth_alone(simd) {
+            for (quad, exports) in listed {
+                let alive = quad.alive & kept_samples::<S, N>(simd, exports);
+                quad.alive = depth.test_quad(simd, primitive(quad), quad.place.into(), alive);
+                passed += u64::from(quad.alive.count_ones());
             }
+            return passed;
         }
-        quads.iter().map(|quad| u64::from(quad.alive.count_ones())).sum()
+        for (quad, exports) in listed {
+            quad.alive &= kept_samples::<S, N>(simd, exports);
+            if quad.alive != 0 && test.state.has_tests() {
+                let exports = Exports {
+                    depth: exports_depth.then_some(&exports[export::DEPTH]),
+                    reference: exports_stencil.then_some(&exports[export::STENCIL]),
+                };
+                quad.alive = test.test(simd, *quad, primitive(quad), exports);
+            }
+            passed += u64::from(quad.alive.count_ones());
+        }
+        passed
     }
 
+    /// Lists the fragments a call's worth at a time, each time with their records.
     fn for_each_call(&mut self, fragments: &[Quad], mut call: impl FnMut(&mut Self)) {
         for fragments in fragments.chunks(CALL_FRAGMENTS) {
             for sample in 0..if self.traits.per_sample { self.samples } else { 1 } {
                 self.job.sample = sample;
-                self.list(fragments, if self.traits.per_sample { full_coverage(1) << (4 * sample) } else { u32::MAX });
-                if !self.lists.quads.is_empty() {
+                self.list(fragments, sample);
+                if !self.buffers.quads.is_empty() {
+                    let records = self.renumber();
+                    self.set_up(records);
                     call(self);
                 }
             }
         }
     }
 
-    /// KernelBuffers the quads that have a live sample in `wanted`, and sets up their primitives.
-    fn list(&mut self, fragments: &[Quad], wanted: u32) {
-        let KernelBuffers { quads, recorded, .. } = &mut *self.lists;
+    /// Lists quads in whole groups. A kernel that blends reads all of a group before it writes any, so two quads in
+    /// one place must be in different groups.
+    fn list(&mut self, mut fragments: &[Quad], sample: u32) {
+        let quads = &mut self.buffers.quads;
         let group = self.traits.group;
-        let mut records = 0;
-        let mut last = u16::MAX;
-        let mut renumber = |fragment: &Quad| {
-            recorded[usize::from(records)] = fragment.primitive;
-            records += u16::from(fragment.primitive != last);
-            last = fragment.primitive;
-            Quad { alive: fragment.alive & wanted, primitive: records - 1, ..*fragment }
-        };
         quads.clear();
         if self.traits.per_sample {
-            for quad in fragments.iter().map(&mut renumber).filter(|quad| quad.alive != 0) {
-                if quads[quads.len() & !(group - 1)..].iter().any(|other| other.place == quad.place) {
+            let wanted = full_coverage(1) << (4 * sample);
+            for fragment in fragments.iter().filter(|fragment| fragment.alive & wanted != 0) {
+                if quads[quads.len() & !(group - 1)..].iter().any(|other| other.place == fragment.place) {
                     pad(quads, group);
                 }
-                quads.push(quad);
+                quads.push(Quad { alive: fragment.alive & wanted, ..*fragment });
             }
-            pad(quads, group);
-        } else {
-            let mut rest = fragments;
-            while !rest.is_empty() {
-                let apart = if self.traits.reads_colors { count_without_overlap(rest, group) } else { rest.len() };
-                quads.extend(rest[..apart].iter().map(&mut renumber));
-                pad(quads, group);
-                rest = &rest[apart..];
-            }
+            return pad(quads, group);
         }
-        self.set_up(records.into());
+        while !fragments.is_empty() {
+            let apart =
+                if self.traits.reads_colors { count_without_overlap(fragments, group) } else { fragments.len() };
+            quads.extend_from_slice(&fragments[..apart]);
+            pad(quads, group);
+            fragments = &fragments[apart..];
+        }
+    }
+
+    /// Gives each primitive of the listed quads a record, and makes the quads name it. Returns how many there are.
+    fn renumber(&mut self) -> usize {
+        let KernelBuffers { quads, recorded, .. } = self.buffers;
+        let mut last = quads[0].primitive;
+        let mut record = 0;
+        for quad in quads {
+            record += usize::from(quad.primitive != last);
+            last = quad.primitive;
+            recorded[record % recorded.len()] = last;
+            quad.primitive = record as u16;
+        }
+        record + 1
     }
 
     /// Writes the first `count` records.
     fn set_up(&mut self, count: usize) {
-        let KernelBuffers { recorded, records, .. } = &mut *self.lists;
-        let vectors = self.traits.interpolants.vectors();
-        records.resize(records.len().max(count * vectors), f32x4::ZERO);
-        with_widest_vectors(
-            #[inline(always)]
-            || {
-                for (record, &primitive) in records.chunks_exact_mut(vectors).zip(&recorded[..count]) {
-                    record::write(
-                        record,
-                        self.chunk,
-                        &self.primitives[usize::from(primitive)],
-                        &self.traits.interpolants,
-                    );
-                }
-            },
-        );
+        let KernelBuffers { recorded, records, .. } = self.buffers;
+        let interpolants = &self.traits.interpolants;
+        let vectors = interpolants.vectors();
+        records.resize(records.len().max(count * vectors), Vector::ZERO);
+        let FragmentShading { chunk, primitives, .. } = *self;
+        with_simd!(self.instructions, simd => {
+            for (index, &primitive) in recorded[..count].iter().enumerate() {
+                let record = &mut records[index * vectors..][..vectors];
+                record::write(simd, record, chunk, &primitives[usize::from(primitive)], interpolants);
+            }
+        });
     }
 
-    fn run_listed(&mut self, kernel: &FragmentKernel) {
-        let quads = std::mem::take(&mut self.lists.quads);
-        self.run(kernel, &quads);
-        self.lists.quads = quads;
+    /// # Safety
+    /// As for [`FragmentShading::run`], of the listed quads.
+    unsafe fn run_listed(&mut self, kernel: &FragmentKernel) {
+        let quads = std::mem::take(&mut self.buffers.quads);
+        // SAFETY: the caller's promise.
+        unsafe { self.run(kernel, &quads) };
+        self.buffers.quads = quads;
     }
 
-    fn run(&mut self, kernel: &FragmentKernel, quads: &[Quad]) {
-        let KernelBuffers { records, exports, .. } = self.lists;
+    /// # Safety
+    /// As for [`FragmentShading::shade`]. The quads come in whole groups and have records, and the exports have room
+    /// for them if the kernel uses any.
+    unsafe fn run(&mut self, kernel: &FragmentKernel, quads: &[Quad]) {
         self.job.quads = quads.as_ptr() as u64;
         self.job.count = quads.len() as u32;
-        self.job.primitives = records.as_ptr() as u64;
-        self.job.exports = exports.as_mut_ptr() as u64;
-        // SAFETY: the kernel was selected for these sets and hints. The quads come in whole groups, and each has a
-        // record and a place in the tile. The exports have room for them whenever the kernel uses any.
+        self.job.primitives = self.buffers.records.as_ptr() as u64;
+        self.job.exports = self.buffers.exports.as_mut_ptr() as u64;
+        // SAFETY: the caller's promise.
         unsafe { kernel.run(self.resources, &self.job, self.scratch) }
     }
+}
+
+/// The coverage word of the samples that the shader has left covered in a quad.
+#[inline(always)]
+fn kept_samples<S: Simd, const N: usize>(simd: S, exports: &[Vector]) -> u32 {
+    let masks = exports[export::SAMPLES].ints(simd);
+    let mut kept = 0;
+    for sample in 0..N as u32 {
+        kept |= ((masks << (31 - sample)).simd_lt(0).to_bitmask() as u32) << (4 * sample);
+    }
+    kept
 }
 
 /// How many quads come before the first that has the place of another in its group.

@@ -1,0 +1,372 @@
+//! Takes a tile through its bins, and decides when its fragments are shaded.
+
+use super::buffer::{self, TileBuffer};
+use super::depth_stencil::DepthStencilTest;
+use super::fragments::{TileList, TilePrimitive};
+use super::kernels::FragmentKernels;
+use super::region::Region;
+use super::scan::{ScanScratch, Scanner};
+use super::shade::{FragmentShading, KernelBuffers};
+use crate::raster::bin::{Chunk, Segment, SegmentSource};
+use crate::raster::counters::FragmentCounters;
+use crate::raster::depth_stencil::DepthStencilState;
+use crate::raster::framebuffer::{DEPTH, RENDER_TARGETS, RenderTarget, STENCIL};
+use crate::raster::rect::Rect;
+use crate::raster::scene::{QueuedDraw, Scene};
+use crate::simd::Vector;
+use scoria_compiler::stage::fragment::{FIRST_LANE, Job, QUAD_PIXELS, Quad, TILE_QUADS, full_coverage};
+use std::ops::Range;
+
+/// Everything that was binned.
+#[derive(Clone, Copy)]
+pub struct BinnedScene<'a> {
+    pub scene: &'a Scene<'a>,
+    pub chunks: &'a [Chunk],
+    /// For each group of the scene's draws.
+    pub kernels: &'a [Option<FragmentKernels>],
+}
+
+/// Names a bin of a chunk.
+#[derive(Clone, Copy)]
+pub struct BinIndex {
+    pub tile: u32,
+    pub chunk: u32,
+    pub bin: u32,
+}
+
+/// A worker's memory for tiles.
+#[derive(Default)]
+pub struct TileScratch {
+    buffers: [TileBuffer; RENDER_TARGETS],
+    fragments: TileList<Quad>,
+    primitives: TileList<TilePrimitive>,
+    scan: ScanScratch,
+    kernel_buffers: KernelBuffers,
+    /// What kernels write in place of an attachment that is absent or switched off.
+    discarded: Vec<Vector>,
+}
+
+/// Fragments of one draw and one chunk.
+struct FragmentBatch<'a> {
+    draw: &'a QueuedDraw<'a>,
+    chunk: &'a Chunk,
+    fragments: Range<usize>,
+}
+
+pub struct TileRenderer<'a> {
+    binned: BinnedScene<'a>,
+    scratch: &'a mut TileScratch,
+    kernel_scratch: &'a mut scoria_compiler::Scratch,
+    /// The opaque fragments that wait to be shaded. They fill the list, up to the step in progress.
+    waiting: Vec<FragmentBatch<'a>>,
+    /// The tile's first pixel.
+    corner: [i32; 2],
+    region: Region,
+    /// The images hold all that was drawn to the tile before this many barriers of the pass.
+    stored_barriers: Option<u32>,
+    /// For each query interval, up to the last that has counted something.
+    pub counters: Vec<FragmentCounters>,
+}
+
+impl<'a> TileRenderer<'a> {
+    pub fn new(
+        binned: BinnedScene<'a>,
+        scratch: &'a mut TileScratch,
+        kernel_scratch: &'a mut scoria_compiler::Scratch,
+    ) -> Self {
+        TileRenderer {
+            binned,
+            scratch,
+            kernel_scratch,
+            waiting: Vec::new(),
+            corner: [0; 2],
+            region: Region::default(),
+            stored_barriers: None,
+            counters: Vec::new(),
+        }
+    }
+
+    /// A fresh tile starts with the load operations of the pass, and any other with what the images hold.
+    ///
+    /// # Safety
+    /// No other thread renders this tile at the same time.
+    pub unsafe fn render(&mut self, tile: u32, bins: &[BinIndex], is_fresh: bool, is_end: bool) {
+        let BinnedScene { scene, chunks, .. } = self.binned;
+        let (whole, layer) = scene.framebuffer.tile(tile);
+        let mut rect = whole.intersect(scene.framebuffer.area);
+        let needs_all =
+            |target: &RenderTarget| is_fresh && target.clear.is_some() || is_end && target.resolve.is_some();
+        if !scene.framebuffer.targets().any(|(_, target)| needs_all(target)) {
+            // Only the part of the tile that primitives reach is loaded and stored.
+            let drawn = bins.iter().fold(Rect::NOWHERE, |all, bin| all.union(chunks[bin.chunk as usize].bounds));
+            rect = rect.intersect(drawn.to_whole_quads());
+            if rect.is_empty() {
+                return;
+            }
+        }
+        self.corner = whole.min;
+        // SAFETY: the caller's promise.
+        self.region = unsafe { Region::claim(rect, layer) };
+        self.stored_barriers = None;
+        for (index, target) in scene.framebuffer.targets() {
+            self.scratch.buffers[index].begin(&target.surface, target.clear.filter(|_| is_fresh));
+        }
+
+        for bin in bins {
+            let chunk = &chunks[bin.chunk as usize];
+            let entries = &chunk.bins[bin.bin as usize].entries;
+            let mut start = entries.start as usize;
+            while start < entries.end as usize {
+                let end = start + chunk.count_in_first_segment(&chunk.entries[start..entries.end as usize]);
+                self.render_segment(chunk, &chunk.segments[chunk.segment_of(chunk.entries[start])], start..end);
+                start = end;
+            }
+        }
+
+        if !is_end {
+            return self.store();
+        }
+        self.shade_waiting();
+        for (index, target) in scene.framebuffer.targets() {
+            self.scratch.buffers[index].finish(scene.instructions, target, &mut self.region);
+        }
+    }
+
+    /// Brings the tile's part of every image up to date.
+    fn store(&mut self) {
+        self.shade_waiting();
+        for (index, target) in self.binned.scene.framebuffer.targets() {
+            self.scratch.buffers[index].store(&target.surface, &mut self.region);
+        }
+    }
+
+    fn render_segment(&mut self, chunk: &'a Chunk, segment: &Segment, entries: Range<usize>) {
+        let scene = self.binned.scene;
+        match segment.source {
+            _ if segment.scissor.intersect(self.region.rect()).is_empty() => {}
+            SegmentSource::Clear(clear) => {
+                self.shade_waiting();
+                let clear = &scene.clears[clear as usize];
+                if let Some(target) = scene.framebuffer.target(clear.target) {
+                    self.scratch.buffers[clear.target].clear(
+                        &target.surface,
+                        &mut self.region,
+                        clear.rect,
+                        clear.texel,
+                    );
+                }
+            }
+            SegmentSource::Draw(draw) => {
+                let draw = &scene.draws()[draw as usize];
+                // Input attachments are read from the images, but only at the fragment's own pixel.
+                if draw.draw.raster.reads_attachments() && self.stored_barriers != Some(draw.barriers) {
+                    self.store();
+                    self.stored_barriers = Some(draw.barriers);
+                }
+                match draw.draw.raster.fixed.samples {
+                    4 => self.draw::<4>(draw, chunk, segment, entries),
+                    8 => self.draw::<8>(draw, chunk, segment, entries),
+                    _ => self.draw::<1>(draw, chunk, segment, entries),
+                }
+            }
+        }
+    }
+
+    fn draw<const N: usize>(
+        &mut self,
+        draw: &'a QueuedDraw,
+        chunk: &'a Chunk,
+        segment: &Segment,
+        mut entries: Range<usize>,
+    ) {
+        let scene = self.binned.scene;
+        let state = scene.state(draw);
+        let traits = draw.draw.raster.traits();
+        let depth_range = state.viewports[segment.viewport as usize].depth_range;
+        let scissor = segment.scissor.intersect(self.region.rect()).relative_to(self.corner);
+        let pretest;
+        let early_tests = match traits.filter(|_| draw.tests_late) {
+            Some(traits) => {
+                pretest = state.tests.conservative_pretest();
+                pretest.as_ref().filter(|_| !traits.exports_depth && !traits.has_side_effects)
+            }
+            None => Some(&state.tests).filter(|tests| tests.has_tests()),
+        };
+        self.prepare(DEPTH, state.tests.reads_depth(), state.tests.writes_depth);
+        self.prepare(STENCIL, state.tests.reads_stencil(), state.tests.writes_stencil());
+
+        while !entries.is_empty() {
+            if self.scratch.fragments.is_full() || self.scratch.primitives.is_full() {
+                self.shade_waiting();
+            }
+            let TileScratch { buffers, fragments, primitives, scan: scratch, .. } = self.scratch;
+            if self.waiting.is_empty() {
+                fragments.set_len(0);
+                primitives.set_len(0);
+            }
+            let first = fragments.len();
+            let test = early_tests.map(|tests| bind_tests::<N>(tests, depth_range, buffers));
+            let mut scanner = Scanner { state, chunk, corner: self.corner, scissor, fragments, primitives, scratch };
+            scanner.scan(scene.instructions, &mut entries, test);
+
+            let batch = FragmentBatch { draw, chunk, fragments: first..fragments.len() };
+            if draw.draw.counted {
+                self.count(&batch);
+            }
+            if traits.is_none() || batch.fragments.is_empty() {
+                self.scratch.fragments.set_len(first);
+            } else if state.is_opaque {
+                self.add_waiting(batch);
+            } else {
+                self.shade_waiting();
+                self.shade::<N>(&batch, draw.tests_late.then_some(depth_range));
+            }
+        }
+    }
+
+    #[inline]
+    fn prepare(&mut self, index: usize, is_used: bool, will_change: bool) -> Option<*mut Vector> {
+        let target = self.binned.scene.framebuffer.target(index).filter(|_| is_used)?;
+        Some(self.scratch.buffers[index].prepare(&target.surface, &mut self.region, will_change).as_mut_ptr())
+    }
+
+    fn counters_of(&mut self, draw: &QueuedDraw) -> &mut FragmentCounters {
+        let interval = draw.interval as usize;
+        self.counters.resize(self.counters.len().max(interval + 1), FragmentCounters::default());
+        &mut self.counters[interval]
+    }
+
+    /// Counts as though no fragment were hidden by a later one.
+    fn count(&mut self, batch: &FragmentBatch) {
+        let pipeline = batch.draw.draw.raster;
+        let fragments = &self.scratch.fragments[batch.fragments.clone()];
+        let samples: u32 = fragments.iter().map(|quad| quad.alive.count_ones()).sum();
+        let pixels = |quad: &Quad| (0..4).filter(|lane| quad.alive & FIRST_LANE << lane != 0).count() as u32;
+        let invocations = match pipeline.traits() {
+            None if !pipeline.has_shader => 0,
+            Some(traits) if traits.per_sample => samples,
+            _ if pipeline.fixed.samples == 1 => samples,
+            _ => fragments.iter().map(pixels).sum(),
+        };
+        let counters = self.counters_of(batch.draw);
+        counters.invocations += u64::from(invocations);
+        if !batch.draw.tests_late {
+            counters.samples_passed += u64::from(samples);
+        }
+    }
+
+    fn add_waiting(&mut self, batch: FragmentBatch<'a>) {
+        match self.waiting.last_mut() {
+            Some(last) if std::ptr::eq(last.draw, batch.draw) && std::ptr::eq(last.chunk, batch.chunk) => {
+                last.fragments.end = batch.fragments.end;
+            }
+            _ => self.waiting.push(batch),
+        }
+    }
+
+    /// Shades each waiting sample for the last primitive that covered it.
+    #[inline]
+    fn shade_waiting(&mut self) {
+        if self.waiting.is_empty() {
+            return;
+        }
+        self.drop_hidden();
+        let mut waiting = std::mem::take(&mut self.waiting);
+        for batch in waiting.drain(..).filter(|batch| !batch.fragments.is_empty()) {
+            self.shade::<1>(&batch, None);
+        }
+        self.waiting = waiting;
+    }
+
+    /// Takes from the waiting fragments the samples that later ones replace, and drops those that have none left.
+    fn drop_hidden(&mut self) {
+        let mut replaced = [0; TILE_QUADS as usize];
+        let mut kept = 0;
+        for batch in self.waiting.iter_mut().rev() {
+            let quads = &mut self.scratch.fragments[batch.fragments.clone()];
+            let mut start = quads.len();
+            for index in (0..quads.len()).rev() {
+                let quad = quads[index];
+                let replaced = &mut replaced[usize::from(quad.place) % TILE_QUADS as usize];
+                let alive = quad.alive & !*replaced;
+                *replaced |= quad.alive;
+                quads[start - 1] = Quad { alive, ..quad };
+                start -= usize::from(alive != 0);
+            }
+            batch.fragments.start += start;
+            kept += batch.fragments.len();
+        }
+
+        // Opaque draws write every colour attachment, so if they cover the region, what it held does not matter.
+        let whole = full_coverage(self.waiting[0].draw.draw.raster.fixed.samples);
+        let pixels = self.region.rect().area();
+        if 4 * kept >= pixels && 4 * replaced.iter().filter(|&&samples| samples == whole).count() == pixels {
+            let colors = self.binned.scene.framebuffer.targets().filter(|&(index, _)| index < DEPTH);
+            colors.for_each(|(index, _)| self.scratch.buffers[index].prepare_to_replace());
+        }
+    }
+
+    /// With a depth range, the tests are still to do, and the tile has `N` samples.
+    fn shade<const N: usize>(&mut self, batch: &FragmentBatch, late_depth_range: Option<[f32; 2]>) {
+        let BinnedScene { scene, kernels, .. } = self.binned;
+        let draw = &batch.draw.draw;
+        let state = scene.state(batch.draw);
+        let Some((kernels, traits)) = kernels[batch.draw.group as usize].as_ref().zip(draw.raster.traits()) else {
+            return;
+        };
+        let mut colors = [0; _];
+        for index in (0..DEPTH).filter(|index| traits.written >> index & 1 != 0) {
+            colors[index] = self.prepare(index, state.color_writes >> index & 1 != 0, true).unwrap_or_else(|| {
+                self.scratch.discarded.resize(buffer::MAX_VECTORS, Vector::ZERO);
+                self.scratch.discarded.as_mut_ptr()
+            }) as u64;
+        }
+        let has_view_index = scene.framebuffer.view_mask != 0 && !draw.raster.fixed.view_index_is_zero;
+        let job = Job {
+            colors,
+            pixels: QUAD_PIXELS.as_ptr() as u64,
+            blend_constants: state.blend_constants,
+            corner: self.corner.map(|pixel| pixel as f32),
+            layer: self.region.layer(),
+            view: if has_view_index { self.region.layer() } else { 0 },
+            ..Job::default()
+        };
+        let TileScratch { buffers, fragments, primitives, kernel_buffers, .. } = self.scratch;
+        let mut shading = FragmentShading {
+            instructions: scene.instructions,
+            kernels,
+            traits,
+            resources: draw.resources,
+            chunk: batch.chunk,
+            primitives,
+            samples: draw.raster.fixed.samples,
+            job,
+            buffers: kernel_buffers,
+            scratch: self.kernel_scratch,
+        };
+        let fragments = &fragments[batch.fragments.clone()];
+        // SAFETY: the kernels are those of the draw's group. `DrawState` lets a colour be written only if its tile has
+        // the pipeline's texel size and sample count, and the discarded tile has room for any. Scanning stays inside
+        // the tile.
+        let passed = unsafe {
+            let Some(range) = late_depth_range else { return shading.shade(fragments) };
+            shading.shade_and_test(fragments, &mut bind_tests::<N>(&state.tests, range, buffers))
+        };
+        if draw.counted {
+            self.counters_of(batch.draw).samples_passed += passed;
+        }
+    }
+}
+
+fn bind_tests<'a, const N: usize>(
+    state: &'a DepthStencilState,
+    depth_range: [f32; 2],
+    [.., depth, stencil]: &'a mut [TileBuffer; RENDER_TARGETS],
+) -> DepthStencilTest<'a, N> {
+    DepthStencilTest {
+        state,
+        depth_range,
+        depth: depth.vectors().as_chunks_mut().0,
+        stencil: stencil.vectors().as_chunks_mut().0,
+    }
+}

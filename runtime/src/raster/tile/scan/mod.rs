@@ -1,0 +1,242 @@
+//! Turns the entries of a bin into quads, in exact arithmetic, and applies the early tests.
+//!
+//! Entries are [set up](setup) eight at a time. The [small] ones among them are then scanned together, and each of the
+//! others as [spans].
+
+mod setup;
+mod small;
+mod spans;
+#[cfg(test)]
+mod tests;
+
+use super::depth::DepthTest;
+use super::depth_stencil::DepthStencilTest;
+use super::fragments::{TileList, TilePrimitive};
+use crate::raster::bin::{Chunk, Entry};
+use crate::raster::primitive::{PIXEL, Stipple, sample_offset};
+use crate::raster::rect::Rect;
+use crate::raster::state::DrawState;
+use crate::simd::{InstructionSet, LANES, lane_numbers, prefetch, with_simd};
+use fearless_simd::mask32x8;
+use fearless_simd::prelude::*;
+use scoria_compiler::stage::fragment::{FIRST_LANE, QUAD_PIXELS, Quad, full_coverage};
+use setup::{Group, set_up_shape};
+use small::{CoveredQuad, QuadBounds, SmallScan, rect_edges};
+use spans::Spans;
+use std::array::from_fn;
+use std::ops::Range;
+
+/// Scanning pauses after this many fragments, so that the next step finds them in the nearest cache.
+const STEP_FRAGMENTS: usize = 512;
+
+/// A worker's memory for scanning.
+#[derive(Default)]
+pub struct ScanScratch {
+    small: SmallScan,
+    spans: Spans,
+}
+
+/// Scans entries of one segment in one tile.
+pub struct Scanner<'a> {
+    pub state: &'a DrawState,
+    pub chunk: &'a Chunk,
+    /// The tile's first pixel.
+    pub corner: [i32; 2],
+    /// Inside the tile, and measured from its first pixel.
+    pub scissor: Rect,
+    pub fragments: &'a mut TileList<Quad>,
+    pub primitives: &'a mut TileList<TilePrimitive>,
+    pub scratch: &'a mut ScanScratch,
+}
+
+impl Scanner<'_> {
+    /// Takes some of a range of the chunk's entries, and appends their fragments that pass the tests. The lists must
+    /// not be full.
+    pub fn scan<const N: usize>(
+        &mut self,
+        instructions: InstructionSet,
+        entries: &mut Range<usize>,
+        mut test: Option<DepthStencilTest<N>>,
+    ) {
+        let first = self.fragments.len();
+        let needs_trim = !self.scissor.is_whole_quads() || self.state.coverage != full_coverage(N as u32);
+        // A lone depth test runs as the quads are found, unless something else may still remove samples before it.
+        let is_final = !needs_trim && self.state.stipple.is_none();
+        let mut fused = test.take_if(|test| is_final && test.state.depth_alone().is_some());
+        with_simd!(instructions, simd => {
+            let mut depth_test = match &mut fused {
+                Some(test) => test.depth_alone(simd),
+                None => None,
+            };
+            let pause = first + STEP_FRAGMENTS;
+            while entries.start < entries.end && !self.must_pause(pause) {
+                entries.start += self.scan_group(simd, entries.clone(), pause, &mut depth_test);
+            }
+        });
+        if needs_trim {
+            self.trim(first);
+        }
+        if let Some(test) = &mut test {
+            with_simd!(instructions, simd => test.filter(simd, self.fragments, first, self.primitives));
+        }
+    }
+
+    #[inline(always)]
+    fn must_pause(&self, pause: usize) -> bool {
+        self.fragments.len() > pause || self.fragments.is_full() || self.primitives.is_full()
+    }
+
+    /// Scans up to eight entries from the start of a range, and returns how many.
+    #[inline(always)]
+    fn scan_group<S: Simd, const N: usize>(
+        &mut self,
+        simd: S,
+        range: Range<usize>,
+        pause: usize,
+        test: &mut Option<DepthTest<S, N>>,
+    ) -> usize {
+        let chunk = self.chunk;
+        let mut count = range.len().min(LANES);
+        let entries = load_group(&chunk.entries[range.start..range.start + count]);
+        // Vertices have left the cache since they were binned.
+        if let Some(ahead) = chunk.entries.get(range.start + LANES..range.start + 2 * LANES) {
+            for entry in ahead {
+                prefetch(&chunk.vertices, entry.words[0] as usize);
+                prefetch(&chunk.vertices, entry.words[1] as usize);
+                prefetch(&chunk.vertices, entry.words[2] as usize);
+            }
+        }
+
+        let group = Group::gather(simd, chunk, &entries, self.corner);
+        let first_fragment = self.fragments.len();
+        let first_primitive = self.primitives.len();
+        let primitives = self.primitives.spare::<LANES>();
+        group.set_up(simd, self.state, range.start, primitives);
+        let extent = group.extent();
+        let pixels = extent.pixels(N as u32, self.scissor);
+        let is_present = lane_numbers(simd).simd_lt(count as i32);
+        let is_plain = is_present & !group.is_shape() & pixels.has_area();
+        let bounds = QuadBounds::new(&extent, &pixels, is_plain & mask32x8::splat(simd, N <= small::MAX_SAMPLES));
+
+        let ScanScratch { small, spans } = self.scratch;
+        let mut quads: &[CoveredQuad] = &[];
+        if N <= small::MAX_SAMPLES && bounds.is_small.any_true() {
+            let origin = bounds.first_sample::<N>();
+            quads = match group.are_points() {
+                true => small.scan::<S, N, 4>(simd, &bounds, &rect_edges(simd, &extent, origin)),
+                false => small.scan::<S, N, 3>(simd, &bounds, &group.triangle_edges(origin)),
+            };
+        }
+
+        // The small primitives take turns with the others, so that all stay in order.
+        let mut others = (is_plain & !bounds.is_small | is_present & group.is_shape()).to_bitmask();
+        loop {
+            let lane = others.trailing_zeros() as usize;
+            let before = if others == 0 { quads.len() } else { quads.partition_point(|quad| quad.lane() < lane) };
+            emit_small(simd, &quads[..before], primitives, first_primitive, test, self.fragments);
+            quads = &quads[before..];
+            if others == 0 {
+                break;
+            }
+            others &= others - 1;
+
+            let shape = chunk.shape(entries[lane]);
+            let mut bounds = pixels.lane(lane);
+            if let Some(shape) = shape {
+                set_up_shape(shape, self.corner, &mut primitives[lane]);
+                bounds = shape.bounds.relative_to(self.corner).intersect(self.scissor);
+            }
+            if bounds.is_empty() {
+                continue;
+            }
+            let first = self.fragments.len();
+            let by_centers = shape.is_some_and(|shape| shape.by_centers);
+            spans.find::<S, N>(simd, &chunk.edges(entries[lane]), self.corner, bounds, by_centers);
+            spans.emit(simd, &primitives[lane], (first_primitive + lane) as u16, test, &mut self.fragments.appender());
+            if let Some(stipple) = shape.and_then(|shape| shape.stipple.as_ref()) {
+                apply_stipple::<N>(stipple, by_centers, &primitives[lane], self.fragments, first);
+            }
+            if self.fragments.len() > pause || self.fragments.is_full() {
+                count = lane + 1;
+                break;
+            }
+        }
+        if self.fragments.len() > first_fragment {
+            self.primitives.set_len(first_primitive + count);
+        }
+        count
+    }
+
+    /// Applies the scissor inside quads, and the sample mask, to the fragments from `first` on.
+    fn trim(&mut self, first: usize) {
+        let Scanner { scissor, state, .. } = *self;
+        self.fragments.restrict(first, |quad| {
+            let [x, y] = QUAD_PIXELS[usize::from(quad.place)].map(|pixel| pixel as i32);
+            let inside = |lane: i32| u32::from(scissor.contains([x + lane % 2, y + lane / 2])) << lane;
+            quad.covered & state.coverage & ((0..4).map(inside).sum::<u32>() * FIRST_LANE)
+        });
+    }
+}
+
+/// Pads up to eight entries with the first.
+#[inline(always)]
+fn load_group(entries: &[Entry]) -> [Entry; LANES] {
+    match entries.first_chunk() {
+        Some(group) => *group,
+        None => from_fn(|lane| entries[if lane < entries.len() { lane } else { 0 }]),
+    }
+}
+
+/// Appends the quads of small primitives that pass the depth test, if there is one.
+#[inline(always)]
+fn emit_small<S: Simd, const N: usize>(
+    simd: S,
+    quads: &[CoveredQuad],
+    primitives: &[TilePrimitive; LANES],
+    first_primitive: usize,
+    test: &mut Option<DepthTest<S, N>>,
+    fragments: &mut TileList<Quad>,
+) {
+    let mut out = fragments.appender();
+    let to_fragment = |quad: CoveredQuad, alive| Quad {
+        covered: quad.coverage(),
+        alive,
+        place: quad.place() as u16,
+        primitive: (first_primitive + quad.lane()) as u16,
+    };
+    match test {
+        Some(test) => {
+            for &quad in quads {
+                let alive = test.test_quad(simd, &primitives[quad.lane()], quad.place(), quad.coverage());
+                out.push_if(alive != 0, to_fragment(quad, alive));
+            }
+        }
+        None => {
+            for (fragment, &quad) in out.grow(quads.len()).iter_mut().zip(quads) {
+                *fragment = to_fragment(quad, quad.coverage());
+            }
+        }
+    }
+}
+
+/// Removes the gaps of a stippled line from its fragments, which start at `first`.
+#[inline(never)]
+fn apply_stipple<const N: usize>(
+    stipple: &Stipple,
+    by_centers: bool,
+    line: &TilePrimitive,
+    fragments: &mut TileList<Quad>,
+    first: usize,
+) {
+    let samples = if by_centers { 1 } else { N };
+    fragments.restrict(first, |quad| {
+        let offset: [f32; 2] = from_fn(|axis| line.origin.to_tile[axis] + QUAD_PIXELS[usize::from(quad.place)][axis]);
+        let is_drawn = |&bit: &usize| {
+            let sample = sample_offset(samples, bit / 4);
+            let pixel = [bit % 2, bit / 2 % 2];
+            stipple.keeps(from_fn(|axis| offset[axis] + pixel[axis] as f32 + sample[axis] as f32 / PIXEL as f32 - 0.5))
+        };
+        let drawn = (0..4 * samples).filter(is_drawn).fold(0, |drawn, bit| drawn | 1 << bit);
+        quad.covered & if by_centers { drawn * FIRST_LANE } else { drawn }
+    });
+}

@@ -1,0 +1,138 @@
+//! Sets up eight primitives at once for a tile.
+
+use super::small::EdgeLanes;
+use crate::raster::bin::{Chunk, Entry};
+use crate::raster::lanes::{RectLanes, VertexLanes};
+use crate::raster::primitive::{PIXEL, Shape, Weights};
+use crate::raster::state::DrawState;
+use crate::raster::tile::fragments::{DepthPlane, TilePrimitive};
+use crate::simd::{LANES, Vector, lane_numbers, to_columns, to_records};
+use bytemuck::{cast, cast_ref};
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x8, i32x8, mask32x8};
+
+/// Up to eight consecutive entries of one segment. Lanes without one repeat the first.
+pub struct Group<S: Simd> {
+    /// In sub-pixels from the corner of the tile. A point has its centre three times.
+    corners: [VertexLanes<S>; 3],
+    /// Half the size of each point, if these are points.
+    radius: Option<i32x8<S>>,
+    tags: i32x8<S>,
+}
+
+impl<S: Simd> Group<S> {
+    /// `corner` is the first pixel of the tile.
+    #[inline(always)]
+    pub fn gather(simd: S, chunk: &Chunk, entries: &[Entry; LANES], corner: [i32; 2]) -> Self {
+        let [a, b, c, tags] = to_columns(simd, cast_ref(entries));
+        let are_points = entries[0].has(Entry::POINT);
+        let mut corners = [VertexLanes::gather(simd, &chunk.vertices, &a); 3];
+        if !are_points {
+            corners[1] = VertexLanes::gather(simd, &chunk.vertices, &b);
+            corners[2] = VertexLanes::gather(simd, &chunk.vertices, &c);
+        }
+        for vertex in &mut corners {
+            vertex.x -= corner[0] * PIXEL;
+            vertex.y -= corner[1] * PIXEL;
+        }
+        Group { corners, radius: are_points.then_some(c), tags }
+    }
+
+    pub fn are_points(&self) -> bool {
+        self.radius.is_some()
+    }
+
+    /// The lanes for which nothing here holds, since their set-up was done when they were binned.
+    #[inline(always)]
+    pub fn is_shape(&self) -> mask32x8<S> {
+        (self.tags & Entry::SHAPE as i32).simd_gt(0)
+    }
+
+    /// In sub-pixels.
+    #[inline(always)]
+    pub fn extent(&self) -> RectLanes<S> {
+        let mut extent = RectLanes::around(&self.corners);
+        if let Some(radius) = self.radius {
+            for axis in 0..2 {
+                extent.min[axis] -= radius;
+                extent.max[axis] += radius;
+            }
+        }
+        extent
+    }
+
+    /// What [`Edge::between`](crate::raster::primitive::Edge::between) gives, at a place near each small triangle.
+    #[inline(always)]
+    pub fn triangle_edges(&self, [x, y]: [i32x8<S>; 2]) -> [EdgeLanes<S>; 3] {
+        let mut edges = [EdgeLanes { value: x, slopes: [x, y] }; 3];
+        for (side, edge) in edges.iter_mut().enumerate() {
+            let from = &self.corners[side];
+            let to = &self.corners[(side + 1) % 3];
+            let [right, down] = [from.y - to.y, to.x - from.x];
+            // The slopes are short, so this orders them as a pair. It is -1 unless the edge is top or left.
+            let bias = ((right << 16u32) + down - 1) >> 31u32;
+            *edge = EdgeLanes { value: right * (x - from.x) + down * (y - from.y) + bias, slopes: [right, down] };
+        }
+        edges
+    }
+
+    /// Writes the set-up of every lane. The first is entry number `first_entry` of its chunk.
+    #[inline(always)]
+    pub fn set_up(&self, simd: S, state: &DrawState, first_entry: usize, primitives: &mut [TilePrimitive; LANES]) {
+        let [a, b, c] = &self.corners;
+        let zero = f32x8::splat(simd, 0.0);
+        let [right, down] = if self.are_points() { [[zero; 2]; 2] } else { self.weight_slopes(simd) };
+        // The steps of `Weights::plane`.
+        let slope_x = (b.z - a.z) * right[0] + (c.z - a.z) * right[1];
+        let slope_y = (b.z - a.z) * down[0] + (c.z - a.z) * down[1];
+        let is_front = self.tags & Entry::FRONT as i32;
+        let depths = to_records(simd, [(a.z + zero).bitcast(), slope_x.bitcast(), slope_y.bitcast(), is_front]);
+
+        let half = i32x8::splat(simd, PIXEL / 2);
+        let to_tile_x = (half - a.x).to_float::<f32x8<S>>() * (1.0 / PIXEL as f32);
+        let to_tile_y = (half - a.y).to_float::<f32x8<S>>() * (1.0 / PIXEL as f32);
+        let entries = lane_numbers(simd) + first_entry as i32;
+        let origins = to_records(simd, [to_tile_x.bitcast(), to_tile_y.bitcast(), entries, zero.bitcast()]);
+        let slopes = to_records(simd, [right[0].bitcast(), right[1].bitcast(), down[0].bitcast(), down[1].bitcast()]);
+        for (lane, primitive) in primitives.iter_mut().enumerate() {
+            *primitive = TilePrimitive { depth: cast(depths[lane]), origin: cast(origins[lane]), slopes: slopes[lane] };
+        }
+
+        if state.has_depth_bias() && !self.are_points() {
+            let depths: [[f32; LANES]; 3] = [a.z.into(), b.z.into(), c.z.into()];
+            add_depth_bias(state, &depths, primitives);
+        }
+    }
+
+    /// What [`Weights::of_triangle`] gives.
+    #[inline(always)]
+    fn weight_slopes(&self, simd: S) -> [[f32x8<S>; 2]; 2] {
+        let [a, b, c] = &self.corners;
+        // Floats hold these differences exactly, and doubles their products.
+        let by: f32x8<S> = (a.y - b.y).to_float();
+        let bx: f32x8<S> = (b.x - a.x).to_float();
+        let cy: f32x8<S> = (c.y - a.y).to_float();
+        let cx: f32x8<S> = (a.x - c.x).to_float();
+        let low = bx.widen().0 * cy.widen().0 - cx.widen().0 * by.widen().0;
+        let high = bx.widen().1 * cy.widen().1 - cx.widen().1 * by.widen().1;
+        let scale = f32x8::splat(simd, PIXEL as f32) / low.narrow(high);
+        [[cy * scale, by * scale], [cx * scale, bx * scale]]
+    }
+}
+
+fn add_depth_bias(state: &DrawState, [a, b, c]: &[[f32; LANES]; 3], primitives: &mut [TilePrimitive; LANES]) {
+    for (lane, primitive) in primitives.iter_mut().enumerate() {
+        let weights = Weights { at_origin: [0.0; 2], slopes: cast::<Vector, _>(primitive.slopes) };
+        primitive.depth.plane[0] = a[lane] + state.depth_bias(&weights, [a[lane], b[lane], c[lane]]);
+    }
+}
+
+/// Puts a shape's own set-up in place of what [`Group::set_up`] wrote for its lane.
+#[inline(always)]
+pub fn set_up_shape(shape: &Shape, corner: [i32; 2], primitive: &mut TilePrimitive) {
+    let header = &shape.interpolation.header;
+    primitive.depth = DepthPlane { plane: header.depth, is_front: header.front_facing };
+    for axis in 0..2 {
+        primitive.origin.to_tile[axis] = (corner[axis] * PIXEL + PIXEL / 2 - shape.origin[axis]) as f32 / PIXEL as f32;
+    }
+}

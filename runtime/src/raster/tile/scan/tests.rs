@@ -1,0 +1,81 @@
+//! Compares both ways of scanning with the edge functions at every sample.
+
+use super::small::{QuadBounds, SmallScan};
+use super::*;
+use crate::raster::primitive::{Edge, doubled_area, pixel_bounds};
+use crate::simd::Vector;
+use scoria_compiler::stage::fragment::{TILE_COLUMNS, TILE_QUADS};
+
+const CORNER: [i32; 2] = [8192, 128];
+const WHOLE: Rect = Rect { min: [0; 2], max: [64; 2] };
+
+/// The coverage word of each quad of the tile.
+fn expected<const N: usize>(edges: &[Edge]) -> Vec<u32> {
+    let is_inside = |place: i32, bit: usize| {
+        let pixel =
+            [place % TILE_COLUMNS as i32 * 2 + bit as i32 % 2, place / TILE_COLUMNS as i32 * 2 + bit as i32 / 2 % 2];
+        let at = from_fn(|axis| (CORNER[axis] + pixel[axis]) * PIXEL + sample_offset(N, bit / 4)[axis]);
+        edges.iter().all(|edge| edge.at(at) >= 0)
+    };
+    let coverage = |place| (0..4 * N).filter(|&bit| is_inside(place, bit)).fold(0, |word, bit| word | 1 << bit);
+    (0..TILE_QUADS as i32).map(coverage).collect()
+}
+
+/// A chunk with one clockwise triangle that passes through the tile. Its corners lie on a grid of `step` sub-pixels,
+/// so that with a coarse grid many samples lie exactly on its edges.
+fn triangle(random: &mut fastrand::Rng, reach: i32, step: i32) -> (Chunk, Entry) {
+    loop {
+        let center: [i32; 2] = from_fn(|axis| CORNER[axis] * PIXEL + random.i32(0..64 * PIXEL) / step * step);
+        let mut offset = || [0, 1].map(|_| random.i32(-reach..=reach) / step * step);
+        let [first, third] = [offset(), offset()];
+        let corners = [first, first.map(|offset| -offset), third].map(|[x, y]| [center[0] + x, center[1] + y]);
+        if doubled_area(corners) > 0 {
+            let vertices = corners.map(|[x, y]| Vector([x, y, 0, 0])).into();
+            return (Chunk { vertices, ..Chunk::default() }, Entry::new([0, 1, 2], 0, 0));
+        }
+    }
+}
+
+fn check<const N: usize>(instructions: InstructionSet, chunk: &Chunk, entry: Entry) {
+    let edges = chunk.edges(entry);
+    let expected = expected::<N>(&edges);
+    with_simd!(instructions, simd => {
+        let mut fragments = TileList::default();
+        let mut spans = Spans::default();
+        spans.find::<_, N>(simd, &edges, CORNER, WHOLE, false);
+        spans.emit::<_, N>(simd, &TilePrimitive::default(), 0, &mut None, &mut fragments.appender());
+        let mut found = vec![0; TILE_QUADS as usize];
+        fragments.iter().for_each(|quad| found[usize::from(quad.place)] += quad.covered);
+        assert!(found == expected, "the spans of {:?} at {N} samples", chunk.vertices);
+
+        let group = Group::gather(simd, chunk, &[entry; LANES], CORNER);
+        let extent = group.extent();
+        let pixels = extent.pixels(N as u32, WHOLE);
+        assert_eq!(pixels.lane(0), pixel_bounds(extent.lane(0).min, extent.lane(0).max, N as u32).intersect(WHOLE));
+        let bounds = QuadBounds::new(&extent, &pixels, pixels.has_area() & lane_numbers(simd).simd_eq(5));
+        if N <= small::MAX_SAMPLES && bounds.is_small.any_true() {
+            let mut small = SmallScan::default();
+            found.fill(0);
+            for quad in small.scan::<_, N, 3>(simd, &bounds, &group.triangle_edges(bounds.first_sample::<N>())) {
+                assert_eq!(quad.lane(), 5);
+                found[quad.place()] += quad.coverage();
+            }
+            assert!(found == expected, "the small triangle {:?} at {N} samples", chunk.vertices);
+        }
+    });
+}
+
+#[test]
+fn scanning_is_exact_from_tiny_triangles_to_the_guard_band() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for reach in [PIXEL, 4 * PIXEL, 40 * PIXEL, 3000 * PIXEL, 24000 * PIXEL] {
+        for step in [1, 1, PIXEL / 16, PIXEL / 2, PIXEL / 2, PIXEL] {
+            for instructions in [InstructionSet::baseline(), InstructionSet::widest()] {
+                let (chunk, entry) = triangle(&mut random, reach, step);
+                check::<1>(instructions, &chunk, entry);
+                check::<4>(instructions, &chunk, entry);
+                check::<8>(instructions, &chunk, entry);
+            }
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! The vectors of the hot loops, which are written once and compiled for each instruction set.
+//!
+//! A function that takes a [`Simd`] token must be inlined into [`with_simd`], because only that is compiled with the
+//! token's instructions. Such functions use loops rather than closures, which the compiler may decline to inline.
+
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, f32x4, f32x8, i32x4, i32x8, i64x2};
+
+/// The lanes of the vectors that hold one value for each of several primitives.
+pub const LANES: usize = 8;
+
+#[cfg(target_arch = "x86_64")]
+type Baseline = fearless_simd::Sse2;
+#[cfg(target_arch = "aarch64")]
+type Baseline = fearless_simd::Neon;
+
+/// The instructions that the loops run with. No result depends on them.
+#[derive(Clone, Copy, Debug)]
+pub enum InstructionSet {
+    Baseline(Baseline),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(fearless_simd::Avx2),
+}
+
+impl InstructionSet {
+    /// What every CPU of this architecture has.
+    pub fn baseline() -> InstructionSet {
+        #[cfg(target_arch = "x86_64")]
+        let token = Level::baseline().as_sse2();
+        #[cfg(target_arch = "aarch64")]
+        let token = Level::baseline().as_neon();
+        InstructionSet::Baseline(token.expect("the architecture includes 128-bit vectors"))
+    }
+
+    /// The widest that this CPU has, up to the 256 bits that the loops are written for.
+    pub fn widest() -> InstructionSet {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(token) = Level::new().as_avx2() {
+            return InstructionSet::Avx2(token);
+        }
+        InstructionSet::baseline()
+    }
+}
+
+/// Evaluates an expression as code for an [`InstructionSet`], with its token bound to a name.
+macro_rules! with_simd {
+    ($instructions:expr, $simd:ident => $work:expr) => {
+        match $instructions {
+            $crate::simd::InstructionSet::Baseline($simd) => fearless_simd::Simd::vectorize(
+                $simd,
+                #[inline(always)]
+                || $work,
+            ),
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::InstructionSet::Avx2($simd) => fearless_simd::Simd::vectorize(
+                $simd,
+                #[inline(always)]
+                || $work,
+            ),
+        }
+    };
+}
+pub(crate) use with_simd;
+
+/// Four words in memory, aligned as kernels expect.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Vector(pub [i32; 4]);
+
+impl Vector {
+    pub const ZERO: Vector = Vector([0; 4]);
+
+    #[inline(always)]
+    pub fn ints<S: Simd>(&self, simd: S) -> i32x4<S> {
+        i32x4::load_array_ref(simd, &self.0)
+    }
+
+    #[inline(always)]
+    pub fn floats<S: Simd>(&self, simd: S) -> f32x4<S> {
+        self.ints(simd).bitcast()
+    }
+}
+
+impl<S: Simd> From<i32x4<S>> for Vector {
+    #[inline(always)]
+    fn from(words: i32x4<S>) -> Vector {
+        Vector(words.into())
+    }
+}
+
+impl<S: Simd> From<f32x4<S>> for Vector {
+    #[inline(always)]
+    fn from(floats: f32x4<S>) -> Vector {
+        floats.bitcast::<i32x4<S>>().into()
+    }
+}
+
+/// Two neighbouring vectors as one.
+#[inline(always)]
+pub fn load_pair<S: Simd>(simd: S, pair: &[Vector]) -> i32x8<S> {
+    i32x8::from_slice(simd, bytemuck::cast_slice(&pair[..2]))
+}
+
+#[inline(always)]
+pub fn store_pair<S: Simd>(value: i32x8<S>, pair: &mut [Vector]) {
+    value.store_slice(bytemuck::cast_slice_mut(&mut pair[..2]));
+}
+
+/// One value in the lower four lanes, and another in the upper four.
+#[inline(always)]
+pub fn splat_halves<S: Simd>(simd: S, [low, high]: [f32; 2]) -> f32x8<S> {
+    f32x8::load_array(simd, [low, low, low, low, high, high, high, high])
+}
+
+#[inline(always)]
+pub fn lane_numbers<S: Simd>(simd: S) -> i32x8<S> {
+    i32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7])
+}
+
+/// Turns eight records of four words into one vector for each word.
+#[inline(always)]
+pub fn to_columns<S: Simd>(simd: S, records: &[Vector; LANES]) -> [i32x8<S>; 4] {
+    let mut pairs = [i32x8::splat(simd, 0); 4];
+    for index in 0..4 {
+        pairs[index] = records[index].ints(simd).combine(records[index + 4].ints(simd));
+    }
+    transpose_halves(simd, pairs)
+}
+
+/// The reverse of [`to_columns`].
+#[inline(always)]
+pub fn to_records<S: Simd>(simd: S, columns: [i32x8<S>; 4]) -> [Vector; LANES] {
+    let pairs = transpose_halves(simd, columns);
+    let mut records = [Vector::ZERO; LANES];
+    for index in 0..4 {
+        let (low, high) = pairs[index].split();
+        records[index] = low.into();
+        records[index + 4] = high.into();
+    }
+    records
+}
+
+/// Transposes the lower halves of four vectors, and likewise the upper halves.
+#[inline(always)]
+fn transpose_halves<S: Simd>(simd: S, rows: [i32x8<S>; 4]) -> [i32x8<S>; 4] {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = simd.level().as_avx2() {
+        let [a, b, c, d] =
+            transpose_halves_avx2(avx2, [rows[0].into(), rows[1].into(), rows[2].into(), rows[3].into()]);
+        return [a.simd_into(simd), b.simd_into(simd), c.simd_into(simd), d.simd_into(simd)];
+    }
+    let [a, b, c, d] = [rows[0].split(), rows[1].split(), rows[2].split(), rows[3].split()];
+    let low = transpose([a.0, b.0, c.0, d.0]);
+    let high = transpose([a.1, b.1, c.1, d.1]);
+    [low[0].combine(high[0]), low[1].combine(high[1]), low[2].combine(high[2]), low[3].combine(high[3])]
+}
+
+#[inline(always)]
+pub fn transpose<S: Simd>([a, b, c, d]: [i32x4<S>; 4]) -> [i32x4<S>; 4] {
+    let (ab_low, ab_high) = a.interleave(b);
+    let (cd_low, cd_high) = c.interleave(d);
+    let (first, second) = ab_low.bitcast::<i64x2<S>>().interleave(cd_low.bitcast::<i64x2<S>>());
+    let (third, fourth) = ab_high.bitcast::<i64x2<S>>().interleave(cd_high.bitcast::<i64x2<S>>());
+    [first.bitcast(), second.bitcast(), third.bitcast(), fourth.bitcast()]
+}
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    /// The portable operations cannot say that both halves are shuffled alike, which AVX2 does in one step.
+    #[inline(always)]
+    fn transpose_halves_avx2(avx2: Avx2, rows: [std::arch::x86_64::__m256i; 4]) -> [std::arch::x86_64::__m256i; 4] {
+        use std::arch::x86_64::*;
+        let [a, b, c, d] = rows;
+        let low = [_mm256_unpacklo_epi32(a, b), _mm256_unpacklo_epi32(c, d)];
+        let high = [_mm256_unpackhi_epi32(a, b), _mm256_unpackhi_epi32(c, d)];
+        [
+            _mm256_unpacklo_epi64(low[0], low[1]),
+            _mm256_unpackhi_epi64(low[0], low[1]),
+            _mm256_unpacklo_epi64(high[0], high[1]),
+            _mm256_unpackhi_epi64(high[0], high[1]),
+        ]
+    }
+);
+
+/// Starts to bring an element into the cache. The index may be out of range.
+#[inline(always)]
+pub fn prefetch<T>(items: &[T], index: usize) {
+    let address = items.as_ptr().wrapping_add(index);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults, and every x86-64 CPU has it.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn records_become_columns_and_back() {
+        let records = std::array::from_fn(|lane| Vector([0, 10, 20, 30].map(|word| word + lane as i32)));
+        for instructions in [InstructionSet::baseline(), InstructionSet::widest()] {
+            with_simd!(instructions, simd => {
+                let columns = to_columns(simd, &records);
+                assert_eq!(*columns[2], [20, 21, 22, 23, 24, 25, 26, 27]);
+                assert_eq!(to_records(simd, columns), records);
+            });
+        }
+    }
+}
