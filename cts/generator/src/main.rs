@@ -15,6 +15,7 @@ mod tiers;
 mod worker;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -164,7 +165,7 @@ fn reduced(seed: u64, mut workers: Workers) -> Result<Program> {
 }
 
 fn show(program: &Program, spirv: Option<&Path>) -> Result<()> {
-    print!("{program}");
+    write!(io::stdout(), "{program}")?;
     let Some(directory) = spirv else { return Ok(()) };
     fs::create_dir_all(directory)?;
     for (stage, words) in emit::modules(program) {
