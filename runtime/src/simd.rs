@@ -11,7 +11,7 @@ use fearless_simd::{Level, f32x4, f32x8, i32x4, i32x8, i64x2};
 pub const LANES: usize = 8;
 
 #[cfg(target_arch = "x86_64")]
-type Baseline = fearless_simd::Sse2;
+type Baseline = fearless_simd::Sse4_2;
 #[cfg(target_arch = "aarch64")]
 type Baseline = fearless_simd::Neon;
 
@@ -24,13 +24,13 @@ pub enum InstructionSet {
 }
 
 impl InstructionSet {
-    /// What every CPU of this architecture has.
+    /// What the driver needs of any CPU.
     pub fn baseline() -> InstructionSet {
         #[cfg(target_arch = "x86_64")]
-        let token = Level::baseline().as_sse2();
+        let token = Level::new().as_sse4_2();
         #[cfg(target_arch = "aarch64")]
         let token = Level::baseline().as_neon();
-        InstructionSet::Baseline(token.expect("the architecture includes 128-bit vectors"))
+        InstructionSet::Baseline(token.expect("the CPU has the 128-bit vectors that the driver is built for"))
     }
 
     /// The widest that this CPU has, up to the 256 bits that the loops are written for.
@@ -116,6 +116,16 @@ pub fn splat_halves<S: Simd>(simd: S, [low, high]: [f32; 2]) -> f32x8<S> {
 #[inline(always)]
 pub fn lane_numbers<S: Simd>(simd: S) -> i32x8<S> {
     i32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7])
+}
+
+/// The lanes of a bit mask, in ascending order.
+#[inline(always)]
+pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (bits != 0).then_some(bits.trailing_zeros() as usize % LANES)?;
+        bits &= bits - 1;
+        Some(lane)
+    })
 }
 
 /// Turns eight records of four words into one vector for each word.

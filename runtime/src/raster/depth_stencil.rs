@@ -15,6 +15,13 @@ pub struct DepthStencilState {
     pub scale: Option<f32>,
 }
 
+/// Which depths win a depth test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DepthOrder {
+    Less,
+    Greater,
+}
+
 impl DepthStencilState {
     pub fn new(state: &DynamicState, depth_format: Option<&Format>, has_stencil: bool) -> DepthStencilState {
         let has_test = state.depth_test && depth_format.is_some();
@@ -35,6 +42,15 @@ impl DepthStencilState {
     /// The comparison of the depth test, if that is the only test.
     pub fn depth_alone(&self) -> Option<vk::CompareOp> {
         self.depth.filter(|_| self.bounds.is_none() && self.stencil.is_none())
+    }
+
+    /// `None` if there is no depth test, or one that favours neither side.
+    pub fn depth_order(&self) -> Option<DepthOrder> {
+        match self.depth? {
+            vk::CompareOp::LESS | vk::CompareOp::LESS_OR_EQUAL => Some(DepthOrder::Less),
+            vk::CompareOp::GREATER | vk::CompareOp::GREATER_OR_EQUAL => Some(DepthOrder::Greater),
+            _ => None,
+        }
     }
 
     pub fn reads_depth(&self) -> bool {

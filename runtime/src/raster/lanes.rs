@@ -67,6 +67,14 @@ impl<S: Simd> RectLanes<S> {
     }
 
     #[inline(always)]
+    pub fn set_lane(&mut self, lane: usize, rect: Rect) {
+        for axis in 0..2 {
+            self.min[axis][lane] = rect.min[axis];
+            self.max[axis][lane] = rect.max[axis];
+        }
+    }
+
+    #[inline(always)]
     pub fn lane(&self, lane: usize) -> Rect {
         Rect { min: [self.min[0][lane], self.min[1][lane]], max: [self.max[0][lane], self.max[1][lane]] }
     }

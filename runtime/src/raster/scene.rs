@@ -53,6 +53,13 @@ pub struct QueuedDraw<'a> {
     pub tests_late: bool,
 }
 
+impl QueuedDraw<'_> {
+    /// Whether two draws differ in nothing that scanning and early tests depend on.
+    pub fn scans_like(&self, other: &QueuedDraw) -> bool {
+        self.state == other.state && self.tests_late == other.tests_late && self.barriers == other.barriers
+    }
+}
+
 /// A rectangle of one render target.
 pub struct Clear {
     pub target: usize,

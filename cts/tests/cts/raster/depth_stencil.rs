@@ -47,6 +47,60 @@ fn overlapping_rectangles_agree_with_a_plain_depth_buffer() {
 }
 
 #[test]
+fn primitives_are_rejected_early_only_while_what_hid_them_remains() {
+    use vk::CompareOp as Op;
+    let gpu = Gpu::new();
+    let mut rng = fastrand::Rng::with_seed(8);
+    let color = SQUARE.image(&gpu, vk::Format::R32_SFLOAT, 1);
+    let pass =
+        SQUARE.pass().color(&color, [0.0; 4]).depth_stencil(&SQUARE.image(&gpu, vk::Format::D32_SFLOAT, 1), 0.5, 0);
+    // `None` clears depth. Each draw has enough overdraw for the tiles to learn what is hidden.
+    let steps = [Some(Op::LESS), Some(Op::ALWAYS), Some(Op::LESS), Some(Op::GREATER), None, Some(Op::GREATER_OR_EQUAL)];
+    let mut expected = vec![(0.5, 0.0); 128 * 128];
+    let mut number = 0.0;
+    let draws = steps.map(|op| {
+        let Some(op) = op else {
+            expected.iter_mut().for_each(|(depth, _)| *depth = 0.25);
+            return None;
+        };
+        let mut vertices = Vec::new();
+        for index in 0..if op == Op::ALWAYS { 4 } else { 30 } {
+            let rectangle =
+                if index == 0 && op != Op::ALWAYS { [0, 0, 128, 128] } else { SQUARE.random_rectangle(&mut rng) };
+            let depth = f32::from(rng.u8(1..16)) / 16.0;
+            number += 1.0;
+            vertices.extend(SQUARE.rectangle(rectangle, depth, [number; 4]));
+            for pixel in SQUARE.inside(rectangle) {
+                if compare(op, depth, expected[pixel].0) {
+                    expected[pixel] = (depth, expected[pixel].1 + number);
+                }
+            }
+        }
+        let state = painter(PASS_VALUE).depth_test(op).blending(vk::BlendFactor::ONE, vk::BlendFactor::ONE);
+        Some((gpu.graphics_pipeline(&state, &pass, &gpu.bindings(&[])).unwrap(), gpu.buffer(&vertices), vertices.len()))
+    });
+    let value = vk::ClearValue { depth_stencil: vk::ClearDepthStencilValue { depth: 0.25, stencil: 0 } };
+    let clear = vk::ClearAttachment::default().aspect_mask(vk::ImageAspectFlags::DEPTH).clear_value(value);
+    let everywhere = vk::ClearRect::default().rect(pass.area).layer_count(1);
+    gpu.run(|commands| {
+        commands.render(&pass, || {
+            for draw in &draws {
+                let Some((pipeline, vertices, count)) = draw else {
+                    // SAFETY: the command buffer is in a pass with a depth attachment.
+                    unsafe { gpu.cmd_clear_attachments(commands.handle, &[clear], &[everywhere]) };
+                    continue;
+                };
+                commands.bind(pipeline);
+                commands.vertex_buffer(0, vertices);
+                commands.draw(*count as u32, 1);
+            }
+        })
+    });
+    let sums: Vec<f32> = expected.into_iter().map(|(_, sum)| sum).collect();
+    assert_same(&gpu.read_image(&color), &sums, "the sums of the rectangles that passed");
+}
+
+#[test]
 fn random_stencil_states_agree_with_a_plain_stencil_buffer() {
     let (gpu, mut rng, square) = (Gpu::new(), fastrand::Rng::with_seed(4), Square(16));
     let image = square.image(&gpu, vk::Format::D32_SFLOAT_S8_UINT, 1);

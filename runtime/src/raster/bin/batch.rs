@@ -1,7 +1,7 @@
 //! Culls and clips the primitives that geometry hands over at once.
 
 use super::chunk::{Chunk, Entry, Segment, SegmentSource};
-use super::clip::{Clipper, Corner, Sides, is_inside_sides};
+use super::clip::{Clipper, Corner, Polygon, Sides, is_inside_sides};
 use super::cull::Culler;
 use super::shapes::{ShapeBuilder, point_radius};
 use super::sort::Unsorted;
@@ -171,10 +171,11 @@ impl<'a> PrimitiveBatch<'a> {
 
     #[inline(never)]
     fn point(&mut self, vertex: u32, id: u32) {
-        match self.clipper([vertex; 3], Sides::Viewport).and_then(|clipper| clipper.point()) {
+        let records = self.records_of([vertex; 3]);
+        match self.clipper().load(records, &self.pipeline.vertex, Sides::Viewport).and_then(Clipper::point) {
             Some(center) => {
                 let shape = self.builder(id).point(center, self.point_size(vertex));
-                self.push_shape([vertex; 3], Entry::POINT, shape);
+                self.push_shape([vertex; 3], Entry::POINT, &shape);
             }
             None => self.clipped_away += 1,
         }
@@ -182,7 +183,8 @@ impl<'a> PrimitiveBatch<'a> {
 
     fn line(&mut self, [provoking, other]: [u32; 2], id: u32) {
         let vertices = [provoking, other, provoking];
-        match self.clipper(vertices, Sides::Viewport).and_then(|clipper| clipper.line()) {
+        let records = self.records_of(vertices);
+        match self.clipper().load(records, &self.pipeline.vertex, Sides::Viewport).and_then(Clipper::line) {
             Some([a, b]) => {
                 let ends = if self.pipeline.fixed.provoking_last { [b, a] } else { [a, b] };
                 self.push_line(vertices, &self.builder(id), ends);
@@ -194,11 +196,14 @@ impl<'a> PrimitiveBatch<'a> {
     fn polygon(&mut self, vertices: [u32; 3], id: u32) {
         let mode = self.pipeline.fixed.polygon_mode;
         let sides = if mode == vk::PolygonMode::FILL { Sides::GuardBand } else { Sides::Viewport };
-        let corners = self.clipper(vertices, sides).map(|clipper| clipper.polygon()).unwrap_or_default();
-        let [first, ref others @ ..] = corners[..] else { return self.clipped_away += 1 };
-        let fan = others.windows(2).map(|pair| [first, pair[0], pair[1]]);
-        let outline = |triangle: [Corner; 3]| triangle.map(|corner| corner.window.at);
-        let area_of = |triangle: &[Corner; 3]| doubled_area(outline(*triangle));
+        let mut corners = Polygon::new();
+        if let Some(clipper) = self.clipper().load(self.records_of(vertices), &self.pipeline.vertex, sides) {
+            clipper.polygon(&mut corners);
+        }
+        let [first, others @ ..] = &corners[..] else { return self.clipped_away += 1 };
+        let fan = others.windows(2).map(|pair| [first, &pair[0], &pair[1]]);
+        let outline = |[a, b, c]: [&Corner; 3]| [a.window.at, b.window.at, c.window.at];
+        let area_of = |triangle: &[&Corner; 3]| doubled_area(outline(*triangle));
         let area: i64 = fan.clone().map(|triangle| area_of(&triangle)).sum();
         let is_front = self.state.is_front(area);
         if self.state.culls[usize::from(is_front)] {
@@ -209,7 +214,7 @@ impl<'a> PrimitiveBatch<'a> {
         let builder = ShapeBuilder { is_front, ..self.builder(id) };
         if mode == vk::PolygonMode::FILL {
             for [a, b, c] in fan {
-                self.push_shape(vertices, 0, builder.triangle(if area > 0 { [a, b, c] } else { [a, c, b] }));
+                self.push_shape(vertices, 0, &builder.triangle(if area > 0 { [a, b, c] } else { [a, c, b] }));
             }
             return;
         }
@@ -222,7 +227,7 @@ impl<'a> PrimitiveBatch<'a> {
             if mode == vk::PolygonMode::LINE {
                 self.push_line(vertices, &builder, [corner, next]);
             } else if let Some(vertex) = corner.vertex {
-                self.push_shape(vertices, 0, builder.point(corner, self.point_size(vertices[vertex])));
+                self.push_shape(vertices, 0, &builder.point(corner, self.point_size(vertices[vertex])));
             }
         }
     }
@@ -231,9 +236,14 @@ impl<'a> PrimitiveBatch<'a> {
         self.pipeline.vertex.point_size.map_or(1.0, |word| clamp_width(self.record(vertex)[word]))
     }
 
-    fn clipper(&self, vertices: [u32; 3], sides: Sides) -> Option<Clipper<'a>> {
-        let projection = &self.state.viewports[self.chunk.segments.last()?.viewport as usize].projection;
-        Clipper::new(vertices.map(|vertex| self.record(vertex)), &self.pipeline.vertex, projection, sides)
+    #[inline(always)]
+    fn clipper(&self) -> Clipper<'a> {
+        let viewport = self.chunk.segments.last().map_or(0, |segment| segment.viewport);
+        Clipper::new(&self.state.viewports[viewport as usize].projection)
+    }
+
+    fn records_of(&self, [a, b, c]: [u32; 3]) -> [&'a [f32]; 3] {
+        [self.record(a), self.record(b), self.record(c)]
     }
 
     fn builder(&self, id: u32) -> ShapeBuilder<'a> {
@@ -243,14 +253,14 @@ impl<'a> PrimitiveBatch<'a> {
 
     fn push_line(&mut self, vertices: [u32; 3], builder: &ShapeBuilder, ends: [Corner; 2]) {
         if let Some(shape) = builder.line(ends, self.stipple_counter) {
-            self.push_shape(vertices, 0, shape);
+            self.push_shape(vertices, 0, &shape);
         }
     }
 
     /// `vertices` are those that the shape's weights refer to.
-    fn push_shape(&mut self, vertices: [u32; 3], flags: u32, shape: Shape) {
+    fn push_shape(&mut self, vertices: [u32; 3], flags: u32, shape: &Shape) {
         if self.push_entry(Entry::new(vertices, self.chunk.shapes.len(), flags | Entry::SHAPE), shape.bounds) {
-            self.chunk.shapes.push((shape, self.chunk.segments.len() as u32 - 1));
+            self.chunk.shapes.push((*shape, self.chunk.segments.len() as u32 - 1));
         }
     }
 

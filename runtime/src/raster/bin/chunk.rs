@@ -117,6 +117,11 @@ impl Chunk {
         if entry.has(Entry::SHAPE) { self.shapes[entry.index()].1 as usize } else { entry.index() }
     }
 
+    #[inline(always)]
+    pub fn segment(&self, entry: Entry) -> &Segment {
+        &self.segments[self.segment_of(entry)]
+    }
+
     /// How many entries at the start of a list, which is in primitive order and not empty, share a segment.
     #[inline]
     pub fn count_in_first_segment(&self, entries: &[Entry]) -> usize {

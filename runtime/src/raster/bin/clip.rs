@@ -30,6 +30,8 @@ pub struct Corner {
     pub vertex: Option<usize>,
 }
 
+pub type Polygon = ArrayVec<Corner, MAX_CORNERS>;
+
 /// Where primitives are cut in `x` and `y`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Sides {
@@ -46,9 +48,15 @@ pub struct Clipper<'a> {
 }
 
 impl<'a> Clipper<'a> {
-    /// `None` if nothing of the primitive is inside. Points and lines repeat a record.
-    pub fn new(records: [&[f32]; 3], words: &VertexWords, projection: &'a Projection, sides: Sides) -> Option<Self> {
-        let mut clipper = Clipper { projection, positions: [[0.0; 3]; 4], planes: ArrayVec::new() };
+    #[inline(always)]
+    pub fn new(projection: &'a Projection) -> Self {
+        Clipper { projection, positions: [[0.0; 3]; 4], planes: ArrayVec::new() }
+    }
+
+    /// Takes the primitive to clip. `None` if nothing of it is inside. Points and lines repeat a record.
+    pub fn load(&mut self, records: [&[f32]; 3], words: &VertexWords, sides: Sides) -> Option<&Self> {
+        let projection = self.projection;
+        self.planes.clear();
         let read =
             |word: usize| [f64::from(records[0][word]), f64::from(records[1][word]), f64::from(records[2][word])];
         let positions @ [_, _, z, w] = [read(0), read(1), read(2), read(3)];
@@ -56,25 +64,25 @@ impl<'a> Clipper<'a> {
         if is_culled || !positions.as_flattened().iter().all(|coordinate| coordinate.is_finite()) {
             return None;
         }
-        clipper.positions = positions;
+        self.positions = positions;
 
         let mix = |factor: f64, values: Triple, of_w: f64| from_fn(|vertex| factor * values[vertex] + of_w * w[vertex]);
         if projection.far.is_finite() {
-            clipper.add_plane(mix(1.0, z, -f64::from(projection.near)))?;
-            clipper.add_plane(mix(-1.0, z, f64::from(projection.far)))?;
+            self.add_plane(mix(1.0, z, -f64::from(projection.near)))?;
+            self.add_plane(mix(-1.0, z, f64::from(projection.far)))?;
         }
         for (axis, sign) in [(0, 1.0), (0, -1.0), (1, 1.0), (1, -1.0)] {
             let scale = f64::from(projection.scale[axis]);
             let offset = f64::from(projection.offset[axis]);
-            clipper.add_plane(match sides {
+            self.add_plane(match sides {
                 Sides::Viewport => mix(sign, positions[axis], 1.0),
                 Sides::GuardBand => mix(sign * scale, positions[axis], CLIP_BAND + sign * offset),
             })?;
         }
         for &word in &words.clip_distances {
-            clipper.add_plane(read(word))?;
+            self.add_plane(read(word))?;
         }
-        Some(clipper)
+        Some(self)
     }
 
     /// Keeps a plane if it cuts the primitive. `None` if the whole primitive is outside it.
@@ -105,9 +113,10 @@ impl<'a> Clipper<'a> {
         Some([self.corner(from)?, self.corner(to)?])
     }
 
-    pub fn polygon(&self) -> ArrayVec<Corner, MAX_CORNERS> {
-        let mut polygon: ArrayVec<Triple, MAX_CORNERS> = VERTICES.into_iter().collect();
-        let mut clipped = ArrayVec::<_, MAX_CORNERS>::new();
+    /// Appends the corners of what is left of a triangle.
+    pub fn polygon(&self, corners: &mut Polygon) {
+        let [mut polygon, mut clipped] = [&mut ArrayVec::<Triple, MAX_CORNERS>::new(), &mut ArrayVec::new()];
+        polygon.extend(VERTICES);
         for plane in &self.planes {
             for (index, &from) in polygon.iter().enumerate() {
                 let to = *polygon.get(index + 1).unwrap_or(&polygon[0]);
@@ -129,18 +138,20 @@ impl<'a> Clipper<'a> {
                 }
             }
             polygon.clear();
-            polygon.extend(clipped.drain(..));
+            std::mem::swap(&mut polygon, &mut clipped);
         }
-        polygon.iter().filter_map(|&weights| self.corner(weights)).collect()
+        corners.extend(polygon.iter().filter_map(|&weights| self.corner(weights)));
     }
 
     /// Rounds as `window_words` does, so that a vertex lands in one place whether or not its triangle is clipped.
+    #[inline(always)]
     fn corner(&self, weights: Triple) -> Option<Corner> {
         let position = self.positions.map(|axis| dot(weights, &axis) as f32);
         let inverse_w = Some(1.0 / position[3]).filter(|&inverse| inverse > 0.0 && inverse.is_finite())?;
         let Projection { scale, offset, .. } = self.projection;
         let [x, y, z] = [0, 1, 2].map(|axis| position[axis] * inverse_w * scale[axis] + offset[axis]);
-        let at = [x, y].map(|coordinate| snap(coordinate));
+        let at =
+            [x, y].map(|coordinate| coordinate.clamp(-CLIP_BAND as f32, CLIP_BAND as f32).round_ties_even() as i32);
         let w = &self.positions[3];
         Some(Corner {
             window: WindowVertex { at, z, inverse_w },
@@ -156,13 +167,6 @@ impl<'a> Clipper<'a> {
 pub fn is_inside_sides(record: &[f32]) -> bool {
     let [x, y, z, w] = [record[0], record[1], record[2], record[3]];
     (x.abs() <= w) & (y.abs() <= w) & z.is_finite() & w.is_finite()
-}
-
-/// Rounds a window coordinate to whole sub-pixels, with ties to even.
-fn snap(coordinate: f32) -> i32 {
-    // Adding this leaves a double no bits for a fraction. `round_ties_even` is a library call on baseline x86-64.
-    const ROUNDER: f64 = (3u64 << 51) as f64;
-    (f64::from(coordinate).clamp(-CLIP_BAND, CLIP_BAND) + ROUNDER - ROUNDER) as i32
 }
 
 fn dot(weights: Triple, values: &Triple) -> f64 {

@@ -24,7 +24,7 @@ pub struct ShapeBuilder<'a> {
 
 impl ShapeBuilder<'_> {
     /// The corners are clockwise.
-    pub fn triangle(&self, corners: [Corner; 3]) -> Shape {
+    pub fn triangle(&self, corners: [&Corner; 3]) -> Shape {
         let outline = corners.map(|corner| corner.window.at);
         let weights = Weights::of_triangle(outline);
         let depth_bias = self.state.depth_bias(&weights, corners.map(|corner| corner.window.z));
@@ -33,7 +33,7 @@ impl ShapeBuilder<'_> {
 
     pub fn point(&self, center: Corner, size: f32) -> Shape {
         let outline = square(center.window.at, point_radius(size));
-        let mut shape = self.shape(&outline, [center; 3], &Weights::default(), false);
+        let mut shape = self.shape(&outline, [&center; 3], &Weights::default(), false);
         shape.interpolation.header.inverse_point_size = 1.0 / size;
         shape
     }
@@ -126,17 +126,24 @@ impl ShapeBuilder<'_> {
         Some((shape, [0.5 - to_first as f32 / PIXEL as f32, x, y], count as f32))
     }
 
-    fn line_shape(&self, outline: &[[i32; 2]], [from, to]: [Corner; 2], by_centers: bool) -> Shape {
-        self.shape(outline, [from, to, from], &Weights::of_line(from.window.at, to.window.at), by_centers)
+    fn line_shape(&self, outline: &[[i32; 2]; 4], [from, to]: [Corner; 2], by_centers: bool) -> Shape {
+        self.shape(outline, [&from, &to, &from], &Weights::of_line(from.window.at, to.window.at), by_centers)
     }
 
     /// `outline` is clockwise, and `weights` are those of `corners`.
-    fn shape(&self, outline: &[[i32; 2]], corners: [Corner; 3], weights: &Weights, by_centers: bool) -> Shape {
+    #[inline(always)]
+    fn shape<const SIDES: usize>(
+        &self,
+        outline: &[[i32; 2]; SIDES],
+        corners: [&Corner; 3],
+        weights: &Weights,
+        by_centers: bool,
+    ) -> Shape {
         let mut edges = [Edge::UNUSED; 4];
         let mut low = outline[0];
         let mut high = outline[0];
         for (index, &point) in outline.iter().enumerate() {
-            edges[index] = Edge::between(point, outline[(index + 1) % outline.len()]);
+            edges[index] = Edge::between(point, outline[(index + 1) % SIDES]);
             low = [0, 1].map(|axis| low[axis].min(point[axis]));
             high = [0, 1].map(|axis| high[axis].max(point[axis]));
         }
@@ -163,11 +170,11 @@ impl ShapeBuilder<'_> {
 /// Half the size of a point, in sub-pixels.
 #[inline(always)]
 pub fn point_radius(size: f32) -> i32 {
-    // `round` would be a library call on baseline x86-64.
-    (f64::from(size * HALF_PIXEL as f32) + 0.5) as i32
+    (size * HALF_PIXEL as f32).round() as i32
 }
 
 /// The weights of a primitive's vertices, from those of three corners and the vertices' weights at each corner.
+#[inline(always)]
 fn compose(corners: &Weights, at_corners: [[f32; 2]; 3]) -> Weights {
     let [second, third] = [0, 1].map(|vertex| corners.plane(at_corners.map(|weights| weights[vertex])));
     Weights { at_origin: at_corners[0], slopes: [1, 2].map(|axis| [second[axis], third[axis]]) }

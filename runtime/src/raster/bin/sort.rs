@@ -67,7 +67,7 @@ pub struct Sorter {
 impl Sorter {
     /// Fills the entries and the bins of a chunk that has everything else.
     pub fn sort(&mut self, unsorted: &mut Unsorted, chunk: &mut Chunk, framebuffer: &Framebuffer) {
-        let layer_of = |chunk: &Chunk, entry: Entry| chunk.segments[chunk.segment_of(entry)].layer;
+        let layer_of = |chunk: &Chunk, entry: Entry| chunk.segment(entry).layer;
         if !chunk.segments.is_sorted_by_key(|segment| segment.layer) {
             let mut both: Vec<_> = unsorted.entries.drain(..).zip(unsorted.bounds.drain(..)).collect();
             both.sort_by_key(|&(entry, _)| layer_of(chunk, entry));
@@ -111,7 +111,7 @@ impl Sorter {
             }
             // Thin primitives that run diagonally miss most of the cells in their bounds.
             let is_diagonal = cells.length(0).min(cells.length(1)) > 1 && cells.area() > 4;
-            let is_draw = || matches!(chunk.segments[chunk.segment_of(entries[index])].source, SegmentSource::Draw(_));
+            let is_draw = || matches!(chunk.segment(entries[index]).source, SegmentSource::Draw(_));
             if is_diagonal && is_draw() {
                 for_each_touched_cell(&chunk.edges(entries[index]), cells, TILE_SHIFT + shift, add);
             } else {

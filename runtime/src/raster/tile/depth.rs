@@ -94,24 +94,26 @@ fn from_center(offset: i32) -> f32 {
 #[derive(Clone, Copy)]
 pub struct DepthEncoder<S: Simd> {
     range: [f32x8<S>; 2],
-    /// The largest fixed-point depth. `None` for floats.
-    scale: Option<f32x8<S>>,
+    /// The largest fixed-point depth.
+    scale: f32x8<S>,
+    is_fixed_point: mask32x8<S>,
 }
 
 impl<S: Simd> DepthEncoder<S> {
+    /// `scale` is absent for floats.
     #[inline(always)]
     pub fn new(simd: S, [near, far]: [f32; 2], scale: Option<f32>) -> Self {
-        let range = [f32x8::splat(simd, near), f32x8::splat(simd, far)];
-        DepthEncoder { range, scale: scale.is_some().then_some(f32x8::splat(simd, scale.unwrap_or(0.0))) }
+        DepthEncoder {
+            range: [f32x8::splat(simd, near), f32x8::splat(simd, far)],
+            scale: f32x8::splat(simd, scale.unwrap_or(1.0)),
+            is_fixed_point: mask32x8::splat(simd, scale.is_some()),
+        }
     }
 
     #[inline(always)]
     pub fn encode(&self, depth: f32x8<S>) -> i32x8<S> {
         let depth = depth.max(self.range[0]).min(self.range[1]);
-        match self.scale {
-            Some(scale) => (depth * scale).round_ties_even().to_int(),
-            None => depth.bitcast(),
-        }
+        self.is_fixed_point.select((depth * self.scale).round_ties_even().to_int::<i32x8<S>>(), depth.bitcast())
     }
 }
 

@@ -4,6 +4,7 @@
 //! primitives its quads came from. Opaque quads wait there, so that those that others hide are never shaded.
 
 mod buffer;
+mod coarse_depth;
 mod depth;
 mod depth_stencil;
 mod fragments;

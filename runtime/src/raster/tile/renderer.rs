@@ -1,13 +1,14 @@
 //! Takes a tile through its bins, and decides when its fragments are shaded.
 
 use super::buffer::{self, TileBuffer};
+use super::coarse_depth::CoarseDepth;
 use super::depth_stencil::DepthStencilTest;
 use super::fragments::{TileList, TilePrimitive};
 use super::kernels::FragmentKernels;
 use super::region::Region;
 use super::scan::{ScanScratch, Scanner};
 use super::shade::{FragmentShading, KernelBuffers};
-use crate::raster::bin::{Chunk, Segment, SegmentSource};
+use crate::raster::bin::{Chunk, Entry, Segment, SegmentSource};
 use crate::raster::counters::FragmentCounters;
 use crate::raster::depth_stencil::DepthStencilState;
 use crate::raster::framebuffer::{DEPTH, RENDER_TARGETS, RenderTarget, STENCIL};
@@ -40,6 +41,7 @@ pub struct TileScratch {
     buffers: [TileBuffer; RENDER_TARGETS],
     fragments: TileList<Quad>,
     primitives: TileList<TilePrimitive>,
+    coarse_depth: CoarseDepth,
     scan: ScanScratch,
     kernel_buffers: KernelBuffers,
     /// What kernels write in place of an attachment that is absent or switched off.
@@ -108,6 +110,7 @@ impl<'a> TileRenderer<'a> {
         // SAFETY: the caller's promise.
         self.region = unsafe { Region::claim(rect, layer) };
         self.stored_barriers = None;
+        self.scratch.coarse_depth.forget();
         for (index, target) in scene.framebuffer.targets() {
             self.scratch.buffers[index].begin(&target.surface, target.clear.filter(|_| is_fresh));
         }
@@ -115,11 +118,11 @@ impl<'a> TileRenderer<'a> {
         for bin in bins {
             let chunk = &chunks[bin.chunk as usize];
             let entries = &chunk.bins[bin.bin as usize].entries;
-            let mut start = entries.start as usize;
-            while start < entries.end as usize {
-                let end = start + chunk.count_in_first_segment(&chunk.entries[start..entries.end as usize]);
-                self.render_segment(chunk, &chunk.segments[chunk.segment_of(chunk.entries[start])], start..end);
-                start = end;
+            let mut rest = entries.start as usize..entries.end as usize;
+            while !rest.is_empty() {
+                let end = rest.start + self.count_alike(chunk, &chunk.entries[rest.clone()]);
+                self.render_alike(chunk, rest.start..end);
+                rest.start = end;
             }
         }
 
@@ -140,12 +143,32 @@ impl<'a> TileRenderer<'a> {
         }
     }
 
-    fn render_segment(&mut self, chunk: &'a Chunk, segment: &Segment, entries: Range<usize>) {
+    /// How many entries at the start of a list can be scanned together. Small draws would leave most lanes empty if
+    /// each were scanned alone.
+    fn count_alike(&self, chunk: &Chunk, entries: &[Entry]) -> usize {
+        let draws = self.binned.scene.draws();
+        let first = chunk.segment(entries[0]);
+        let is_alike = |other: &Segment| match (first.source, other.source) {
+            (SegmentSource::Draw(a), SegmentSource::Draw(b)) => {
+                first.viewport == other.viewport && draws[a as usize].scans_like(&draws[b as usize])
+            }
+            _ => false,
+        };
+        let mut count = chunk.count_in_first_segment(entries);
+        while count < entries.len() && is_alike(chunk.segment(entries[count])) {
+            count += chunk.count_in_first_segment(&entries[count..]);
+        }
+        count
+    }
+
+    fn render_alike(&mut self, chunk: &'a Chunk, entries: Range<usize>) {
         let scene = self.binned.scene;
+        let segment = chunk.segment(chunk.entries[entries.start]);
         match segment.source {
             _ if segment.scissor.intersect(self.region.rect()).is_empty() => {}
             SegmentSource::Clear(clear) => {
                 self.shade_waiting();
+                self.scratch.coarse_depth.forget();
                 let clear = &scene.clears[clear as usize];
                 if let Some(target) = scene.framebuffer.target(clear.target) {
                     self.scratch.buffers[clear.target].clear(
@@ -172,6 +195,7 @@ impl<'a> TileRenderer<'a> {
         }
     }
 
+    /// `draw` and `segment` are those of the first entry.
     fn draw<const N: usize>(
         &mut self,
         draw: &'a QueuedDraw,
@@ -194,34 +218,53 @@ impl<'a> TileRenderer<'a> {
         };
         self.prepare(DEPTH, state.tests.reads_depth(), state.tests.writes_depth);
         self.prepare(STENCIL, state.tests.reads_stencil(), state.tests.writes_stencil());
+        self.scratch.coarse_depth.begin_draw(&state.tests);
 
         while !entries.is_empty() {
             if self.scratch.fragments.is_full() || self.scratch.primitives.is_full() {
                 self.shade_waiting();
             }
-            let TileScratch { buffers, fragments, primitives, scan: scratch, .. } = self.scratch;
+            let TileScratch { buffers, fragments, primitives, coarse_depth, scan: scratch, .. } = self.scratch;
             if self.waiting.is_empty() {
                 fragments.set_len(0);
                 primitives.set_len(0);
             }
             let first = fragments.len();
             let test = early_tests.map(|tests| bind_tests::<N>(tests, depth_range, buffers));
-            let mut scanner = Scanner { state, chunk, corner: self.corner, scissor, fragments, primitives, scratch };
+            let mut scanner =
+                Scanner { state, chunk, corner: self.corner, scissor, fragments, primitives, coarse_depth, scratch };
             scanner.scan(scene.instructions, &mut entries, test);
 
-            let batch = FragmentBatch { draw, chunk, fragments: first..fragments.len() };
-            if draw.draw.counted {
-                self.count(&batch);
+            let mut found = first..fragments.len();
+            while let Some(batch) = self.first_batch(chunk, found.clone()) {
+                found.start = batch.fragments.end;
+                if batch.draw.draw.counted {
+                    self.count(&batch);
+                }
+                if state.is_opaque {
+                    self.add_waiting(batch);
+                } else if traits.is_some() {
+                    self.shade_waiting();
+                    self.shade::<N>(&batch, draw.tests_late.then_some(depth_range));
+                }
             }
-            if traits.is_none() || batch.fragments.is_empty() {
+            if traits.is_none() {
                 self.scratch.fragments.set_len(first);
-            } else if state.is_opaque {
-                self.add_waiting(batch);
-            } else {
-                self.shade_waiting();
-                self.shade::<N>(&batch, draw.tests_late.then_some(depth_range));
             }
         }
+    }
+
+    /// The fragments at the start of a range that belong to one draw.
+    fn first_batch(&self, chunk: &'a Chunk, range: Range<usize>) -> Option<FragmentBatch<'a>> {
+        let TileScratch { fragments, primitives, .. } = &*self.scratch;
+        let entry_of = |quad: &Quad| chunk.entries[primitives[usize::from(quad.primitive)].origin.entry as usize];
+        let quads = &fragments[range.clone()];
+        let segment = chunk.segment_of(entry_of(quads.first()?));
+        let is_in_segment = |quad: &Quad| chunk.segment_of(entry_of(quad)) == segment;
+        let count = if is_in_segment(quads.last()?) { quads.len() } else { quads.partition_point(is_in_segment) };
+        let SegmentSource::Draw(draw) = chunk.segments[segment].source else { return None };
+        let draw = &self.binned.scene.draws()[draw as usize];
+        Some(FragmentBatch { draw, chunk, fragments: range.start..range.start + count })
     }
 
     #[inline]

@@ -9,18 +9,20 @@ mod spans;
 #[cfg(test)]
 mod tests;
 
+use super::coarse_depth::CoarseDepth;
 use super::depth::DepthTest;
 use super::depth_stencil::DepthStencilTest;
 use super::fragments::{TileList, TilePrimitive};
 use crate::raster::bin::{Chunk, Entry};
+use crate::raster::depth_stencil::DepthOrder;
 use crate::raster::primitive::{PIXEL, Stipple, sample_offset};
 use crate::raster::rect::Rect;
 use crate::raster::state::DrawState;
-use crate::simd::{InstructionSet, LANES, lane_numbers, prefetch, with_simd};
+use crate::simd::{InstructionSet, LANES, lane_numbers, prefetch, set_bits, with_simd};
 use fearless_simd::mask32x8;
 use fearless_simd::prelude::*;
 use scoria_compiler::stage::fragment::{FIRST_LANE, QUAD_PIXELS, Quad, full_coverage};
-use setup::{Group, set_up_shape};
+use setup::{Group, gather_edges, set_up_shape};
 use small::{CoveredQuad, QuadBounds, SmallScan, rect_edges};
 use spans::Spans;
 use std::array::from_fn;
@@ -36,7 +38,7 @@ pub struct ScanScratch {
     spans: Spans,
 }
 
-/// Scans entries of one segment in one tile.
+/// Scans entries that share their state, in one tile.
 pub struct Scanner<'a> {
     pub state: &'a DrawState,
     pub chunk: &'a Chunk,
@@ -46,6 +48,7 @@ pub struct Scanner<'a> {
     pub scissor: Rect,
     pub fragments: &'a mut TileList<Quad>,
     pub primitives: &'a mut TileList<TilePrimitive>,
+    pub coarse_depth: &'a mut CoarseDepth,
     pub scratch: &'a mut ScanScratch,
 }
 
@@ -63,6 +66,7 @@ impl Scanner<'_> {
         // A lone depth test runs as the quads are found, unless something else may still remove samples before it.
         let is_final = !needs_trim && self.state.stipple.is_none();
         let mut fused = test.take_if(|test| is_final && test.state.depth_alone().is_some());
+        let order = fused.as_ref().and_then(|test| test.state.depth_order());
         with_simd!(instructions, simd => {
             let mut depth_test = match &mut fused {
                 Some(test) => test.depth_alone(simd),
@@ -70,7 +74,7 @@ impl Scanner<'_> {
             };
             let pause = first + STEP_FRAGMENTS;
             while entries.start < entries.end && !self.must_pause(pause) {
-                entries.start += self.scan_group(simd, entries.clone(), pause, &mut depth_test);
+                entries.start += self.scan_group(simd, entries.clone(), pause, &mut depth_test, order);
             }
         });
         if needs_trim {
@@ -94,6 +98,7 @@ impl Scanner<'_> {
         range: Range<usize>,
         pause: usize,
         test: &mut Option<DepthTest<S, N>>,
+        order: Option<DepthOrder>,
     ) -> usize {
         let chunk = self.chunk;
         let mut count = range.len().min(LANES);
@@ -108,51 +113,79 @@ impl Scanner<'_> {
         }
 
         let group = Group::gather(simd, chunk, &entries, self.corner);
+        let weights = group.weights(simd);
+        let depth = group.depth_planes(simd, &weights, self.state);
+        let extent = group.extent();
+        let mut pixels = extent.pixels(N as u32, self.scissor);
+        let is_present = lane_numbers(simd).simd_lt(count as i32);
+        let mut is_plain = is_present & !group.is_shape() & pixels.has_area();
+        if let Some(test) = test
+            && order.is_some_and(|order| self.coarse_depth.holds_for(order))
+        {
+            is_plain &= !self.coarse_depth.hides::<S, N>(simd, &depth, &pixels, &test.encoder);
+        }
+        let shapes = (is_present & group.is_shape()).to_bitmask();
+        let mut wanted = is_plain.to_bitmask();
+        if wanted | shapes == 0 {
+            return count;
+        }
+
         let first_fragment = self.fragments.len();
         let first_primitive = self.primitives.len();
         let primitives = self.primitives.spare::<LANES>();
-        group.set_up(simd, self.state, range.start, primitives);
-        let extent = group.extent();
-        let pixels = extent.pixels(N as u32, self.scissor);
-        let is_present = lane_numbers(simd).simd_lt(count as i32);
-        let is_plain = is_present & !group.is_shape() & pixels.has_area();
-        let bounds = QuadBounds::new(&extent, &pixels, is_plain & mask32x8::splat(simd, N <= small::MAX_SAMPLES));
-
-        let ScanScratch { small, spans } = self.scratch;
-        let mut quads: &[CoveredQuad] = &[];
-        if N <= small::MAX_SAMPLES && bounds.is_small.any_true() {
-            let origin = bounds.first_sample::<N>();
-            quads = match group.are_points() {
-                true => small.scan::<S, N, 4>(simd, &bounds, &rect_edges(simd, &extent, origin)),
-                false => small.scan::<S, N, 3>(simd, &bounds, &group.triangle_edges(origin)),
-            };
+        group.write(simd, &weights, &depth, range.start, primitives);
+        let mut may_be_small = wanted & small::is_short(&extent).to_bitmask();
+        if shapes != 0 {
+            let mut shape_pixels = pixels;
+            for lane in set_bits(shapes) {
+                let Some(shape) = chunk.shape(entries[lane]) else { continue };
+                let bounds = shape.bounds.relative_to(self.corner).intersect(self.scissor);
+                set_up_shape(shape, self.corner, &mut primitives[lane]);
+                shape_pixels.set_lane(lane, bounds);
+                wanted |= u64::from(!bounds.is_empty()) << lane;
+                may_be_small |= u64::from(!bounds.is_empty() && small::suits(shape, N)) << lane;
+            }
+            pixels = shape_pixels;
         }
 
+        let ScanScratch { small, spans } = self.scratch;
+        let bounds = QuadBounds::new(&pixels, mask32x8::from_bitmask(simd, may_be_small));
+        let small_lanes = if N <= small::MAX_SAMPLES { bounds.is_small.to_bitmask() } else { 0 };
+        let origin = bounds.first_sample::<N>();
+        let mut quads: &[CoveredQuad] = if small_lanes == 0 {
+            &[]
+        } else if small_lanes & shapes == 0 && !group.are_points() {
+            small.scan::<S, N, 3>(simd, &bounds, &group.triangle_edges(origin))
+        } else {
+            let in_window = [origin[0] + self.corner[0] * PIXEL, origin[1] + self.corner[1] * PIXEL];
+            let edges = match small_lanes & shapes {
+                0 => rect_edges(simd, &extent, origin),
+                _ => gather_edges(simd, chunk, &entries, bounds.is_small, in_window),
+            };
+            small.scan::<S, N, 4>(simd, &bounds, &edges)
+        };
+
         // The small primitives take turns with the others, so that all stay in order.
-        let mut others = (is_plain & !bounds.is_small | is_present & group.is_shape()).to_bitmask();
+        let mut others = set_bits(wanted & !small_lanes);
+        let mut visited = 0;
         loop {
-            let lane = others.trailing_zeros() as usize;
-            let before = if others == 0 { quads.len() } else { quads.partition_point(|quad| quad.lane() < lane) };
+            let other = others.next();
+            let before = other.map_or(quads.len(), |lane| quads.partition_point(|quad| quad.lane() < lane));
             emit_small(simd, &quads[..before], primitives, first_primitive, test, self.fragments);
+            visited += before;
             quads = &quads[before..];
-            if others == 0 {
-                break;
-            }
-            others &= others - 1;
+            let Some(lane) = other else { break };
 
             let shape = chunk.shape(entries[lane]);
-            let mut bounds = pixels.lane(lane);
-            if let Some(shape) = shape {
-                set_up_shape(shape, self.corner, &mut primitives[lane]);
-                bounds = shape.bounds.relative_to(self.corner).intersect(self.scissor);
-            }
-            if bounds.is_empty() {
-                continue;
-            }
-            let first = self.fragments.len();
             let by_centers = shape.is_some_and(|shape| shape.by_centers);
-            spans.find::<S, N>(simd, &chunk.edges(entries[lane]), self.corner, bounds, by_centers);
-            spans.emit(simd, &primitives[lane], (first_primitive + lane) as u16, test, &mut self.fragments.appender());
+            let first = self.fragments.len();
+            let index = (first_primitive + lane) as u16;
+            spans.find::<S, N>(simd, &chunk.edges(entries[lane]), self.corner, pixels.lane(lane), by_centers);
+            // Each arm is compiled for its own case.
+            visited += match test {
+                Some(test) => spans.emit(simd, &primitives[lane], index, Some(test), &mut self.fragments.appender()),
+                None => spans.emit::<S, N>(simd, &primitives[lane], index, None, &mut self.fragments.appender()),
+            };
             if let Some(stipple) = shape.and_then(|shape| shape.stipple.as_ref()) {
                 apply_stipple::<N>(stipple, by_centers, &primitives[lane], self.fragments, first);
             }
@@ -161,8 +194,13 @@ impl Scanner<'_> {
                 break;
             }
         }
-        if self.fragments.len() > first_fragment {
+
+        let passed = self.fragments.len() - first_fragment;
+        if passed > 0 {
             self.primitives.set_len(first_primitive + count);
+        }
+        if let (Some(test), Some(order)) = (test, order) {
+            self.coarse_depth.count_failures(simd, visited - passed, order, test.tile);
         }
         count
     }

@@ -5,13 +5,17 @@ use crate::raster::bin::{Chunk, Entry};
 use crate::raster::lanes::{RectLanes, VertexLanes};
 use crate::raster::primitive::{PIXEL, Shape, Weights};
 use crate::raster::state::DrawState;
+use crate::raster::tile::coarse_depth::PlaneLanes;
 use crate::raster::tile::fragments::{DepthPlane, TilePrimitive};
-use crate::simd::{LANES, Vector, lane_numbers, to_columns, to_records};
+use crate::simd::{LANES, lane_numbers, set_bits, to_columns, to_records};
 use bytemuck::{cast, cast_ref};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, i32x8, mask32x8};
 
-/// Up to eight consecutive entries of one segment. Lanes without one repeat the first.
+/// The [slopes](Weights::slopes) of a triangle's weights in each lane.
+pub type WeightLanes<S> = [[f32x8<S>; 2]; 2];
+
+/// Up to eight consecutive entries of one kind of draw. Lanes without one repeat the first.
 pub struct Group<S: Simd> {
     /// In sub-pixels from the corner of the tile. A point has its centre three times.
     corners: [VertexLanes<S>; 3],
@@ -76,37 +80,53 @@ impl<S: Simd> Group<S> {
         edges
     }
 
+    #[inline(always)]
+    pub fn depth_planes(&self, simd: S, [right, down]: &WeightLanes<S>, state: &DrawState) -> PlaneLanes<S> {
+        let [a, b, c] = &self.corners;
+        let mut biases = [0.0; LANES];
+        if state.has_depth_bias() && !self.are_points() {
+            let slopes = [[right[0].into(), right[1].into()], [down[0].into(), down[1].into()]];
+            biases = depth_biases(state, &slopes, &[a.z.into(), b.z.into(), c.z.into()]);
+        }
+        let half = i32x8::splat(simd, PIXEL / 2);
+        PlaneLanes {
+            to_tile: [
+                (half - a.x).to_float::<f32x8<S>>() * (1.0 / PIXEL as f32),
+                (half - a.y).to_float::<f32x8<S>>() * (1.0 / PIXEL as f32),
+            ],
+            at_origin: a.z + f32x8::load_array(simd, biases),
+            // The steps of `Weights::plane`.
+            slopes: [(b.z - a.z) * right[0] + (c.z - a.z) * right[1], (b.z - a.z) * down[0] + (c.z - a.z) * down[1]],
+        }
+    }
+
     /// Writes the set-up of every lane. The first is entry number `first_entry` of its chunk.
     #[inline(always)]
-    pub fn set_up(&self, simd: S, state: &DrawState, first_entry: usize, primitives: &mut [TilePrimitive; LANES]) {
-        let [a, b, c] = &self.corners;
-        let zero = f32x8::splat(simd, 0.0);
-        let [right, down] = if self.are_points() { [[zero; 2]; 2] } else { self.weight_slopes(simd) };
-        // The steps of `Weights::plane`.
-        let slope_x = (b.z - a.z) * right[0] + (c.z - a.z) * right[1];
-        let slope_y = (b.z - a.z) * down[0] + (c.z - a.z) * down[1];
+    pub fn write(
+        &self,
+        simd: S,
+        [right, down]: &WeightLanes<S>,
+        depth: &PlaneLanes<S>,
+        first_entry: usize,
+        primitives: &mut [TilePrimitive; LANES],
+    ) {
+        let PlaneLanes { to_tile: [x, y], at_origin, slopes: [slope_x, slope_y] } = *depth;
         let is_front = self.tags & Entry::FRONT as i32;
-        let depths = to_records(simd, [(a.z + zero).bitcast(), slope_x.bitcast(), slope_y.bitcast(), is_front]);
-
-        let half = i32x8::splat(simd, PIXEL / 2);
-        let to_tile_x = (half - a.x).to_float::<f32x8<S>>() * (1.0 / PIXEL as f32);
-        let to_tile_y = (half - a.y).to_float::<f32x8<S>>() * (1.0 / PIXEL as f32);
+        let depths = to_records(simd, [at_origin.bitcast(), slope_x.bitcast(), slope_y.bitcast(), is_front]);
         let entries = lane_numbers(simd) + first_entry as i32;
-        let origins = to_records(simd, [to_tile_x.bitcast(), to_tile_y.bitcast(), entries, zero.bitcast()]);
+        let origins = to_records(simd, [x.bitcast(), y.bitcast(), entries, entries]);
         let slopes = to_records(simd, [right[0].bitcast(), right[1].bitcast(), down[0].bitcast(), down[1].bitcast()]);
         for (lane, primitive) in primitives.iter_mut().enumerate() {
             *primitive = TilePrimitive { depth: cast(depths[lane]), origin: cast(origins[lane]), slopes: slopes[lane] };
         }
-
-        if state.has_depth_bias() && !self.are_points() {
-            let depths: [[f32; LANES]; 3] = [a.z.into(), b.z.into(), c.z.into()];
-            add_depth_bias(state, &depths, primitives);
-        }
     }
 
-    /// What [`Weights::of_triangle`] gives.
+    /// What [`Weights::of_triangle`] gives. Nothing changes across a point.
     #[inline(always)]
-    fn weight_slopes(&self, simd: S) -> [[f32x8<S>; 2]; 2] {
+    pub fn weights(&self, simd: S) -> WeightLanes<S> {
+        if self.are_points() {
+            return [[f32x8::splat(simd, 0.0); 2]; 2];
+        }
         let [a, b, c] = &self.corners;
         // Floats hold these differences exactly, and doubles their products.
         let by: f32x8<S> = (a.y - b.y).to_float();
@@ -120,14 +140,38 @@ impl<S: Simd> Group<S> {
     }
 }
 
-fn add_depth_bias(state: &DrawState, [a, b, c]: &[[f32; LANES]; 3], primitives: &mut [TilePrimitive; LANES]) {
-    for (lane, primitive) in primitives.iter_mut().enumerate() {
-        let weights = Weights { at_origin: [0.0; 2], slopes: cast::<Vector, _>(primitive.slopes) };
-        primitive.depth.plane[0] = a[lane] + state.depth_bias(&weights, [a[lane], b[lane], c[lane]]);
-    }
+fn depth_biases(state: &DrawState, slopes: &[[[f32; LANES]; 2]; 2], depths: &[[f32; LANES]; 3]) -> [f32; LANES] {
+    std::array::from_fn(|lane| {
+        let slopes = slopes.each_ref().map(|[second, third]| [second[lane], third[lane]]);
+        state.depth_bias(&Weights { at_origin: [0.0; 2], slopes }, depths.each_ref().map(|depth| depth[lane]))
+    })
 }
 
-/// Puts a shape's own set-up in place of what [`Group::set_up`] wrote for its lane.
+/// The edges of any entries, at a place near each. Only the lanes of `wanted` get any.
+#[inline(always)]
+pub fn gather_edges<S: Simd>(
+    simd: S,
+    chunk: &Chunk,
+    entries: &[Entry; LANES],
+    wanted: mask32x8<S>,
+    [x, y]: [i32x8<S>; 2],
+) -> [EdgeLanes<S>; 4] {
+    let mut words = [[[0; LANES]; 3]; 4];
+    for lane in set_bits(wanted.to_bitmask()) {
+        for ([value, right, down], edge) in words.iter_mut().zip(chunk.edges(entries[lane])) {
+            value[lane] = edge.at([x[lane], y[lane]]) as i32;
+            [right[lane], down[lane]] = edge.slopes;
+        }
+    }
+    let mut edges = [EdgeLanes { value: x, slopes: [x, y] }; 4];
+    for (edge, [value, right, down]) in edges.iter_mut().zip(words) {
+        edge.value = i32x8::load_array(simd, value);
+        edge.slopes = [i32x8::load_array(simd, right), i32x8::load_array(simd, down)];
+    }
+    edges
+}
+
+/// Puts a shape's own set-up in place of what [`Group::write`] wrote for its lane.
 #[inline(always)]
 pub fn set_up_shape(shape: &Shape, corner: [i32; 2], primitive: &mut TilePrimitive) {
     let header = &shape.interpolation.header;

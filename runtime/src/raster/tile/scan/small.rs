@@ -4,7 +4,7 @@
 //! on the size or the coverage of a single primitive, which no CPU could predict.
 
 use crate::raster::lanes::RectLanes;
-use crate::raster::primitive::{PIXEL, sample_offset};
+use crate::raster::primitive::{PIXEL, Shape, sample_offset};
 use crate::simd::{LANES, Vector, lane_numbers, load_pair, to_records};
 use fearless_simd::prelude::*;
 use fearless_simd::{i32x8, mask32x8};
@@ -41,6 +41,19 @@ pub fn rect_edges<S: Simd>(simd: S, rect: &RectLanes<S>, [x, y]: [i32x8<S>; 2]) 
     ]
 }
 
+/// Whether the edges of primitives fit 32 bits wherever they may be scanned. `extent` is in sub-pixels.
+#[inline(always)]
+pub fn is_short<S: Simd>(extent: &RectLanes<S>) -> mask32x8<S> {
+    extent.length(0).max(extent.length(1)).simd_lt(MAX_EXTENT)
+}
+
+/// The same for a shape, if nothing else keeps it from being scanned here with `samples` samples.
+#[inline(always)]
+pub fn suits(shape: &Shape, samples: usize) -> bool {
+    let longest = shape.edges.iter().fold(0, |longest, edge| longest | edge.slopes[0].abs() | edge.slopes[1].abs());
+    longest < MAX_EXTENT / 2 && shape.stipple.is_none() && (samples == 1 || !shape.by_centers)
+}
+
 /// The quads that the primitive in each lane may cover.
 pub struct QuadBounds<S: Simd> {
     first: [i32x8<S>; 2],
@@ -51,14 +64,13 @@ pub struct QuadBounds<S: Simd> {
 }
 
 impl<S: Simd> QuadBounds<S> {
-    /// `extent` is in sub-pixels, and `pixels` is the part of it to scan. Only the lanes of `is_wanted` can be small.
+    /// `pixels` are those to scan. Only the lanes of `is_wanted` can be small, and they must [be short](is_short).
     #[inline(always)]
-    pub fn new(extent: &RectLanes<S>, pixels: &RectLanes<S>, is_wanted: mask32x8<S>) -> Self {
+    pub fn new(pixels: &RectLanes<S>, is_wanted: mask32x8<S>) -> Self {
         let first = [pixels.min[0] >> 1u32, pixels.min[1] >> 1u32];
         let columns = ((pixels.max[0] + 1) >> 1u32) - first[0];
         let count = columns * (((pixels.max[1] + 1) >> 1u32) - first[1]);
-        let is_short = extent.length(0).max(extent.length(1)).simd_lt(MAX_EXTENT);
-        let is_small = is_wanted & is_short & count.simd_lt(MAX_QUADS as i32 + 1);
+        let is_small = is_wanted & count.simd_lt(MAX_QUADS as i32 + 1);
         QuadBounds { first, columns, count: count & is_small.to_vector(), is_small }
     }
 

@@ -131,16 +131,18 @@ impl Spans {
         }
     }
 
-    /// Appends the quads that the spans touch and, if there is a depth test, that pass it.
+    /// Appends the quads that the spans touch and, if there is a depth test, that pass it. Returns how many
+    /// it has looked at.
     #[inline(always)]
     pub fn emit<S: Simd, const N: usize>(
         &self,
         simd: S,
         primitive: &TilePrimitive,
         index: u16,
-        test: &mut Option<DepthTest<S, N>>,
+        mut test: Option<&mut DepthTest<S, N>>,
         out: &mut Appender<Quad>,
-    ) {
+    ) -> usize {
+        let mut visited = 0;
         let depth = DepthLanes::new(simd, primitive);
         let mut top_rows = (self.rows | self.rows >> 1) & (u64::MAX / 3);
         while top_rows != 0 {
@@ -157,7 +159,7 @@ impl Spans {
             while column < touched.end {
                 if column >= interior_start && column + step(N) <= interior.end {
                     let count = (interior.end - column) / step(N) * step(N);
-                    row.emit_interior(simd, column..column + count, test, out);
+                    row.emit_interior(simd, column..column + count, test.as_deref_mut(), out);
                     column += count;
                     continue;
                 }
@@ -169,14 +171,16 @@ impl Spans {
                     inside[pair] = !starts[pair].simd_gt(x) & ends[pair].simd_gt(x);
                     covered |= (inside[pair].to_bitmask() as u32) << (8 * pair);
                 }
-                let alive = match test {
+                let alive = match &mut test {
                     Some(test) => row.test(simd, column, &inside, test),
                     None => covered,
                 };
                 row.push::<N>(column, covered, alive, out);
                 column += step(N);
             }
+            visited += touched.len();
         }
+        visited
     }
 
     /// The quads that the two rows from `y` on touch, and those that they cover whole.
@@ -257,7 +261,7 @@ impl<S: Simd> QuadRow<S> {
         &self,
         simd: S,
         columns: Range<usize>,
-        test: &mut Option<DepthTest<S, N>>,
+        test: Option<&mut DepthTest<S, N>>,
         out: &mut Appender<Quad>,
     ) {
         let whole_step = full_coverage(N.max(2) as u32);

@@ -43,7 +43,7 @@ fn check<const N: usize>(instructions: InstructionSet, chunk: &Chunk, entry: Ent
         let mut fragments = TileList::default();
         let mut spans = Spans::default();
         spans.find::<_, N>(simd, &edges, CORNER, WHOLE, false);
-        spans.emit::<_, N>(simd, &TilePrimitive::default(), 0, &mut None, &mut fragments.appender());
+        spans.emit::<_, N>(simd, &TilePrimitive::default(), 0, None, &mut fragments.appender());
         let mut found = vec![0; TILE_QUADS as usize];
         fragments.iter().for_each(|quad| found[usize::from(quad.place)] += quad.covered);
         assert!(found == expected, "the spans of {:?} at {N} samples", chunk.vertices);
@@ -52,7 +52,7 @@ fn check<const N: usize>(instructions: InstructionSet, chunk: &Chunk, entry: Ent
         let extent = group.extent();
         let pixels = extent.pixels(N as u32, WHOLE);
         assert_eq!(pixels.lane(0), pixel_bounds(extent.lane(0).min, extent.lane(0).max, N as u32).intersect(WHOLE));
-        let bounds = QuadBounds::new(&extent, &pixels, pixels.has_area() & lane_numbers(simd).simd_eq(5));
+        let bounds = QuadBounds::new(&pixels, small::is_short(&extent) & pixels.has_area() & lane_numbers(simd).simd_eq(5));
         if N <= small::MAX_SAMPLES && bounds.is_small.any_true() {
             let mut small = SmallScan::default();
             found.fill(0);
