@@ -15,7 +15,8 @@ fn digest(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
 
 fn main() -> io::Result<()> {
     let mut hasher = DefaultHasher::new();
-    for sources in ["src", "../format/src"] {
+    for package in [".", "abi", "avx2", "cranelift", "fixed", "ir", "passes", "spirv", "../format"] {
+        let sources = &format!("{package}/src");
         println!("cargo::rerun-if-changed={sources}");
         digest(Path::new(sources), &mut hasher)?;
     }

@@ -1,160 +1,147 @@
-//! The compiler of one device, and one pipeline's use of it.
+//! The two functions of the compiler: from a module to a shader, and from a key to code.
 
-use crate::cache::{Cache, Key};
-use crate::emit::{Cpu, Target};
-use crate::float_mode::FloatMode;
-use crate::ir::Function;
-use crate::kernel::{Kernel, Machine};
-use crate::passes::{self, lower_resources::Known};
-use crate::shader::{Shader, Source};
-use crate::{Error, Program, Result, spirv};
-use std::collections::BTreeSet;
-use std::fmt::Display;
+use crate::key::{BackEnd, Key, Tier};
+use crate::options::{Isa, Options};
+use crate::pipeline::{self, Context};
+use scoria_abi::Code;
+use scoria_cranelift::{Cpu, Target};
+use scoria_fixed_function::stage::{KernelSource, subroutine};
+use scoria_fixed_function::{Known, StateReads};
+use scoria_ir::shader::ShaderParts;
+use scoria_ir::{Digest, Error, Function, Op, Phase, Result, Scoping, verify};
+use scoria_passes::legalize::Capabilities;
+use scoria_spirv::{Source, Translation};
+use serde::{Deserialize, Serialize};
+use std::hash::Hash;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Instant;
 
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// The names of the features and extensions that the program enabled, as the specification spells them.
-    pub enabled: BTreeSet<String>,
-    /// Shaders report accesses outside their resources.
-    pub check_bounds: bool,
-    /// Loops stop when [`Compiler::cancel`] is called.
-    pub cancellable: bool,
-    /// Leave out the optional CPU extensions, apart from FMA.
-    pub baseline_cpu: bool,
-    /// Treat every program as hot, so that variants run from the start.
-    pub always_hot: bool,
-    /// Make no variants, so that only general code runs.
-    pub never_hot: bool,
-    /// Also compile each kernel for 64-bit Arm, and discard it. This checks that back end on any host.
-    pub also_aarch64: bool,
-    /// Print the IR after each pass.
-    pub dump_ir: bool,
-    /// Print the assembly of each kernel.
-    pub dump_asm: bool,
-    /// Print the time that each step takes.
-    pub dump_times: bool,
-    /// Name kernels in `/tmp/perf-PID.map`.
-    pub perf_map: bool,
+/// The most memory that a kernel may take on each thread, for private arrays and workgroup memory.
+const MOST_SCRATCH_BYTES: u64 = 256 << 20;
+
+/// All that a key compiles to.
+#[derive(Serialize, Deserialize)]
+pub struct Binary {
+    pub code: Code,
+    pub subroutines: Vec<Code>,
+    /// What hot code could be specialised on.
+    pub reads: StateReads,
+    /// About how many instructions the source has.
+    pub cost: usize,
 }
 
-impl Options {
-    pub(crate) fn timed<R>(&self, name: &str, step: &str, work: impl FnOnce() -> R) -> R {
-        let (start, result) = (Instant::now(), work());
-        if self.dump_times {
-            eprintln!("scoria: {name}: {step} took {:.3?}", start.elapsed());
-        }
-        result
-    }
-
-    /// The options that change the code that is made.
-    fn code_choices(&self) -> [bool; 3] {
-        [self.check_bounds, self.cancellable, self.baseline_cpu]
-    }
-}
-
-#[derive(Clone)]
 pub struct Compiler {
-    machine: Arc<Machine>,
+    options: Options,
+    cranelift: Target,
+    hot_back_end: BackEnd,
 }
-
-/// How much a compilation may do. What needs more fails with [`Error::NotCached`].
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Effort {
-    /// Only take shaders from the cache that nest so little that any thread's stack will do.
-    Glance,
-    /// Only take from the cache.
-    Recall,
-    Compile,
-}
-
-/// The deepest control flow that [`Effort::Glance`] takes.
-const SHALLOW: usize = 16;
 
 impl Compiler {
     pub fn new(options: Options) -> Result<Compiler> {
-        let target = Target::new(if options.baseline_cpu { Cpu::Baseline } else { Cpu::Native })?;
-        Ok(Compiler { machine: Arc::new(Machine::new(options, target)) })
+        let cranelift = Target::new(if options.isa == Isa::Baseline { Cpu::Baseline } else { Cpu::Native })?;
+        let has_avx2 = options.isa >= Isa::Avx2 && scoria_avx2::runs_here();
+        Ok(Compiler { options, cranelift, hot_back_end: if has_avx2 { BackEnd::Avx2 } else { BackEnd::Cranelift } })
     }
 
-    pub fn begin(&self, cache: Option<&Cache>, effort: Effort) -> Compilation {
-        Compilation { machine: self.machine.clone(), cache: cache.cloned(), effort, missed: AtomicBool::new(false) }
+    /// Tells this build and CPU from those whose code it cannot take.
+    pub fn fingerprint() -> Digest {
+        let cpu = Target::new(Cpu::Native).map(|target| target.description()).ok();
+        Digest::of(&(env!("SCORIA_SOURCE_DIGEST"), cpu))
     }
 
-    /// If bounds are being checked, logs each resource that a command overruns, once for the device.
-    pub fn check_bounds<R: IntoIterator<Item: Display>>(&self, command: &str, overruns: impl FnOnce() -> R) {
-        if self.machine.options.check_bounds {
-            for what in overruns() {
-                self.machine.report_once(&format!("out of bounds: {command} reaches outside {what}"));
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// Names what this compiler makes of a [`Source`] or a [`Key`].
+    pub fn digest(&self, input: &impl Hash) -> Digest {
+        Digest::of(&(input, self.options.spirv.check_bounds, self.options.cancellable, self.options.isa))
+    }
+
+    pub fn key(&self, source: &Arc<KernelSource>, tier: Tier) -> Key {
+        let (back_end, lanes) = match (&tier, self.hot_back_end) {
+            (Tier::General, _) => (BackEnd::Cranelift, source.lanes.general),
+            (_, BackEnd::Cranelift) => (BackEnd::Cranelift, source.lanes.narrow),
+            (_, BackEnd::Avx2) => (BackEnd::Avx2, source.lanes.wide),
+        };
+        Key { source: source.clone(), tier, lanes, back_end }
+    }
+
+    /// Whatever changes a shader's results happens here, so that all its kernels give the same bits.
+    pub fn translate(&self, source: &Source) -> Result<ShaderParts> {
+        let options = &self.options;
+        let name = format!("{:?} shader", source.stage);
+        let Translation { mut function, mut subroutines, info } =
+            options.timed(&name, "reading", || scoria_spirv::translate(source, &options.spirv))?;
+        let writes = subroutines.iter().chain([&function]).any(|function| function.uses(Op::writes_resources));
+        let nothing = Known::default();
+        let mut sites = (0..=u16::MAX).cycle();
+        // A subroutine may be called after any write of its shader.
+        let all = subroutines.iter_mut().map(|subroutine| (subroutine, writes)).chain([(&mut function, false)]);
+        for (function, follows_write) in all {
+            verify(function, Phase::Translated, Scoping::Dominance).map_err(Error::Invalid)?;
+            let context = Context { follows_write, ..self.context(&nothing, self.cranelift.capabilities()) };
+            options.timed(&name, "optimising", || pipeline::run(pipeline::SHADER, function, &context))?;
+            for def in function.values.values_mut() {
+                if let Op::Image(_, site) = &mut def.op {
+                    site.number = sites.next().unwrap_or_default();
+                }
             }
         }
+        let depth = subroutines.iter().chain([&function]).map(|function| function.body.depth()).max().unwrap_or(0);
+        Ok(ShaderParts { depth, digest: self.digest(source), function, subroutines, info })
     }
 
-    /// Makes running kernels return soon, for good.
-    pub fn cancel(&self) {
-        self.machine.cancelled.store(true, Ordering::Relaxed);
+    pub fn compile(&self, key: &Key) -> Result<Binary> {
+        let mut reads = StateReads::default();
+        let mut cost = 0;
+        let mut generate = |function: Function| {
+            reads.add(&function);
+            cost += function.cost(&function.body);
+            self.generate(key, function)
+        };
+        let subroutines =
+            key.source.subroutines().iter().map(|function| generate(subroutine::build(function, key.lanes)));
+        let subroutines = subroutines.collect::<Result<_>>()?;
+        let code = generate(key.source.build(key.lanes))?;
+        Ok(Binary { code, subroutines, reads, cost })
     }
-}
 
-/// The work for one pipeline. It may be used from several threads.
-pub struct Compilation {
-    machine: Arc<Machine>,
-    cache: Option<Cache>,
-    effort: Effort,
-    missed: AtomicBool,
-}
+    fn context<'a>(&'a self, known: &'a Known, target: Capabilities) -> Context<'a> {
+        Context { options: &self.options, known, target, follows_write: false }
+    }
 
-impl Compilation {
-    pub fn translate(&self, source: &Source) -> Result<Shader> {
-        let (_mode, options) = (FloatMode::standard(), &self.machine.options);
-        let key = Key::of(&(source, options.code_choices()));
-        // The depth comes first, so that it can be read alone.
-        let depth = || self.cache.as_ref()?.get::<usize>(key);
-        if self.effort == Effort::Glance && depth().is_none_or(|depth| depth > SHALLOW) {
-            return Err(Error::NotCached);
+    fn generate(&self, key: &Key, function: Function) -> Result<Code> {
+        let options = &self.options;
+        let name = format!("{} {}", if let Tier::General = key.tier { "general" } else { "hot" }, key.source.name);
+        if options.also_aarch64 {
+            let target = Target::new(Cpu::Aarch64)?;
+            let lowered = self.lower(key, function.clone(), target.capabilities())?;
+            options.timed(&name, "aarch64 code generation", || target.compile(&lowered, false))?;
         }
-        let translate = || {
-            self.miss()?;
-            let name = format!("{:?} shader", source.stage);
-            let Shader { function, info } = options.timed(&name, "reading", || spirv::translate(source, options))?;
-            let function = options.timed(&name, "optimising", || passes::optimise_shader(&function, options))?;
-            Ok((function.body.depth(), Shader { function, info }))
-        };
-        Ok(Cache::get_or_make(self.cache.as_ref(), key, translate)?.1)
+        let target = if key.back_end == BackEnd::Avx2 { Capabilities::AVX2 } else { self.cranelift.capabilities() };
+        let function = options.timed(&name, "passes", || self.lower(key, function, target))?;
+        if options.dump_asm {
+            eprintln!("; {name}\n{function}");
+        }
+        options.timed(&name, "code generation", || match key.back_end {
+            BackEnd::Cranelift => self.cranelift.compile(&function, options.dump_asm),
+            BackEnd::Avx2 => scoria_avx2::compile(&function, options.dump_asm),
+        })
     }
 
-    /// Whether the work is long enough to be shared with another thread.
-    pub fn is_worth_threads(&self) -> bool {
-        self.effort == Effort::Compile
+    fn lower(&self, key: &Key, mut function: Function, target: Capabilities) -> Result<Function> {
+        let nothing = Known::default();
+        let mut context = self.context(&nothing, target);
+        if let Tier::Hot(known) = &key.tier {
+            context.known = known;
+            pipeline::run(pipeline::HOT, &mut function, &context)?;
+        }
+        pipeline::run(pipeline::KERNEL, &mut function, &context)?;
+        if function.scratch_bytes > MOST_SCRATCH_BYTES {
+            return Err(Error::TooLarge(format!(
+                "a workgroup's private variables take over {MOST_SCRATCH_BYTES} bytes"
+            )));
+        }
+        Ok(function)
     }
-
-    /// Compiles code that works for any descriptors and settings.
-    pub fn program(&self, name: &str, function: Function) -> Result<Program> {
-        let (_mode, machine, options) = (FloatMode::standard(), &self.machine, &self.machine.options);
-        let name = &format!("{name} {}", machine.programs.fetch_add(1, Ordering::Relaxed));
-        let key = Key::of(&(&function, options.code_choices()));
-        let compile = || {
-            self.miss()?;
-            machine.compile(name, key, || passes::lower(&function, &Known::default(), options))
-        };
-        let code = Cache::get_or_make(self.cache.as_ref(), key, compile)?;
-        Ok(Program::new(name, function, key, self.cache.clone(), Kernel::new(machine, name, &code)?))
-    }
-
-    /// Whether everything so far came from the cache.
-    pub fn was_cached(&self) -> bool {
-        !self.missed.load(Ordering::Relaxed)
-    }
-
-    fn miss(&self) -> Result<()> {
-        self.missed.store(true, Ordering::Relaxed);
-        if self.effort == Effort::Compile { Ok(()) } else { Err(Error::NotCached) }
-    }
-}
-
-/// A stage's function as the back end gets it for general code.
-pub fn lower(function: &Function) -> Result<Function> {
-    passes::lower(function, &Known::default(), &Options::default())
 }

@@ -1,34 +1,17 @@
-//! Turns SPIR-V and fixed-function state into machine code.
+//! Turns SPIR-V and fixed-function state into machine code, and runs nothing.
 //!
-//! [`spirv`] reads a shader into the [`ir`], a [`stage`] builds the fixed function around it, and a [`Compilation`]
-//! makes a [`Program`] of the result. This crate knows no Vulkan object.
+//! [`Compiler::translate`] makes a [`Shader`](shader::Shader) of a module's entry point. A [`stage`] adds the fixed
+//! function to it, and [`Compiler::compile`] turns a [`Key`] for the result into bytes. Both are pure functions.
 
-pub mod abi;
-mod cache;
 mod compiler;
-pub mod descriptor;
-mod emit;
-mod error;
-mod estimate;
-mod float_mode;
-mod host;
-pub mod image_op;
-pub mod ir;
-mod kernel;
-mod lanes;
-pub mod math;
-mod passes;
-mod program;
-mod routine;
-pub mod sample;
-pub mod shader;
-pub mod spirv;
-pub mod stage;
-pub mod texel;
+mod key;
+mod options;
+pub mod pipeline;
 
-pub use cache::Cache;
-pub use compiler::{Compilation, Compiler, Effort, Options, lower};
-pub use error::{Error, Result};
-pub use float_mode::{FloatMode, reset_float_mode};
-pub use kernel::{Kernel, Scratch};
-pub use program::Program;
+pub use compiler::{Binary, Compiler};
+pub use key::{BackEnd, Key, Tier};
+pub use options::{Isa, Options};
+pub use scoria_abi::{self as abi, descriptor};
+pub use scoria_fixed_function::{Known, StateReads, stage};
+pub use scoria_ir::{self as ir, Digest, Error, Result, shader};
+pub use scoria_spirv as spirv;

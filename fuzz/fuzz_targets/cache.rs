@@ -2,15 +2,17 @@
 
 #![no_main]
 
-use scoria_compiler::ir::Builder;
-use scoria_compiler::{Cache, Compiler, Effort, Options};
+use scoria_compiler::stage::{LaneCounts, TypedSource};
+use scoria_runtime::kernels::{Cache, KernelService, ServiceOptions, Sources};
 use std::sync::LazyLock;
 
 /// A cache with real code in it. Its checksums depend on the build, so it cannot be a file of the corpus.
 static SOUND: LazyLock<Vec<u8>> = LazyLock::new(|| {
-    let (compiler, cache) = (Compiler::new(Options::default()).unwrap(), Cache::default());
+    let service = KernelService::new(ServiceOptions::default()).unwrap();
+    let cache = Cache::default();
     for lanes in [4, 8, 16] {
-        compiler.begin(Some(&cache), Effort::Compile).program("empty", Builder::new(lanes).finish()).unwrap();
+        let source = TypedSource::<()>::new("empty", None, LaneCounts::exactly(lanes), lanes, |_, _| {});
+        service.begin(Some(&cache), Sources::Compiler { nesting: 0 }).program(source).unwrap();
     }
     cache.to_bytes(usize::MAX).0
 });

@@ -4,9 +4,9 @@ use crate::error::wait_error;
 use crate::ffi::{Allocator, Group, Handle, Owned, VkResult, create, entry_points, object, slice};
 use crate::physical::{Heap, PhysicalDevice, extensions, features};
 use ash::vk;
-use scoria_compiler::{Compiler, Options};
 use scoria_os::BlockedSignals;
 use scoria_runtime::device::Device as Runtime;
+use scoria_runtime::kernels::KernelService;
 use scoria_runtime::memory;
 use scoria_runtime::queue::Queue;
 use scoria_runtime::workers::Workers;
@@ -22,6 +22,8 @@ pub struct Device {
     /// The lower of ours and the program's.
     pub api_version: u32,
     pub extensions: BTreeSet<&'static str>,
+    /// For shaders that require none.
+    pub subgroup_size: u32,
 }
 
 object!(vk::Device => Device);
@@ -53,18 +55,27 @@ impl Device {
         let extensions = extensions::enable(offered, info.pp_enabled_extension_names, info.enabled_extension_count)?;
         let api_version = physical.instance_version.min(settings.api_version);
         let enabled = features::enable(info)?.into_iter().chain(extensions::promoted_into(api_version));
-        let enabled = enabled.chain(extensions.iter().copied()).map(String::from).collect();
+        let mut options = settings.kernels.clone();
+        options.compiler.spirv.enabled = enabled.chain(extensions.iter().copied()).map(String::from).collect();
 
-        let compiler = Compiler::new(Options { enabled, ..settings.compiler.clone() }).map_err(cannot_start)?;
+        let kernels = KernelService::new(options).map_err(cannot_start)?;
         let threads = settings.threads.unwrap_or_else(scoria_os::core_count);
         let _blocked_in_new_threads = BlockedSignals::on_this_thread();
-        let runtime = Arc::new(Runtime::new(compiler, Workers::new(threads).map_err(cannot_start)?));
+        let runtime = Arc::new(Runtime::new(kernels, Workers::new(threads).map_err(cannot_start)?));
         let queue_count = slice(info.p_queue_create_infos, info.queue_create_info_count).iter().map(|q| q.queue_count);
         let new_queue =
             |_| Owned::new(Queue::new(runtime.clone(), settings.time_limit).map_err(cannot_start)?, allocator);
         let queues = (0..queue_count.sum::<u32>()).map(new_queue).collect::<VkResult<_>>()?;
         log::info!("created a device with {threads} threads");
-        Ok(Device { queues, runtime, heap: physical.heap.clone(), memory: Arc::default(), api_version, extensions })
+        Ok(Device {
+            queues,
+            runtime,
+            heap: physical.heap.clone(),
+            memory: Arc::default(),
+            api_version,
+            extensions,
+            subgroup_size: settings.subgroup_size,
+        })
     }
 
     /// Null if there is no such queue. All of ours were created without flags.

@@ -2,7 +2,9 @@
 
 use ash::vk;
 use log::LevelFilter;
-use scoria_compiler::Options;
+use scoria_compiler::Isa;
+use scoria_compiler::abi::{DEFAULT_SUBGROUP_SIZE, SUBGROUP_SIZES};
+use scoria_runtime::kernels::{ServiceOptions, Tiering};
 use std::io::Write;
 use std::time::Duration;
 
@@ -17,7 +19,8 @@ pub struct Settings {
     pub threads: Option<usize>,
     pub api_version: u32,
     pub time_limit: Option<Duration>,
-    pub compiler: Options,
+    pub subgroup_size: u32,
+    pub kernels: ServiceOptions,
 }
 
 struct Variable {
@@ -55,34 +58,52 @@ const VARIABLES: &[Variable] = &[
         expects: "a positive number of milliseconds",
         apply: |settings, value| {
             settings.time_limit = Some(Duration::from_millis(value.parse().ok().filter(|&ms| ms > 0)?));
-            settings.compiler.cancellable = true;
+            settings.kernels.compiler.cancellable = true;
             Some(())
         },
     },
     Variable {
         name: "CHECK",
         expects: "bounds",
-        apply: |settings, value| (value == "bounds").then(|| settings.compiler.check_bounds = true),
+        apply: |settings, value| (value == "bounds").then(|| settings.kernels.compiler.spirv.check_bounds = true),
+    },
+    Variable {
+        name: "SUBGROUP_SIZE",
+        expects: "8, 16, 32 or 64",
+        apply: |settings, value| {
+            let is_offered = |size: &u32| size.is_power_of_two() && SUBGROUP_SIZES.contains(size);
+            settings.subgroup_size = value.parse().ok().filter(is_offered)?;
+            Some(())
+        },
+    },
+    Variable {
+        name: "ISA",
+        expects: "baseline, avx2 or avx512",
+        apply: |settings, value| {
+            let names = [("baseline", Isa::Baseline), ("avx2", Isa::Avx2), ("avx512", Isa::Avx512)];
+            settings.kernels.compiler.isa = names.into_iter().find(|&(name, _)| name == value)?.1;
+            Some(())
+        },
     },
     Variable {
         name: "DEBUG",
         expects: "any of ir, asm, times, perf, baseline, general, hot and aarch64, with commas between them",
         apply: |settings, value| {
-            let mut options = settings.compiler.clone();
+            let mut options = settings.kernels.clone();
             for word in value.split(',') {
-                *match word.trim() {
-                    "ir" => &mut options.dump_ir,
-                    "asm" => &mut options.dump_asm,
-                    "times" => &mut options.dump_times,
-                    "perf" => &mut options.perf_map,
-                    "baseline" => &mut options.baseline_cpu,
-                    "general" => &mut options.never_hot,
-                    "hot" => &mut options.always_hot,
-                    "aarch64" => &mut options.also_aarch64,
+                match word.trim() {
+                    "ir" => options.compiler.dump_ir = true,
+                    "asm" => options.compiler.dump_asm = true,
+                    "times" => options.compiler.dump_times = true,
+                    "perf" => options.perf_map = true,
+                    "baseline" => options.compiler.isa = Isa::Baseline,
+                    "general" => options.tiering = Tiering::Never,
+                    "hot" => options.tiering = Tiering::AtOnce,
+                    "aarch64" => options.compiler.also_aarch64 = true,
                     _ => return None,
-                } = true;
+                }
             }
-            settings.compiler = options;
+            settings.kernels = options;
             Some(())
         },
     },
@@ -95,7 +116,8 @@ impl Default for Settings {
             threads: None,
             api_version: vk::API_VERSION_1_3,
             time_limit: None,
-            compiler: Options::default(),
+            subgroup_size: DEFAULT_SUBGROUP_SIZE,
+            kernels: ServiceOptions::default(),
         }
     }
 }
@@ -156,7 +178,7 @@ mod tests {
         assert_eq!(parse("SCORIA_API_VERSION", "1.1").0.api_version, vk::API_VERSION_1_1);
         assert_eq!(parse("SCORIA_LOG", "warn").0.log, LevelFilter::Warn);
         let (settings, complaints) = parse("SCORIA_DEBUG", "asm, perf");
-        assert!(settings.compiler.dump_asm && settings.compiler.perf_map && !settings.compiler.dump_ir);
+        assert!(settings.kernels.compiler.dump_asm && settings.kernels.perf_map && !settings.kernels.compiler.dump_ir);
         assert!(complaints.is_empty());
     }
 

@@ -1,19 +1,22 @@
 //! Compute pipelines and dispatches.
 
+use crate::kernels::{Compilation, Program};
 use crate::workers::Workers;
 use scoria_compiler::abi::Resources;
 use scoria_compiler::shader::Shader;
-use scoria_compiler::stage::compute::{self, Job};
-use scoria_compiler::{Compilation, Program};
+use scoria_compiler::stage::compute::{ComputeJob, compute_stage};
+use scoria_compiler::stage::estimated_instructions;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 /// Less work than this many instructions is done before another thread could wake.
 const INLINE_INSTRUCTIONS: u64 = 200_000;
+/// Until hot code exists, a job is about this many instructions, so that a long dispatch takes that code up early.
+const GENERAL_JOB_INSTRUCTIONS: u64 = 200_000;
 /// A kernel counts the invocations of one job in a signed 32-bit integer.
 const MAX_JOB_WORKGROUPS: u64 = 1 << 20;
 
 pub struct Pipeline {
-    program: Program,
+    program: Program<ComputeJob>,
     invocations: u64,
     /// An estimate for one workgroup.
     instructions: u64,
@@ -22,8 +25,8 @@ pub struct Pipeline {
 impl Pipeline {
     pub fn new(compilation: &Compilation, shader: &Shader) -> scoria_compiler::Result<Pipeline> {
         let invocations = shader.info.workgroup_size.iter().map(|&size| u64::from(size)).product();
-        let program = compilation.program("compute", compute::build(shader))?;
-        Ok(Pipeline { program, invocations, instructions: invocations * shader.estimated_instructions() })
+        let program = compilation.program(compute_stage(shader))?;
+        Ok(Pipeline { program, invocations, instructions: invocations * estimated_instructions(shader).max(1) })
     }
 
     pub fn workgroup_invocations(&self) -> u64 {
@@ -36,7 +39,7 @@ impl Pipeline {
         let [columns, rows, slices] = count.map(u64::from);
         let total = (columns * rows).saturating_mul(slices);
         // SAFETY: the caller's promise.
-        let kernel = unsafe { self.program.select(resources, &[], total.saturating_mul(self.invocations)) };
+        let kernel = unsafe { self.program.select(resources, &[]) };
         let is_small = total.saturating_mul(self.instructions) < INLINE_INSTRUCTIONS;
         let threads = if is_small { 1 } else { total.min(workers.count() as u64) };
 
@@ -49,12 +52,22 @@ impl Pipeline {
                 let end = start + share(start);
                 while start < end && !self.program.is_cancelled() {
                     let (x, row) = (start % columns, start / columns);
-                    let length = (end - start).min(columns - x).min(MAX_JOB_WORKGROUPS);
+                    let most = if kernel.is_hot() {
+                        MAX_JOB_WORKGROUPS
+                    } else {
+                        GENERAL_JOB_INSTRUCTIONS.div_ceil(self.instructions)
+                    };
+                    let length = (end - start).min(columns - x).min(most);
                     let offset = [x, row % rows, row / rows];
                     let first = std::array::from_fn(|axis| base[axis].wrapping_add(offset[axis] as u32));
-                    // SAFETY: the kernel was selected for these resources, and built for this job.
+                    // SAFETY: the kernel was selected for these resources, and the job refers to no memory.
                     unsafe {
-                        kernel.run(resources, &[], &Job { first, length: length as u32, count }, &mut worker.scratch)
+                        kernel.run(
+                            resources,
+                            &[],
+                            &ComputeJob { first, length: length as u32, count },
+                            &mut worker.scratch,
+                        )
                     };
                     start += length;
                 }

@@ -1,13 +1,13 @@
 //! What the queues and objects of one device share.
 
 use crate::simd::InstructionSet;
+use crate::kernels::KernelService;
 use crate::sync::Monitor;
 use crate::transfer::{Blitter, BlockViews};
 use crate::workers::Workers;
-use scoria_compiler::Compiler;
 
 pub struct Device {
-    pub compiler: Compiler,
+    pub kernels: KernelService,
     pub workers: Workers,
     /// What the loops of the rasteriser run with.
     pub instructions: InstructionSet,
@@ -17,11 +17,12 @@ pub struct Device {
 }
 
 impl Device {
-    pub fn new(compiler: Compiler, workers: Workers) -> Device {
+    pub fn new(kernels: KernelService, workers: Workers) -> Device {
+        let is_wide = kernels.options().isa >= scoria_compiler::Isa::Avx2;
         Device {
-            compiler,
+            kernels,
             workers,
-            instructions: InstructionSet::widest(),
+            instructions: if is_wide { InstructionSet::widest() } else { InstructionSet::baseline() },
             monitor: Monitor::default(),
             block_views: BlockViews::default(),
             blitter: Blitter::default(),
@@ -32,7 +33,7 @@ impl Device {
     pub fn lose(&self, reason: &str) {
         if self.monitor.stop() {
             log::error!("the device is lost: {reason}");
-            self.compiler.cancel();
+            self.kernels.cancel();
         }
     }
 }

@@ -15,6 +15,7 @@ pub mod device;
 pub mod geometry;
 pub mod graphics;
 pub mod image;
+pub mod kernels;
 pub mod memory;
 pub mod query;
 pub mod queue;

@@ -119,7 +119,7 @@ impl Shared {
     }
 
     fn serve(&self) {
-        scoria_compiler::reset_float_mode();
+        crate::kernels::reset_float_mode();
         while let Some(submission) = self.wait_for(|| self.pending.lock().pop_front()) {
             if self.run(submission).is_some() {
                 self.unfinished.fetch_sub(1, Ordering::AcqRel);
@@ -175,15 +175,20 @@ impl Shared {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::kernels::{KernelService, ServiceOptions};
     use crate::workers::Workers;
-    use scoria_compiler::{Compiler, Options};
 
     #[test]
     fn a_panic_in_a_worker_loses_the_device() {
-        let device = Arc::new(Device::new(Compiler::new(Options::default()).unwrap(), Workers::new(2).unwrap()));
+        let device =
+            Arc::new(Device::new(KernelService::new(ServiceOptions::default()).unwrap(), Workers::new(2).unwrap()));
         let queue = Queue::new(device.clone(), None).unwrap();
-        let in_worker = || assert_ne!(thread::current().name(), Some("scoria-worker"));
-        let callback = Box::new(move || device.workers.on_threads(2, |_| in_worker()));
+        let both_threads = std::sync::Barrier::new(2);
+        let job = move |_: &mut _| {
+            both_threads.wait();
+            assert_ne!(thread::current().name(), Some("scoria-worker"));
+        };
+        let callback = Box::new(move || device.workers.on_threads(2, job));
         let fence = Flag::default();
         queue
             .submit(Submission { callback: Some(callback), fence: Some(fence.clone()), ..Submission::default() })

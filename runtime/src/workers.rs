@@ -1,13 +1,15 @@
 //! The threads of a device.
 
-use parking_lot::Mutex;
-use scoria_compiler::{Compilation, Scratch};
+use crate::kernels::{Scratch, reset_float_mode};
+use parking_lot::{Mutex, RwLock};
 use std::any::Any;
 use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::{self, JoinHandle};
 
-/// Cranelift and our passes recurse over nested control flow.
+/// A thread that runs commands may compile: a routine, a blit, or hot code if that is asked for at once.
 pub const STACK_BYTES: usize = 16 << 20;
 
 /// What a thread keeps from one job to the next.
@@ -44,7 +46,7 @@ impl Workers {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(count - 1).spawn_handler(|worker| {
                 let builder = thread::Builder::new().name("scoria-worker".into()).stack_size(STACK_BYTES);
                 workers.threads.push(builder.spawn(|| {
-                    scoria_compiler::reset_float_mode();
+                    reset_float_mode();
                     worker.run();
                 })?);
                 Ok(())
@@ -73,33 +75,39 @@ impl Workers {
         self.on_threads(count, |worker| std::iter::from_fn(claim).for_each(|index| job(worker, index)));
     }
 
-    /// Runs `job` once on each of up to `most` threads, this one among them.
+    /// Runs `job` on this thread, and on those of `most - 1` others that are free before it returns here. So a queue
+    /// never waits for workers that another queue keeps busy.
     pub fn on_threads(&self, most: usize, job: impl Fn(&mut Worker) + Sync) {
-        match &self.pool {
-            Some(pool) if most > 1 => pool.in_place_scope(|scope| {
-                (1..most.min(self.count())).for_each(|_| scope.spawn(|_| self.inline(&job)));
-                self.inline(&job);
-            }),
-            _ => self.inline(&job),
+        let Some(pool) = self.pool.as_ref().filter(|_| most > 1) else { return self.inline(&job) };
+        let work: &(dyn Fn() + Sync) = &|| self.inline(&job);
+        // SAFETY: the work is withdrawn before this function returns, which waits for all who have taken it.
+        let work = unsafe { std::mem::transmute::<&(dyn Fn() + Sync), &'static (dyn Fn() + Sync)>(work) };
+        let offer = Arc::new(Offer { work: RwLock::new(Some(work)), panic: Mutex::new(None) });
+        for _ in 1..most.min(self.count()) {
+            let offer = offer.clone();
+            pool.spawn(move || offer.take());
+        }
+        offer.take();
+        *offer.work.write() = None;
+        if let Some(panic) = offer.panic.lock().take() {
+            resume_unwind(panic);
         }
     }
+}
 
-    /// Runs two parts of a compilation, at once if that pays. `first` runs on this thread.
-    pub fn join<A, B: Send>(
-        &self,
-        compilation: &Compilation,
-        first: impl FnOnce() -> A,
-        second: impl FnOnce() -> B + Send,
-    ) -> (A, B) {
-        let Some(pool) = self.pool.as_ref().filter(|_| compilation.is_worth_threads()) else {
-            return (first(), second());
-        };
-        let mut second_result = None;
-        let first_result = pool.in_place_scope(|scope| {
-            scope.spawn(|_| second_result = Some(second()));
-            first()
-        });
-        (first_result, second_result.expect("a scope waits for its jobs"))
+/// Work that any thread may join until it is withdrawn.
+struct Offer {
+    work: RwLock<Option<&'static (dyn Fn() + Sync)>>,
+    panic: Mutex<Option<Box<dyn Any + Send>>>,
+}
+
+impl Offer {
+    fn take(&self) {
+        // The lock is refused only while the work is being withdrawn.
+        let Some(work) = self.work.try_read() else { return };
+        if let Some(Err(panic)) = work.map(|work| catch_unwind(AssertUnwindSafe(work))) {
+            *self.panic.lock() = Some(panic);
+        }
     }
 }
 

@@ -3,7 +3,6 @@
 use std::process::Command;
 
 #[test]
-#[ignore = "fails while loads are combined across a barrier, or kept across a store to an alias"]
 fn the_first_seeds_find_no_fault() {
     let generator = env!("CARGO_BIN_EXE_scoria-generator");
     let output = Command::new(generator).args(["run", "--count", "150"]).output().unwrap();

@@ -20,7 +20,7 @@ const ENTRY_POINTS: &[Group] = entry_points! {
     VK_VERSION_1_0 {
         // A secondary runs inside its primary's pass, queries and condition, so it needs nothing of what it inherits.
         PFN_vkBeginCommandBuffer(commands, _info) => commands.get_mut().reset();
-        PFN_vkEndCommandBuffer(commands) => commands.get_mut().end().map_err(crate::pipeline::refusal);
+        PFN_vkEndCommandBuffer(commands) => commands.get_mut().end();
         PFN_vkCmdExecuteCommands(commands, count, secondaries) => {
             for recording in recordings(slice(secondaries, count).iter().copied()) {
                 commands.get_mut().push(Command::Execute(recording));

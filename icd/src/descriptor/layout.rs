@@ -30,13 +30,13 @@ unsafe fn bindings(info: &vk::DescriptorSetLayoutCreateInfo) -> Vec<BindingInfo>
             }
             _ => &[],
         };
+        let has_flag = |flag| flags.get(index).is_some_and(|flags| flags.contains(flag));
         BindingInfo {
             number: binding.binding,
             descriptor_type: binding.descriptor_type,
             count: binding.descriptor_count,
-            variable: flags
-                .get(index)
-                .is_some_and(|it| it.contains(vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT)),
+            variable: has_flag(vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT),
+            is_partly_bound: has_flag(vk::DescriptorBindingFlags::PARTIALLY_BOUND),
             immutable_samplers: samplers.iter().map(|sampler| sampler.get().descriptor).collect(),
         }
     };

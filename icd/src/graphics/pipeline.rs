@@ -23,7 +23,7 @@ unsafe fn new_pipeline(build: &Build, info: &vk::GraphicsPipelineCreateInfo) -> 
     let mut sources = stages.map(|stage| build.stage(stage)).collect::<Result<Vec<_>>>()?;
     sources.retain(|source| source.stage != Stage::Fragment || state.can_rasterize());
     let shaders = translate(build, &sources)?;
-    let pipeline = graphics::GraphicsPipeline::new(&build.compilation, &build.device.workers, &shaders, state)?;
+    let pipeline = graphics::GraphicsPipeline::new(&build.compilation, &shaders, state)?;
     Ok(Pipeline::Graphics(Arc::new(pipeline)))
 }
 
@@ -33,8 +33,7 @@ fn translate(build: &Build, sources: &[StageSource]) -> Result<Vec<Shader>> {
         [] => Ok(Vec::new()),
         [only] => Ok(vec![build.translate(only)?]),
         [earlier @ .., last] => {
-            let (last, earlier) =
-                build.device.workers.join(&build.compilation, || build.translate(last), || translate(build, earlier));
+            let (last, earlier) = build.compilation.join(|| build.translate(last), || translate(build, earlier));
             let mut shaders = earlier?;
             shaders.push(last?);
             Ok(shaders)

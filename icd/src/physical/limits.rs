@@ -4,7 +4,7 @@ use ash::vk;
 use scoria_compiler::abi::{MAX_DYNAMIC_BUFFERS, MAX_PUSH_BYTES, MAX_SETS};
 use scoria_compiler::descriptor::{FILTER_PRECISION_BITS, MAX_ANISOTROPY, MAX_LOD_BIAS, MAX_OFFSET};
 use scoria_compiler::shader::slot::LOCATIONS;
-use scoria_compiler::stage::geometry::{MAX_INVOCATIONS, MAX_PATCH_VERTICES};
+use scoria_compiler::shader::{MAX_GEOMETRY_INVOCATIONS, MAX_PATCH_VERTICES};
 use scoria_format::SAMPLE_COUNTS;
 use scoria_runtime::image::{MAX_EXTENT, MAX_EXTENT_3D, MAX_LAYERS, MAX_TEXEL_BUFFER_ELEMENTS};
 use scoria_runtime::raster::{SUBPIXEL_BITS, WIDTH_RANGE};
@@ -28,7 +28,7 @@ pub const LIMITS: vk::PhysicalDeviceLimits = vk::PhysicalDeviceLimits {
     max_image_array_layers: MAX_LAYERS,
     max_texel_buffer_elements: MAX_TEXEL_BUFFER_ELEMENTS,
     max_uniform_buffer_range: 1 << 16,
-    max_storage_buffer_range: (MAX_BUFFER_RANGE - BUFFER_ALIGNMENT) as u32,
+    max_storage_buffer_range: u32::MAX,
     max_push_constants_size: MAX_PUSH_BYTES as u32,
     max_memory_allocation_count: 1 << 20,
     max_sampler_allocation_count: 1 << 20,
@@ -65,7 +65,7 @@ pub const LIMITS: vk::PhysicalDeviceLimits = vk::PhysicalDeviceLimits {
     max_tessellation_control_total_output_components: 4096,
     max_tessellation_evaluation_input_components: INTERFACE_COMPONENTS,
     max_tessellation_evaluation_output_components: INTERFACE_COMPONENTS,
-    max_geometry_shader_invocations: MAX_INVOCATIONS,
+    max_geometry_shader_invocations: MAX_GEOMETRY_INVOCATIONS,
     max_geometry_input_components: INTERFACE_COMPONENTS,
     max_geometry_output_components: INTERFACE_COMPONENTS,
     max_geometry_output_vertices: 256,

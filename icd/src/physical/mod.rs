@@ -60,7 +60,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_VERSION_1_1 | VK_KHR_get_physical_device_properties2 {
         PFN_vkGetPhysicalDeviceFeatures2(_physical, out) => features::report(out);
         PFN_vkGetPhysicalDeviceProperties2(physical, out) =>
-            properties::report(physical.get().settings.api_version, &mut *out);
+            properties::report(&physical.get().settings, &mut *out);
         PFN_vkGetPhysicalDeviceMemoryProperties2(physical, out) => physical.get().heap.report(&mut *out);
         PFN_vkGetPhysicalDeviceQueueFamilyProperties2(_physical, count, out) =>
             enumerate_into([QUEUE_FAMILY], count, out, |place, family| place.queue_family_properties = family);

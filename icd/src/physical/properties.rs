@@ -1,12 +1,13 @@
 //! The properties of the device. Each value is stated once, in the structure of the version or extension that has it.
 
 use super::limits::*;
+use crate::environment::Settings;
 use crate::ffi::{chain_mut, enumerate, find_mut};
 use ash::vk::{self, TaggedStructure};
-use scoria_compiler::Cache;
-use scoria_compiler::abi::{MAX_DESCRIPTOR_BYTES, SUBGROUP_SIZE};
+use scoria_compiler::abi::{DEFAULT_SUBGROUP_SIZE, MAX_DESCRIPTOR_BYTES, SUBGROUP_SIZES};
 use scoria_compiler::spirv::capabilities;
 use scoria_format::SAMPLE_COUNTS;
+use scoria_runtime::kernels::Cache;
 use scoria_runtime::state::{MAX_CAPTURE_BUFFERS, MAX_STREAMS};
 use std::ffi::c_char;
 
@@ -67,7 +68,7 @@ pub fn vulkan_1_1() -> vk::PhysicalDeviceVulkan11Properties<'static> {
     vk::PhysicalDeviceVulkan11Properties {
         device_uuid: *b"Scoria on a CPU\0",
         driver_uuid: text(&format!("Scoria {VERSION}")).map(|letter| letter as u8),
-        subgroup_size: SUBGROUP_SIZE,
+        subgroup_size: DEFAULT_SUBGROUP_SIZE,
         subgroup_supported_stages: vk::ShaderStageFlags::ALL_GRAPHICS | vk::ShaderStageFlags::COMPUTE,
         subgroup_supported_operations: capabilities::subgroup_operations() | rotation,
         subgroup_quad_operations_in_all_stages: vk::TRUE,
@@ -128,9 +129,9 @@ pub fn vulkan_1_2() -> vk::PhysicalDeviceVulkan12Properties<'static> {
 
 pub fn vulkan_1_3() -> vk::PhysicalDeviceVulkan13Properties<'static> {
     vk::PhysicalDeviceVulkan13Properties {
-        min_subgroup_size: SUBGROUP_SIZE,
-        max_subgroup_size: SUBGROUP_SIZE,
-        max_compute_workgroup_subgroups: MAX_WORKGROUP_INVOCATIONS / SUBGROUP_SIZE,
+        min_subgroup_size: *SUBGROUP_SIZES.start(),
+        max_subgroup_size: *SUBGROUP_SIZES.end(),
+        max_compute_workgroup_subgroups: MAX_WORKGROUP_INVOCATIONS / SUBGROUP_SIZES.start(),
         required_subgroup_size_stages: vulkan_1_1().subgroup_supported_stages,
         max_inline_uniform_block_size: MAX_DESCRIPTOR_BYTES as u32,
         max_per_stage_descriptor_inline_uniform_blocks: MAX_INLINE_BLOCKS,
@@ -184,7 +185,9 @@ impl Link<'_> {
     }
 }
 
-pub unsafe fn report(api_version: u32, out: &mut vk::PhysicalDeviceProperties2) {
+pub unsafe fn report(settings: &Settings, out: &mut vk::PhysicalDeviceProperties2) {
+    let Settings { api_version, subgroup_size, .. } = *settings;
+    let vulkan_1_1 = || vk::PhysicalDeviceVulkan11Properties { subgroup_size, ..vulkan_1_1() };
     out.properties = core(api_version);
     for link in chain_mut(out.p_next).map(Link) {
         if api_version >= vk::API_VERSION_1_2 {
@@ -195,7 +198,7 @@ pub unsafe fn report(api_version: u32, out: &mut vk::PhysicalDeviceProperties2) 
         if api_version >= vk::API_VERSION_1_3 {
             link.offer(vulkan_1_3);
         }
-        offer_parts_of_1_1(&link);
+        offer_parts_of_1_1(&link, vulkan_1_1);
         offer_parts_of_1_2(&link);
         offer_parts_of_1_3(&link);
         offer_extensions(&link);
@@ -208,7 +211,7 @@ pub unsafe fn report(api_version: u32, out: &mut vk::PhysicalDeviceProperties2) 
     }
 }
 
-unsafe fn offer_parts_of_1_1(link: &Link) {
+unsafe fn offer_parts_of_1_1(link: &Link, vulkan_1_1: impl Fn() -> vk::PhysicalDeviceVulkan11Properties<'static>) {
     link.offer(|| part!(PhysicalDeviceIDProperties of vulkan_1_1: device_uuid driver_uuid));
     link.offer(|| {
         part!(PhysicalDeviceSubgroupProperties of vulkan_1_1: subgroup_size supported_stages = subgroup_supported_stages

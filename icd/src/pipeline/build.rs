@@ -1,13 +1,13 @@
 //! The steps around the compilation of a pipeline: its cache, its flags, its feedback and its errors.
 
-use super::{Pipeline, StageSource};
-use crate::ffi::{Allocator, Handle, VkResult, find, slice_mut};
+use super::Pipeline;
+use super::shader::{StageSource, stage_nesting};
+use crate::ffi::{Allocator, Handle, VkResult, find, slice, slice_mut};
 use ash::vk::{self, PipelineCreateFlags2KHR as Flags, PipelineCreationFeedbackFlags as Feedback};
 use scoria_compiler::abi::Bindings;
 use scoria_compiler::shader::Shader;
-use scoria_compiler::{Compilation, Effort, Error, FloatMode, Result};
-use scoria_runtime::device::Device;
-use scoria_runtime::workers::STACK_BYTES;
+use scoria_compiler::{Error, Result};
+use scoria_runtime::kernels::{Compilation, FloatMode, Sources, on_compiler_thread};
 use std::ffi::c_void;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -15,11 +15,17 @@ use std::time::{Duration, Instant};
 /// The members that all kinds of pipeline are created with.
 pub trait CreateInfo: Sync {
     fn common(&self) -> (*const c_void, vk::PipelineCreateFlags, vk::PipelineLayout);
+
+    unsafe fn stages(&self) -> &[vk::PipelineShaderStageCreateInfo<'_>];
 }
 
 impl CreateInfo for vk::ComputePipelineCreateInfo<'_> {
     fn common(&self) -> (*const c_void, vk::PipelineCreateFlags, vk::PipelineLayout) {
         (self.p_next, self.flags, self.layout)
+    }
+
+    unsafe fn stages(&self) -> &[vk::PipelineShaderStageCreateInfo<'_>] {
+        std::slice::from_ref(&self.stage)
     }
 }
 
@@ -27,19 +33,23 @@ impl CreateInfo for vk::GraphicsPipelineCreateInfo<'_> {
     fn common(&self) -> (*const c_void, vk::PipelineCreateFlags, vk::PipelineLayout) {
         (self.p_next, self.flags, self.layout)
     }
+
+    unsafe fn stages(&self) -> &[vk::PipelineShaderStageCreateInfo<'_>] {
+        slice(self.p_stages, self.stage_count)
+    }
 }
 
 /// The creation of one pipeline. Several threads may use it.
 pub struct Build<'a> {
-    pub device: &'a Device,
-    pub compilation: Compilation,
+    pub compilation: Compilation<'a>,
+    subgroup_size: u32,
     pub flags: Flags,
     bindings: &'a Bindings,
 }
 
 impl<'a> Build<'a> {
     pub unsafe fn stage(&self, info: &vk::PipelineShaderStageCreateInfo) -> Result<StageSource<'a>> {
-        StageSource::new(info)
+        StageSource::new(info, self.subgroup_size)
     }
 
     pub fn translate(&self, stage: &StageSource) -> Result<Shader> {
@@ -56,6 +66,7 @@ pub unsafe fn create_all<Info: CreateInfo>(
     out: *mut vk::Pipeline,
     make: impl Fn(&Build, &Info) -> Result<Pipeline> + Sync,
 ) -> vk::Result {
+    let subgroup_size = device.get().subgroup_size;
     let device = &*device.get().runtime;
     let out = slice_mut(out, infos.len() as u32);
     out.fill(vk::Pipeline::null());
@@ -69,19 +80,20 @@ pub unsafe fn create_all<Info: CreateInfo>(
         let (next, old_flags, layout) = info.common();
         let new_flags = find::<vk::PipelineCreateFlags2CreateInfoKHR>(next);
         let flags = new_flags.map_or(Flags::from_raw(old_flags.as_raw().into()), |info| info.flags);
-        let begin = |effort| {
-            let compilation = device.compiler.begin(cache.try_get(), effort);
-            Build { device, compilation, flags, bindings: layout.get().bindings() }
+        let begin = |sources| {
+            let compilation = device.kernels.begin(cache.try_get(), sources);
+            Build { compilation, subgroup_size, flags, bindings: layout.get().bindings() }
         };
+        let nesting = info.stages().iter().map(|stage| stage_nesting(stage)).max().unwrap_or(0);
         let may_compile = !flags.contains(Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED);
-        let build = begin(if may_compile { Effort::Compile } else { Effort::Recall });
+        let build = begin(if may_compile { Sources::Compiler { nesting } } else { Sources::Cache });
 
         // Starting a thread takes longer than most pipelines take to come from a cache.
         let recalled = cache.try_get().and_then(|_| {
             let _mode = FloatMode::standard();
-            make(&begin(Effort::Glance), info).ok()
+            make(&begin(Sources::ShallowCacheEntries), info).ok()
         });
-        let made = recalled.map_or_else(|| on_own_thread(|| make(&build, info)), Ok);
+        let made = recalled.map_or_else(|| on_own_thread(nesting, || make(&build, info)), Ok);
         let made = made.and_then(|pipeline| Handle::new(pipeline, allocator));
         if let Some(feedback) = find::<vk::PipelineCreationFeedbackCreateInfo>(next) {
             give_feedback(feedback, made.is_ok(), build.compilation.was_cached(), start.elapsed());
@@ -101,14 +113,9 @@ pub unsafe fn create_all<Info: CreateInfo>(
 }
 
 /// The caller's stack may be too small for the compiler, and its floating-point mode would change folded constants.
-fn on_own_thread(make: impl FnOnce() -> Result<Pipeline> + Send) -> VkResult<Pipeline> {
+fn on_own_thread(nesting: usize, make: impl FnOnce() -> Result<Pipeline> + Send) -> VkResult<Pipeline> {
     thread::scope(|scope| {
-        let builder = thread::Builder::new().name("scoria-compiler".into()).stack_size(STACK_BYTES);
-        let started = builder.spawn_scoped(scope, || {
-            scoria_compiler::reset_float_mode();
-            make()
-        });
-        let thread = started.map_err(|error| {
+        let thread = on_compiler_thread(scope, nesting, make).map_err(|error| {
             log::error!("cannot start a thread to compile a pipeline: {error}");
             vk::Result::ERROR_OUT_OF_HOST_MEMORY
         })?;
@@ -117,7 +124,7 @@ fn on_own_thread(make: impl FnOnce() -> Result<Pipeline> + Send) -> VkResult<Pip
 }
 
 /// Logs why the compiler failed, and gives the code for it.
-pub fn refusal(error: Error) -> vk::Result {
+fn refusal(error: Error) -> vk::Result {
     if error == Error::NotCached {
         return vk::Result::PIPELINE_COMPILE_REQUIRED;
     }

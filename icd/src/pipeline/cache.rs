@@ -3,7 +3,7 @@
 use crate::ffi::{Group, Handle, create, entry_points, object, slice};
 use crate::physical::{DEVICE_ID, VENDOR_ID};
 use ash::vk;
-use scoria_compiler::Cache;
+use scoria_runtime::kernels::Cache;
 
 object!(vk::PipelineCache => Cache);
 

@@ -7,7 +7,7 @@ mod shader;
 
 use crate::ffi::{Group, Handle, entry_points, object, slice};
 use ash::vk;
-pub use build::{Build, create_all, refusal};
+pub use build::{Build, create_all};
 use scoria_runtime::command::{Command, CommandBuffer};
 use scoria_runtime::{compute, graphics};
 pub use shader::StageSource;

@@ -2,8 +2,9 @@
 
 use crate::ffi::{Allocator, Group, Handle, VkResult, create, entry_points, find, object, slice};
 use ash::vk::{self, ShaderStageFlags as Flags};
-use scoria_compiler::abi::Bindings;
-use scoria_compiler::shader::{Source, Stage};
+use scoria_compiler::abi::{Bindings, SUBGROUP_SIZES};
+use scoria_compiler::shader::Stage;
+use scoria_compiler::spirv::{Source, most_nesting};
 use scoria_compiler::{Error, Result};
 use std::ffi::CStr;
 
@@ -33,10 +34,25 @@ pub struct StageSource<'a> {
     words: &'a [u32],
     entry_point: &'a str,
     specialization: Vec<(u32, u64)>,
+    subgroup_size: u32,
+}
+
+/// The module that a stage names, or that it carries.
+unsafe fn stage_words<'a>(info: &vk::PipelineShaderStageCreateInfo) -> Option<&'a [u32]> {
+    let inline = || find::<vk::ShaderModuleCreateInfo>(info.p_next).map(|module| words(module));
+    info.module.try_get().map(Vec::as_slice).or_else(inline)
+}
+
+/// A bound on how deeply the stage's control flow nests.
+pub(super) unsafe fn stage_nesting(info: &vk::PipelineShaderStageCreateInfo) -> usize {
+    stage_words(info).map_or(0, most_nesting)
 }
 
 impl<'a> StageSource<'a> {
-    pub(super) unsafe fn new(info: &vk::PipelineShaderStageCreateInfo) -> Result<StageSource<'a>> {
+    pub(super) unsafe fn new(
+        info: &vk::PipelineShaderStageCreateInfo,
+        default_subgroup_size: u32,
+    ) -> Result<StageSource<'a>> {
         let stage = match info.stage {
             Flags::VERTEX => Stage::Vertex,
             Flags::TESSELLATION_CONTROL => Stage::TessControl,
@@ -46,20 +62,24 @@ impl<'a> StageSource<'a> {
             Flags::COMPUTE => Stage::Compute,
             other => return Err(Error::Unsupported(format!("the stage {other:?}"))),
         };
-        let inline = || find::<vk::ShaderModuleCreateInfo>(info.p_next).map(|module| words(module));
-        let words = info.module.try_get().map(Vec::as_slice).or_else(inline);
+        let required = find::<vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo>(info.p_next);
+        let subgroup_size = required.map_or(default_subgroup_size, |required| required.required_subgroup_size);
+        if !subgroup_size.is_power_of_two() || !SUBGROUP_SIZES.contains(&subgroup_size) {
+            return Err(Error::Unsupported(format!("subgroups of {subgroup_size} invocations")));
+        }
         let name = CStr::from_ptr(info.p_name).to_str();
         Ok(StageSource {
             stage,
-            words: words.ok_or_else(|| Error::Invalid("a stage has no module".into()))?,
+            subgroup_size,
+            words: stage_words(info).ok_or_else(|| Error::Invalid("a stage has no module".into()))?,
             entry_point: name.map_err(|_| Error::Invalid("the entry point's name is not UTF-8".into()))?,
             specialization: info.p_specialization_info.as_ref().map_or(Ok(Vec::new()), |info| constants(info))?,
         })
     }
 
     pub(super) fn source<'b>(&'b self, bindings: &'b Bindings) -> Source<'b> {
-        let StageSource { stage, words, entry_point, ref specialization } = *self;
-        Source { words, stage, entry_point, specialization, bindings }
+        let StageSource { stage, words, entry_point, ref specialization, subgroup_size } = *self;
+        Source { words, stage, entry_point, specialization, bindings, subgroup_size }
     }
 }
 

@@ -37,7 +37,7 @@ impl<'a> Executor<'a> {
     }
 
     fn execute(&mut self, command: &'a Command) {
-        let Device { workers, monitor, .. } = self.device;
+        let Device { workers, monitor, kernels, blitter, .. } = self.device;
         match command {
             Command::Dispatch(_) if self.discarding => {}
             Command::Graphics(command) if self.discarding && command.is_conditional() => {}
@@ -52,6 +52,7 @@ impl<'a> Executor<'a> {
             // SAFETY: bound sets outlive their commands, by the crate's contract.
             Command::Graphics(command) => unsafe { self.graphics.execute(command) },
             Command::Transfer(command) => command.execute(workers),
+            Command::Blit(blit) => blit.execute(workers, kernels, blitter),
             Command::Barrier => self.graphics.barrier(),
             Command::SetEvent(event) => {
                 self.graphics.barrier();
@@ -80,7 +81,7 @@ impl<'a> Executor<'a> {
             Grid::Direct { base, count } => (base, count),
             Grid::Indirect(arguments) => {
                 let count = arguments.read(0);
-                self.device.compiler.check_bounds("an indirect dispatch", || count.is_none().then_some("its buffer"));
+                self.device.kernels.check_bounds("an indirect dispatch", || count.is_none().then_some("its buffer"));
                 ([0; 3], count.unwrap_or_default())
             }
         };

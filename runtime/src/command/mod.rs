@@ -5,17 +5,16 @@
 mod bindings;
 mod executor;
 
-use crate::device::Device;
 use crate::image::Image;
 use crate::span::Span;
 use crate::sync::Flag;
-use crate::transfer::Transfer;
+use crate::transfer::{Blit, Transfer};
 use crate::{compute, graphics};
 use arrayvec::ArrayVec;
 use ash::vk;
 pub use bindings::Bindings;
 pub(crate) use executor::Executor;
-use scoria_compiler::Error;
+
 use scoria_compiler::abi::Resources;
 use std::mem::take;
 use std::sync::Arc;
@@ -36,6 +35,7 @@ pub enum Command {
     Dispatch(Grid),
     Graphics(graphics::Command),
     Transfer(Transfer),
+    Blit(Box<Blit>),
     Barrier,
     SetEvent(Flag),
     ResetEvent(Flag),
@@ -65,32 +65,18 @@ pub struct Recording {
 }
 
 /// Records commands, and tracks the state that they capture.
+#[derive(Default)]
 pub struct CommandBuffer {
-    device: Arc<Device>,
     pub graphics: graphics::Recorder,
     pub graphics_bindings: Bindings,
     compute_bindings: Bindings,
     recorded_compute_sets: Option<Arc<Resources>>,
     open: Recording,
-    /// Why a command could not be recorded.
-    error: Option<Error>,
+
     ended: Option<Arc<Recording>>,
 }
 
 impl CommandBuffer {
-    pub fn new(device: Arc<Device>) -> CommandBuffer {
-        CommandBuffer {
-            device,
-            graphics: graphics::Recorder::default(),
-            graphics_bindings: Bindings::default(),
-            compute_bindings: Bindings::default(),
-            recorded_compute_sets: None,
-            open: Recording::default(),
-            error: None,
-            ended: None,
-        }
-    }
-
     pub fn push(&mut self, command: Command) {
         self.open.commands.push(command);
     }
@@ -125,10 +111,9 @@ impl CommandBuffer {
     }
 
     pub fn blit(&mut self, from: &Image, to: &Image, region: &vk::ImageBlit2, filter: vk::Filter) {
-        match self.device.blitter.blit(&self.device.compiler, from, to, region, filter) {
-            Ok(transfers) => self.transfer(transfers),
-            Err(error) => self.error = Some(error),
-        }
+        self.open
+            .commands
+            .extend(Blit::of_region(from, to, region, filter).into_iter().map(Box::new).map(Command::Blit));
     }
 
     /// Forgets all commands and state, but keeps the room that the commands took.
@@ -141,16 +126,14 @@ impl CommandBuffer {
 
     /// Forgets all commands and state, and frees their memory.
     pub fn release(&mut self) {
-        *self = CommandBuffer::new(self.device.clone());
+        *self = CommandBuffer::default();
     }
 
-    pub fn end(&mut self) -> Result<(), Error> {
-        self.error.take().map_or(Ok(()), Err)?;
+    pub fn end(&mut self) {
         let mut recording = take(&mut self.open);
         recording.pushed_sets.extend(self.graphics_bindings.take_pushed_sets());
         recording.pushed_sets.extend(self.compute_bindings.take_pushed_sets());
-        *self = CommandBuffer { ended: Some(Arc::new(recording)), ..CommandBuffer::new(self.device.clone()) };
-        Ok(())
+        *self = CommandBuffer { ended: Some(Arc::new(recording)), ..CommandBuffer::default() };
     }
 
     /// Present from `end` until `reset`.

@@ -1,8 +1,8 @@
 //! Where each descriptor lies in its set, and each set's dynamic offsets in a pipeline.
 
 use ash::vk::DescriptorType;
-use scoria_compiler::abi::{BindingLayout, Bindings, BufferDescriptor, DescriptorKind};
-use scoria_compiler::descriptor::{ImageDescriptor, SamplerDescriptor};
+use scoria_compiler::abi::{BindingLayout, Bindings, DescriptorKind};
+use scoria_compiler::descriptor::SamplerDescriptor;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -17,30 +17,10 @@ pub struct BindingInfo {
     pub count: u32,
     /// Each set chooses its own count, up to `count`.
     pub variable: bool,
+    /// A descriptor that no invocation uses may be stale.
+    pub is_partly_bound: bool,
     /// Empty, or one for each element.
     pub immutable_samplers: Vec<SamplerDescriptor>,
-}
-
-/// What the elements of bindings are made of.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Part {
-    Buffer,
-    Image,
-    Sampler,
-    /// Of an inline uniform block.
-    Byte,
-}
-
-impl Part {
-    pub fn bytes(self) -> u32 {
-        let bytes = match self {
-            Part::Buffer => size_of::<BufferDescriptor>(),
-            Part::Image => size_of::<ImageDescriptor>(),
-            Part::Sampler => size_of::<SamplerDescriptor>(),
-            Part::Byte => 1,
-        };
-        bytes as u32
-    }
 }
 
 #[derive(Debug)]
@@ -52,31 +32,14 @@ pub(super) struct Binding {
 }
 
 impl Binding {
-    /// The parts of one element, in their order.
-    pub fn parts(&self) -> &'static [Part] {
-        match self.kind {
-            DescriptorKind::Buffer | DescriptorKind::DynamicBuffer(_) => &[Part::Buffer],
-            DescriptorKind::InlineBlock => &[Part::Byte],
-            DescriptorKind::Image => &[Part::Image],
-            DescriptorKind::Sampler => &[Part::Sampler],
-            DescriptorKind::ImageAndSampler => &[Part::Image, Part::Sampler],
-            DescriptorKind::Mutable => &[Part::Image, Part::Sampler, Part::Buffer],
-        }
-    }
-
     pub fn stride(&self) -> u32 {
-        self.parts().iter().map(|part| part.bytes()).sum()
-    }
-
-    /// Where a part lies in an element, if it has one.
-    pub fn offset_of(&self, part: Part) -> Option<u32> {
-        let index = self.parts().iter().position(|&present| present == part)?;
-        Some(self.parts()[..index].iter().map(|part| part.bytes()).sum())
+        self.kind.element_bytes()
     }
 
     fn in_pipeline(&self, first_dynamic: u32) -> BindingLayout {
+        let BindingInfo { count, is_partly_bound, .. } = self.info;
         let layout =
-            BindingLayout { kind: self.kind, offset: self.offset, stride: self.stride(), count: self.info.count };
+            BindingLayout { kind: self.kind, offset: self.offset, stride: self.stride(), count, is_partly_bound };
         match self.kind {
             DescriptorKind::InlineBlock => BindingLayout { stride: self.info.count, count: 1, ..layout },
             DescriptorKind::DynamicBuffer(index) => {

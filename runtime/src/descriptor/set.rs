@@ -1,8 +1,8 @@
 //! The memory of one descriptor set, and updates to it.
 
-use super::layout::{ALIGNMENT, Binding, Part, SetLayout};
+use super::layout::{ALIGNMENT, Binding, SetLayout};
 use crate::span::{AddressRange, Span};
-use scoria_compiler::abi::{BoundSet, BufferDescriptor};
+use scoria_compiler::abi::{BoundSet, BufferDescriptor, Part};
 use scoria_compiler::descriptor::{ImageDescriptor, SamplerDescriptor};
 use std::alloc::{self, Layout};
 use std::sync::Arc;
@@ -43,6 +43,7 @@ impl Element<'_> {
     /// Empty if the element has no such part.
     fn part(&self, part: Part) -> Span {
         self.binding
+            .kind
             .offset_of(part)
             .map_or(Span::default(), |offset| self.memory.slice(offset.into(), part.bytes().into()))
     }
@@ -83,7 +84,7 @@ impl Set {
     }
 
     pub(crate) fn bound(&self) -> BoundSet {
-        BoundSet { address: self.memory.address, bytes: self.memory.bytes }
+        BoundSet { address: self.memory.address, bytes: self.memory.bytes as u32, padding: 0 }
     }
 
     fn element<'a>(&self, binding: &'a Binding, index: u32) -> Element<'a> {
@@ -109,9 +110,11 @@ impl Set {
             match descriptor(index, element.takes_sampler()) {
                 Descriptor::Buffer(span) => {
                     let AddressRange { address, bytes } = *span;
-                    element
-                        .part(Part::Buffer)
-                        .write(0, BufferDescriptor { address, bytes: bytes.min(i32::MAX as u64) });
+                    let bytes = u32::try_from(bytes).unwrap_or_else(|_| {
+                        log::warn!("shaders reach only the first 4 GiB of a buffer binding of {bytes} bytes");
+                        u32::MAX
+                    });
+                    element.part(Part::Buffer).write(0, BufferDescriptor { address, bytes, padding: 0 });
                 }
                 Descriptor::Image(image, sampler) => {
                     image.into_iter().for_each(|image| element.part(Part::Image).write(0, image));
@@ -125,7 +128,7 @@ impl Set {
     /// Copies part by part, since a mutable descriptor may be copied to or from one of a fixed type.
     pub fn copy(&self, start: Position, count: u32, source: &Set, source_start: Position) {
         for (to, from) in self.elements(start).zip(source.elements(source_start)).take(count as usize) {
-            let parts = to.binding.parts().iter().filter(|&&part| part != Part::Sampler || to.takes_sampler());
+            let parts = to.binding.kind.parts().iter().filter(|&&part| part != Part::Sampler || to.takes_sampler());
             parts.for_each(|&part| copy(from.part(part), to.part(part)));
         }
     }

@@ -4,21 +4,20 @@ use super::output::{StreamOutput, at_least, padded};
 use super::primitives::PrimitiveLists;
 use super::stage::{LaterStages, PrimitiveStage, StageContext, StageInput};
 use super::topology::Topology;
+use crate::kernels::{Compilation, Program};
 use crate::state::{FixedState, MAX_STREAMS};
 use ash::vk::PrimitiveTopology;
+use scoria_compiler::Result;
 use scoria_compiler::ir::{Op, StageOp};
 use scoria_compiler::shader::{Shader, slot};
-use scoria_compiler::stage::geometry::{
-    self as kernels, Derive, DeriveJob, Emission, GeometryJob, Record, VertexLayout,
-};
-use scoria_compiler::{Compilation, Program, Result};
+use scoria_compiler::stage::geometry::{self as kernels, DeriveJob, Emission, GeometryJob, Record, VertexLayout};
 
 /// Invocations run in rounds whose output stays in the cache.
 const ROUND_WORDS: usize = 32 << 10;
 
 pub struct GeometryStage {
-    program: Program,
-    derive: Program,
+    program: Program<GeometryJob>,
+    derive: Program<DeriveJob>,
     pub emission: Emission,
     pub topology: Topology,
     streams: Vec<usize>,
@@ -40,7 +39,6 @@ impl GeometryStage {
         shader: &Shader,
         state: &FixedState,
         layout: &VertexLayout,
-        derive: Derive,
     ) -> Result<GeometryStage> {
         let emission = Emission::new(&shader.info, layout)?;
         let topology = match shader.info.primitive_vertices {
@@ -51,10 +49,10 @@ impl GeometryStage {
         let topology = Topology::new(topology, false, state.provoking_last);
         let emits_to =
             |&stream: &usize| shader.function.uses(|op| op == Op::Stage(StageOp::EmitVertex { stream: stream as u8 }));
-        let function = kernels::geometry_stage(shader, &Record::inputs(shader), emission, layout);
+        let source = kernels::geometry_stage(shader, &Record::inputs(shader), emission, layout);
         Ok(GeometryStage {
-            program: compilation.program("geometry", function)?,
-            derive: compilation.program("derive", kernels::derive_stage(layout, derive))?,
+            program: compilation.program(source)?,
+            derive: compilation.program(kernels::derive_stage(layout))?,
             emission,
             topology,
             streams: (0..MAX_STREAMS).filter(emits_to).collect(),
@@ -75,8 +73,8 @@ impl GeometryStage {
     ) {
         let invocations = input.primitives.count() * self.emission.invocations as usize;
         let area_words = self.emission.area_words() as usize;
-        let round = (ROUND_WORDS / area_words).max(1).next_multiple_of(kernels::MAX_LANES as usize);
-        let kernel = context.select(&self.program, &[], invocations);
+        let round = (ROUND_WORDS / area_words).max(1).next_multiple_of(kernels::MAX_GRAPHICS_LANES as usize);
+        let kernel = context.select(&self.program, &[]);
         output.counters.geometry_invocations += invocations as u64;
         for first in (0..invocations).step_by(round) {
             let count = round.min(invocations - first);
@@ -114,7 +112,7 @@ impl GeometryStage {
             output.deliver(stream, count as usize, &primitives, |records| {
                 let places = records.chunks_exact_mut(self.layout.words() as usize);
                 places.zip(vertices).for_each(|(place, (record, _))| place.copy_from_slice(record));
-                let kernel = context.select(&self.derive, &[], count as usize);
+                let kernel = context.select(&self.derive, &[]);
                 let job = DeriveJob { draw: context.values, records: records.as_mut_ptr(), count };
                 // SAFETY: the records are padded.
                 unsafe { context.run(&kernel, &[], &job) }

@@ -5,7 +5,7 @@ use super::indices::Indices;
 use super::topology::Topology;
 use crate::span::Span;
 use crate::state::DrawCall;
-use scoria_compiler::stage::geometry::AttributeSource;
+use scoria_compiler::stage::geometry::{AttributeSource, VertexSettings};
 use smallvec::SmallVec;
 
 /// What draws read their vertices from. It is good until the pipeline, the topology, restart, rasteriser discard, a
@@ -34,7 +34,7 @@ impl VertexInput {
 pub struct AttributeBindings {
     pub sources: SmallVec<[AttributeSource; 4]>,
     /// What the kernel is specialised on: first for listed vertices, then for consecutive ones.
-    pub settings: [SmallVec<[u32; 8]>; 2],
+    pub settings: [VertexSettings; 2],
     /// Vertices below this are inside every binding.
     pub vertices: u32,
 }

@@ -3,7 +3,7 @@
 use super::capture::{Capture, CaptureLayout};
 use super::primitives::Primitives;
 use crate::state::MAX_STREAMS;
-use scoria_compiler::stage::geometry::MAX_LANES;
+use scoria_compiler::stage::geometry::MAX_GRAPHICS_LANES;
 
 /// Receives the output of a piece, in primitive order. The two calls alternate, any number of times.
 pub trait PrimitiveSink {
@@ -48,7 +48,7 @@ impl StreamOutput<'_> {
 
 /// The elements that a kernel may touch when it runs so many invocations: it always reads and writes whole vectors.
 pub(super) fn padded(invocations: usize) -> usize {
-    invocations + MAX_LANES as usize - 1
+    invocations + MAX_GRAPHICS_LANES as usize - 1
 }
 
 /// The start of a buffer, which grows if it must.

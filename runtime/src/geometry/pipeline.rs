@@ -10,12 +10,14 @@ use super::stage::{LaterStages, PrimitiveStage, StageContext};
 use super::tessellation::TessellationStages;
 use super::topology::Topology;
 use super::vertex::{VertexScratch, VertexStage};
+use crate::kernels::Compilation;
 use crate::state::{DrawCall, DynamicState, FixedState, VertexBuffers};
-use crate::workers::{Worker, Workers};
+use crate::workers::Worker;
 use arrayvec::ArrayVec;
 use scoria_compiler::abi::Resources;
-use scoria_compiler::stage::geometry::{Derive, DrawValues, MAX_PATCH_VERTICES, Record, Shaders, Target, VertexLayout};
-use scoria_compiler::{Compilation, Error, Result};
+use scoria_compiler::shader::MAX_PATCH_VERTICES;
+use scoria_compiler::stage::geometry::{DrawValues, Record, Shaders, VertexLayout, VertexReader};
+use scoria_compiler::{Error, Result};
 
 /// The most output of a piece that may run beside others.
 const MAX_PIECE_BYTES: u64 = 16 << 20;
@@ -28,7 +30,7 @@ pub struct DrawInputs<'a> {
     pub input: &'a VertexInput,
     pub resources: &'a Resources,
     pub view: u32,
-    /// The address that the pipeline's [`Derive`] code reads.
+    /// The address of the draw's `Projection`.
     pub parameters: u64,
 }
 
@@ -56,31 +58,29 @@ struct PieceScratch {
 impl PreRasterStages {
     pub fn new(
         compilation: &Compilation,
-        workers: &Workers,
         shaders: Shaders,
         state: &FixedState,
         layout: &VertexLayout,
-        derive: Derive,
     ) -> Result<PreRasterStages> {
         let patch_size = state.patch_control_points;
         if shaders.tessellation.is_some() && !(1..=MAX_PATCH_VERTICES).contains(&patch_size) {
             return Err(Error::Unsupported(format!("patches of {patch_size} control points")));
         }
-        let control_inputs = shaders.tessellation.map(|[control, _]| Record::inputs(control));
-        let geometry_inputs = shaders.geometry.map(Record::inputs);
-        let after_evaluation = geometry_inputs.as_ref().map_or(Target::Rasterizer(layout, derive), Target::Shader);
-        let after_vertex = control_inputs.as_ref().map_or(after_evaluation, Target::Shader);
+        let reader_of = |shader| VertexReader::Shader(Record::inputs(shader));
+        let after_evaluation = shaders.geometry.map_or_else(|| VertexReader::Rasterizer(layout.clone()), reader_of);
+        let after_vertex =
+            shaders.tessellation.map_or_else(|| after_evaluation.clone(), |[control, _]| reader_of(control));
 
-        let vertex = || VertexStage::new(compilation, shaders.vertex, state, after_vertex);
+        let vertex = || VertexStage::new(compilation, shaders.vertex, state, after_vertex.clone());
         let later = || -> Result<_> {
-            let tessellation = |pair| TessellationStages::new(compilation, workers, pair, state, after_evaluation);
-            let geometry = |shader| GeometryStage::new(compilation, shader, state, layout, derive);
+            let tessellation = |pair| TessellationStages::new(compilation, pair, state, after_evaluation.clone());
+            let geometry = |shader| GeometryStage::new(compilation, shader, state, layout);
             Ok((shaders.tessellation.map(tessellation).transpose()?, shaders.geometry.map(geometry).transpose()?))
         };
         let ((tessellation, geometry), vertex) = match after_vertex {
-            Target::Rasterizer(..) => ((None, None), vertex()?),
-            Target::Shader(_) => {
-                let (later, vertex) = workers.join(compilation, later, vertex);
+            VertexReader::Rasterizer(..) => ((None, None), vertex()?),
+            VertexReader::Shader(_) => {
+                let (later, vertex) = compilation.join(later, vertex);
                 (later?, vertex?)
             }
         };

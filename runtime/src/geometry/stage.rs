@@ -2,11 +2,10 @@
 
 use super::output::{StreamOutput, at_least, padded};
 use super::primitives::Primitives;
+use crate::kernels::{Kernel, Program};
 use crate::workers::Worker;
 use scoria_compiler::abi::Resources;
 use scoria_compiler::stage::geometry::{DrawValues, InputPrimitives};
-use scoria_compiler::{Kernel, Program};
-use std::sync::Arc;
 
 /// What the kernels of a piece run with.
 pub struct StageContext<'a> {
@@ -22,14 +21,14 @@ impl<'a> StageContext<'a> {
         StageContext { resources, worker, values }
     }
 
-    pub fn select(&self, program: &Program, settings: &[u32], invocations: usize) -> Arc<Kernel> {
+    pub fn select<Job>(&self, program: &Program<Job>, settings: &[u32]) -> Kernel<Job> {
         // SAFETY: the sets are alive, as `new` was promised.
-        unsafe { program.select(self.resources, settings, invocations as u64) }
+        unsafe { program.select(self.resources, settings) }
     }
 
     /// # Safety
     /// This context selected `kernel` for `settings`, and `job` is what the kernel's stage expects.
-    pub unsafe fn run<Job>(&mut self, kernel: &Kernel, settings: &[u32], job: &Job) {
+    pub unsafe fn run<Job>(&mut self, kernel: &Kernel<Job>, settings: &[u32], job: &Job) {
         // SAFETY: the caller's promise.
         unsafe { kernel.run(self.resources, settings, job, &mut self.worker.scratch) }
     }

@@ -4,16 +4,16 @@ use super::output::{StreamOutput, at_least};
 use super::primitives::Primitives;
 use super::stage::{LaterStages, PrimitiveStage, StageContext, StageInput, StageOutput};
 use super::tessellator::{PatternCache, TessellationMode};
+use crate::kernels::{Compilation, Program};
 use crate::state::FixedState;
-use crate::workers::Workers;
 use ash::vk;
 use scoria_compiler::shader::{Shader, Spacing};
-use scoria_compiler::stage::geometry::{self as kernels, ControlJob, EvaluationJob, PatchLayout, Record, Target};
-use scoria_compiler::{Compilation, Error, Program, Result};
+use scoria_compiler::stage::geometry::{self as kernels, ControlJob, EvaluationJob, PatchLayout, Record, VertexReader};
+use scoria_compiler::{Error, Result};
 
 pub struct TessellationStages {
-    control: Program,
-    evaluation: Program,
+    control: Program<ControlJob>,
+    evaluation: Program<EvaluationJob>,
     pub mode: TessellationMode,
     layout: PatchLayout,
     record_words: usize,
@@ -30,10 +30,10 @@ struct PatchScratch {
 impl TessellationStages {
     pub fn new(
         compilation: &Compilation,
-        workers: &Workers,
+
         [control, evaluation]: [&Shader; 2],
         state: &FixedState,
-        target: Target,
+        reader: VertexReader,
     ) -> Result<TessellationStages> {
         // Either shader may declare each execution mode.
         let [first, second] = [&control.info, &evaluation.info];
@@ -47,12 +47,12 @@ impl TessellationStages {
             gives_points: first.point_mode || second.point_mode,
         };
         let layout = PatchLayout::new(control, evaluation)?;
-        let (evaluation, control) = workers.join(
-            compilation,
-            || compilation.program("evaluation", kernels::evaluation_stage(evaluation, domain, &layout, target)),
-            || compilation.program("control", kernels::control_stage(control, &Record::inputs(control), &layout)),
+        let record_words = reader.words() as usize;
+        let (evaluation, control) = compilation.join(
+            || compilation.program(kernels::evaluation_stage(evaluation, domain, &layout, reader)),
+            || compilation.program(kernels::control_stage(control, &Record::inputs(control), &layout)),
         );
-        let record_words = target.words() as usize;
+
         Ok(TessellationStages { control: control?, evaluation: evaluation?, mode, layout, record_words })
     }
 
@@ -71,7 +71,7 @@ impl TessellationStages {
         // What the shader leaves unwritten must not depend on which worker runs it.
         let patches = at_least(&mut scratch.patches, count * patch_words);
         patches.fill(0);
-        let kernel = context.select(&self.control, &[], count * self.layout.vertices as usize);
+        let kernel = context.select(&self.control, &[]);
         let job = ControlJob {
             draw: context.values,
             input: input.as_input(),
@@ -83,8 +83,7 @@ impl TessellationStages {
         output.counters.control_patches += count as u64;
 
         let patches = patches.chunks_exact(patch_words);
-        let estimate = patches.clone().map(|patch| self.mode.estimate_points(PatchLayout::levels(patch))).sum();
-        let kernel = context.select(&self.evaluation, &[], estimate);
+        let kernel = context.select(&self.evaluation, &[]);
         for (patch, &id) in patches.zip(input.primitives.ids) {
             let Some(pattern) = scratch.patterns.get(self.mode, PatchLayout::levels(patch)) else { continue };
             let size = self.mode.primitive_size();

@@ -7,14 +7,17 @@ use super::output::{StreamOutput, padded};
 use super::primitives::PrimitiveLists;
 use super::reuse::{VertexCache, bounds};
 use super::stage::{LaterStages, StageContext, StageOutput};
+use crate::kernels::{Compilation, Program};
 use crate::state::{DynamicState, FixedState, VertexBuffers};
+use scoria_compiler::Result;
 use scoria_compiler::shader::Shader;
-use scoria_compiler::stage::geometry::{self as kernels, Attribute, AttributeSource, Target, VertexJob};
-use scoria_compiler::{Compilation, Program, Result};
+use scoria_compiler::stage::geometry::{
+    self as kernels, Attribute, AttributeSource, VertexJob, VertexReader, VertexSettings,
+};
 use smallvec::SmallVec;
 
 pub struct VertexStage {
-    program: Program,
+    program: Program<VertexJob>,
     pub attributes: Vec<Attribute>,
     record_words: usize,
     /// Shading a vertex that no index names has no effect, and takes bounded time.
@@ -30,11 +33,17 @@ pub struct VertexScratch {
 }
 
 impl VertexStage {
-    pub fn new(compilation: &Compilation, shader: &Shader, state: &FixedState, target: Target) -> Result<VertexStage> {
+    pub fn new(
+        compilation: &Compilation,
+        shader: &Shader,
+        state: &FixedState,
+        reader: VertexReader,
+    ) -> Result<VertexStage> {
         let attributes = kernels::attributes(shader, &state.attributes, &state.divisors)?;
-        let program = compilation.program("vertex", kernels::vertex_stage(shader, &attributes, target))?;
+        let record_words = reader.words() as usize;
+        let program = compilation.program(kernels::vertex_stage(shader, &attributes, reader))?;
         let may_shade_unused = kernels::may_run_spare_vertices(shader);
-        Ok(VertexStage { program, attributes, record_words: target.words() as usize, may_shade_unused })
+        Ok(VertexStage { program, attributes, record_words, may_shade_unused })
     }
 
     pub fn is_cancelled(&self) -> bool {
@@ -42,7 +51,8 @@ impl VertexStage {
     }
 
     pub fn bind(&self, state: &DynamicState, buffers: &VertexBuffers) -> AttributeBindings {
-        let settings = [0, 1].map(|is_consecutive| SmallVec::from_elem(is_consecutive, 1));
+        let strides = || self.attributes.iter().map(|attribute| state.strides[attribute.binding]);
+        let settings = [false, true].map(|is_consecutive| VertexSettings::new(is_consecutive, strides()));
         let mut bindings = AttributeBindings { sources: SmallVec::new(), settings, vertices: u32::MAX };
         for attribute in &self.attributes {
             let buffer = buffers.vertices[attribute.binding];
@@ -53,7 +63,7 @@ impl VertexStage {
                 None => 0,
             };
             bindings.sources.push(AttributeSource { address: buffer.address, elements });
-            bindings.settings.iter_mut().for_each(|settings| settings.push(stride));
+
             if attribute.divisor.is_none() {
                 bindings.vertices = bindings.vertices.min(elements);
             }
@@ -93,8 +103,8 @@ impl VertexStage {
         output.counters.input_vertices += u64::from(consumed) * instances as u64;
         output.counters.input_primitives += (primitives * instances) as u64;
         output.counters.vertex_invocations += (count * instances) as u64;
-        let settings = &input.bindings.settings[usize::from(first.is_some())];
-        let kernel = context.select(&self.program, settings, count * instances);
+        let settings = input.bindings.settings[usize::from(first.is_some())].words();
+        let kernel = context.select(&self.program, settings);
         let shade = |context: &mut StageContext, records: &mut [u32]| {
             let job = VertexJob {
                 draw: context.values,

@@ -105,10 +105,10 @@ impl<'a> Executor<'a> {
             return log::error!("a draw is skipped, because it is outside a render pass");
         };
         let GraphicsPipeline { geometry, raster, .. } = &**pipeline;
-        let compiler = &self.device.compiler;
-        compiler.check_bounds("an indirect draw", || calls.overruns().then_some("its buffer"));
+        let kernels = &self.device.kernels;
+        kernels.check_bounds("an indirect draw", || calls.overruns().then_some("its buffer"));
         calls.for_each(|call| {
-            compiler.check_bounds("a draw", || geometry.overruns(&geometry.input(state, buffers), &call));
+            kernels.check_bounds("a draw", || geometry.overruns(&geometry.input(state, buffers), &call));
             let draw = Draw { geometry, raster, state, buffers, resources, call, counted };
             // SAFETY: the sets outlive the pass, as the caller promised, and both parts come from one pipeline.
             unsafe { pass.draw(draw, self.capture.as_mut()) };

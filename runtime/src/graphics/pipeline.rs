@@ -1,12 +1,13 @@
 //! A graphics pipeline: its stages, compiled to fit each other, and its state.
 
 use crate::geometry::{PreRasterStages, Shaders, VertexLayout};
-use crate::raster::{self, RasterStages};
+use crate::raster::RasterStages;
 use crate::state::{DynamicState, FixedState};
-use crate::workers::Workers;
+
+use crate::kernels::Compilation;
 use ash::vk;
 use scoria_compiler::shader::{Shader, Stage};
-use scoria_compiler::{Compilation, Error, Result};
+use scoria_compiler::{Error, Result};
 use std::sync::Arc;
 
 /// All the state that a pipeline is created with.
@@ -39,7 +40,7 @@ pub struct GraphicsPipeline {
 impl GraphicsPipeline {
     pub fn new(
         compilation: &Compilation,
-        workers: &Workers,
+
         shaders: &[Shader],
         PipelineState { fixed, values, dynamic }: PipelineState,
     ) -> Result<GraphicsPipeline> {
@@ -56,11 +57,10 @@ impl GraphicsPipeline {
         let fragment = stage(Stage::Fragment);
 
         let fragment_inputs = fragment.map_or(&[][..], |shader| &shader.info.inputs);
-        let layout = VertexLayout::new(&shaders.last().info, fragment_inputs, raster::WINDOW_WORDS);
-        let (raster, geometry) = workers.join(
-            compilation,
+        let layout = VertexLayout::new(&shaders.last().info, fragment_inputs);
+        let (raster, geometry) = compilation.join(
             || RasterStages::new(compilation, fragment, &fixed, &layout),
-            || PreRasterStages::new(compilation, workers, shaders, &fixed, &layout, &raster::window_words),
+            || PreRasterStages::new(compilation, shaders, &fixed, &layout),
         );
         Ok(GraphicsPipeline { geometry: geometry?, raster: raster?, values: Arc::new(values), dynamic })
     }

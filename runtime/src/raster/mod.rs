@@ -25,5 +25,5 @@ pub use pass::Pass;
 pub use pipeline::RasterStages;
 pub use rendering::{Attachment, Rendering};
 pub use scene::Draw;
-pub use scoria_compiler::stage::fragment::{SUBPIXEL_BITS, WINDOW_WORDS, window_words};
+pub use scoria_compiler::stage::fragment::SUBPIXEL_BITS;
 pub use state::WIDTH_RANGE;

@@ -1,11 +1,12 @@
 //! What a graphics pipeline holds for the rasteriser.
 
 use crate::geometry::VertexLayout;
+use crate::kernels::{Compilation, Program};
 use crate::state::FixedState;
 use ash::vk;
+use scoria_compiler::Result;
 use scoria_compiler::shader::{Shader, slot};
-use scoria_compiler::stage::fragment::{ColorTarget, Stage, State, Traits};
-use scoria_compiler::{Compilation, Program, Result};
+use scoria_compiler::stage::fragment::{ColorTarget, Job, Stage, State, Traits};
 use scoria_format::Format;
 
 /// The vector of a record that holds its window words.
@@ -22,8 +23,8 @@ pub struct RasterStages {
 
 pub(super) struct FragmentPrograms {
     pub traits: Traits,
-    pub shade: Program,
-    pub merge: Option<Program>,
+    pub shade: Program<Job>,
+    pub merge: Option<Program<Job>>,
 }
 
 /// The words of a vertex record that the fixed function reads.
@@ -76,8 +77,8 @@ impl RasterStages {
 
 impl FragmentPrograms {
     fn new(compilation: &Compilation, stage: Stage) -> Result<FragmentPrograms> {
-        let shade = compilation.program("fragment", stage.shade)?;
-        let merge = stage.merge.map(|merge| compilation.program("merge", merge)).transpose()?;
+        let shade = compilation.program(stage.shade)?;
+        let merge = stage.merge.map(|merge| compilation.program(merge)).transpose()?;
         Ok(FragmentPrograms { traits: stage.traits, shade, merge })
     }
 }

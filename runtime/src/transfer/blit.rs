@@ -1,29 +1,28 @@
 //! Blits, which run the samplers' own code.
 
-use super::Transfer;
 use super::record::LevelBox;
 use crate::image::{Image, ImageView, Sampler, SamplerInfo, Surface, ViewInfo};
+use crate::kernels::{Kernel, KernelService, Program, Sources};
 use crate::workers::Workers;
 use ash::vk;
 use bytemuck::Zeroable;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use scoria_compiler::abi::Resources;
-use scoria_compiler::sample::blit::{self, BlitJob, BlitKey};
-use scoria_compiler::{Compiler, Effort, Kernel, Result};
-use std::sync::Arc;
+use scoria_compiler::descriptor::ImageKind;
+use scoria_compiler::stage::blit::{BlitJob, BlitKey, blit_stage};
 
 /// The texels that a worker takes at a time.
 const PIECE_TEXELS: u32 = 16 << 10;
 
-/// The blit kernels of a device, compiled as they are needed.
+/// The blit programs of a device. They are compiled on a queue's thread, since one that records may have little stack.
 #[derive(Default)]
 pub struct Blitter {
-    kernels: Mutex<FxHashMap<BlitKey, Arc<Kernel>>>,
+    programs: Mutex<FxHashMap<BlitKey, Program<BlitJob>>>,
 }
 
 pub struct Blit {
-    kernel: Arc<Kernel>,
+    key: BlitKey,
     /// For the first row of the first slice.
     job: BlitJob,
     to: Surface,
@@ -50,14 +49,19 @@ impl Mapping {
 }
 
 impl Blitter {
-    pub fn blit(
-        &self,
-        compiler: &Compiler,
-        from: &Image,
-        to: &Image,
-        region: &vk::ImageBlit2,
-        filter: vk::Filter,
-    ) -> Result<Vec<Transfer>> {
+    fn kernel(&self, kernels: &KernelService, key: BlitKey) -> Kernel<BlitJob> {
+        let compile = || {
+            let program = kernels.begin(None, Sources::Compiler { nesting: 0 }).program(blit_stage(key));
+            program.unwrap_or_else(|error| panic!("a blit has no code: {error}"))
+        };
+        // SAFETY: no set is bound.
+        unsafe { self.programs.lock().entry(key).or_insert_with(compile).select(&Resources::zeroed(), &[]) }
+    }
+}
+
+impl Blit {
+    /// One for each aspect.
+    pub fn of_region(from: &Image, to: &Image, region: &vk::ImageBlit2, filter: vk::Filter) -> Vec<Blit> {
         let size = from.info.level_extent(region.src_subresource.mip_level);
         let [x, y, z] = std::array::from_fn(|axis| {
             let ends = |corners: [vk::Offset3D; 2]| corners.map(|corner| [corner.x, corner.y, corner.z][axis]);
@@ -81,20 +85,11 @@ impl Blitter {
                 start: [x.start, y.start, first_slice],
                 step: [x.step, y.step],
             };
-            let key = BlitKey { image: image.key, sampler: sampler.key, target: to.format, is_3d };
-            Ok(Transfer::Blit(Box::new(Blit { kernel: self.kernel(compiler, key)?, job, to, slice_step })))
+            let key =
+                BlitKey { source: ImageKind { image: image.key, sampler: sampler.key }, target: to.format, is_3d };
+            Blit { key, job, to, slice_step }
         };
         to.aspects(region.dst_subresource.aspect_mask).map(blit).collect()
-    }
-
-    fn kernel(&self, compiler: &Compiler, key: BlitKey) -> Result<Arc<Kernel>> {
-        if let Some(kernel) = self.kernels.lock().get(&key) {
-            return Ok(kernel.clone());
-        }
-        let program = compiler.begin(None, Effort::Compile).program("blit", blit::build(key))?;
-        // SAFETY: no set is bound.
-        let kernel = unsafe { program.select(&Resources::zeroed(), &[], 0) };
-        Ok(self.kernels.lock().entry(key).or_insert(kernel).clone())
     }
 }
 
@@ -116,7 +111,8 @@ fn clamping_sampler(filter: vk::Filter) -> Sampler {
 }
 
 impl Blit {
-    pub(super) fn execute(&self, workers: &Workers) {
+    pub(crate) fn execute(&self, workers: &Workers, kernels: &KernelService, blitter: &Blitter) {
+        let kernel = blitter.kernel(kernels, self.key);
         let [width, height, slices] = self.to.extent;
         let rows_in_piece = PIECE_TEXELS.div_ceil(width.max(1));
         let pieces = height.div_ceil(rows_in_piece);
@@ -127,7 +123,7 @@ impl Blit {
             job.rows = [top, height.min(top + rows_in_piece)];
             job.start[2] += slice as f32 * self.slice_step;
             // SAFETY: the kernel was built for this job's keys, and the job's rows lie in the target.
-            unsafe { self.kernel.run(&Resources::zeroed(), &[], &job, &mut worker.scratch) }
+            unsafe { kernel.run(&Resources::zeroed(), &[], &job, &mut worker.scratch) }
         });
     }
 }

@@ -39,7 +39,6 @@ pub enum Transfer {
     Resolve(Box<[Surface; 2]>),
     /// From the blocks of the first surface to the texels that they cover.
     Decode(Box<[Surface; 2]>),
-    Blit(Box<Blit>),
 }
 
 impl Transfer {
@@ -65,7 +64,6 @@ impl Transfer {
             }
             Transfer::Resolve(surfaces) => resolve(workers, &surfaces[0], &surfaces[1]),
             Transfer::Decode(surfaces) => decode::decode(workers, &surfaces[0], &surfaces[1]),
-            Transfer::Blit(blit) => blit.execute(workers),
         }
     }
 }

@@ -45,8 +45,12 @@ fn excessive() -> Vec<(Shader, &'static str)> {
         shader
     };
     let huge = "%many = OpConstant %uint 4000000000  %huge = OpTypeArray %uint %many";
-    let nested_types = lines(300, |level| format!("%t{} = OpTypeStruct %t{level}", level + 1));
-    let stores = format!("%at = OpAccessChain %to_word %data %c0 %c0 {}", "OpStore %at %c1 ".repeat(50));
+    let large = "%many = OpConstant %uint 30000  %large = OpTypeArray %uint %many";
+    let nested_types = lines(1100, |level| format!("%t{} = OpTypeStruct %t{level}", level + 1));
+    let stores = format!(
+        "%at = OpAccessChain %to_word %data %c0 %c0 {} OpControlBarrier %c2 %c2 %c0",
+        "OpStore %at %c1 ".repeat(50)
+    );
     let recursion = "%again = OpFunctionCall %void %f0";
     vec![
         (edited(|words| words.resize(1 << 22 | 1, 1 << 16)), "words in a module"),
@@ -57,10 +61,12 @@ fn excessive() -> Vec<(Shader, &'static str)> {
         ),
         (with_globals(&format!("{huge} %zeroes = OpConstantNull %huge")), "scalars in one object"),
         (with_globals(&format!("%t0 = OpTypeStruct %uint {nested_types}")), "nested types"),
-        (Assembly { body: &nested_branches(1000), ..Assembly::default() }.shader(), "nested branches"),
-        (call_tree(1000, 1, ""), "nested branches"),
+        (Assembly { body: &nested_branches(21_000), ..Assembly::default() }.shader(), "nested branches"),
         (call_tree(40, 30, &stores), "after inlining"),
-        (call_tree(40, 2, ""), "steps of translation"),
+        (
+            with_globals(&format!("{large} {}", lines(400, |copy| format!("%zeroes{copy} = OpConstantNull %large")))),
+            "steps of translation",
+        ),
         (call_tree(1, 0, recursion), "recursive"),
     ]
 }
@@ -81,5 +87,5 @@ fn excess_is_refused_with_its_reason_in_bounded_time_and_memory() {
 
 #[test]
 fn nesting_up_to_the_limit_runs() {
-    Assembly { body: &nested_branches(250), ..Assembly::default() }.check(&Gpu::new(), &[], |_| 0);
+    Assembly { body: &nested_branches(1023), ..Assembly::default() }.check(&Gpu::new(), &[], |_| 0);
 }

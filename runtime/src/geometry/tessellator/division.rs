@@ -31,16 +31,6 @@ impl TessellationMode {
         };
         (points, points.max(primitives))
     }
-
-    /// Roughly how many points some levels give.
-    pub fn estimate_points(self, levels: [f32; 6]) -> usize {
-        let side = |level: usize| (levels[level] as u32).min(MAX_LEVEL) as usize + 1;
-        match self.domain {
-            Domain::Triangles => side(4) * side(4),
-            Domain::Quads => side(4) * side(5),
-            Domain::Isolines => side(0) * side(1),
-        }
-    }
 }
 
 /// The divided edges of a patch. Those that its domain lacks are whole.

@@ -1,11 +1,10 @@
 //! Chooses and calls the kernels that shade fragments.
 
+use crate::kernels::{Kernel, Program};
 use crate::raster::bin::BinSummary;
 use crate::raster::scene::{QueuedDraw, Scene};
 use scoria_compiler::abi::Resources;
 use scoria_compiler::stage::fragment::{Hints, Job};
-use scoria_compiler::{Kernel, Program};
-use std::sync::Arc;
 
 /// A kernel for runs of a single primitive is worth compiling for this many pixels of large primitives.
 const LARGE_PIXELS: u64 = 1 << 18;
@@ -20,7 +19,7 @@ pub struct FragmentKernels {
 }
 
 pub struct FragmentKernel {
-    kernel: Arc<Kernel>,
+    kernel: Kernel<Job>,
     hints: Hints,
 }
 
@@ -29,9 +28,9 @@ impl FragmentKernels {
     pub fn select(scene: &Scene, first_draw: u32, summary: &BinSummary) -> Option<FragmentKernels> {
         let QueuedDraw { draw, tests_late, .. } = scene.draws()[first_draw as usize];
         let programs = draw.raster.programs.as_ref().filter(|_| summary.pixels > 0)?;
-        let select = |program: &Program, hints: Hints, invocations| {
+        let select = |program: &Program<Job>, hints: Hints| {
             // SAFETY: the sets of a scene's draws are alive.
-            let kernel = unsafe { program.select(draw.resources, hints.as_settings(), invocations) };
+            let kernel = unsafe { program.select(draw.resources, hints.as_settings()) };
             FragmentKernel { kernel, hints }
         };
         let has_long_runs = summary.large_pixels >= LARGE_PIXELS && !tests_late && !programs.traits.per_sample;
@@ -39,9 +38,9 @@ impl FragmentKernels {
         let one_primitive = Hints { is_one_primitive: 1, ..hints };
         let merge = programs.merge.as_ref().filter(|_| tests_late);
         Some(FragmentKernels {
-            shade: select(&programs.shade, hints, summary.pixels),
-            one_primitive: has_long_runs.then(|| select(&programs.shade, one_primitive, summary.large_pixels)),
-            merge: merge.map(|merge| select(merge, Hints::NONE, summary.pixels)),
+            shade: select(&programs.shade, hints),
+            one_primitive: has_long_runs.then(|| select(&programs.shade, one_primitive)),
+            merge: merge.map(|merge| select(merge, Hints::NONE)),
         })
     }
 }
@@ -49,7 +48,7 @@ impl FragmentKernels {
 impl FragmentKernel {
     /// # Safety
     /// The kernel was selected for these sets, and every address in `job` holds what its field says.
-    pub unsafe fn run(&self, resources: &Resources, job: &Job, scratch: &mut scoria_compiler::Scratch) {
+    pub unsafe fn run(&self, resources: &Resources, job: &Job, scratch: &mut crate::kernels::Scratch) {
         // SAFETY: the caller's promise.
         unsafe { self.kernel.run(resources, self.hints.as_settings(), job, scratch) }
     }

@@ -58,7 +58,7 @@ struct FragmentBatch<'a> {
 pub struct TileRenderer<'a> {
     binned: BinnedScene<'a>,
     scratch: &'a mut TileScratch,
-    kernel_scratch: &'a mut scoria_compiler::Scratch,
+    kernel_scratch: &'a mut crate::kernels::Scratch,
     /// The opaque fragments that wait to be shaded. They fill the list, up to the step in progress.
     waiting: Vec<FragmentBatch<'a>>,
     /// The tile's first pixel.
@@ -74,7 +74,7 @@ impl<'a> TileRenderer<'a> {
     pub fn new(
         binned: BinnedScene<'a>,
         scratch: &'a mut TileScratch,
-        kernel_scratch: &'a mut scoria_compiler::Scratch,
+        kernel_scratch: &'a mut crate::kernels::Scratch,
     ) -> Self {
         TileRenderer {
             binned,

@@ -44,7 +44,7 @@ pub struct FragmentShading<'a> {
     /// Its colours are prepared tiles of the pipeline's formats and sample count.
     pub job: Job,
     pub buffers: &'a mut KernelBuffers,
-    pub scratch: &'a mut scoria_compiler::Scratch,
+    pub scratch: &'a mut crate::kernels::Scratch,
 }
 
 impl FragmentShading<'_> {

@@ -1,0 +1,200 @@
+//! What compiled code knows of an image view and of a sampler. All zeroes is the null descriptor of each.
+//!
+//! A key holds what code is specialised on. Everything else is loaded while the code runs.
+
+use ash::vk;
+use bytemuck::{Pod, Zeroable};
+use scoria_format::Format;
+
+/// More levels than the largest image has, and a power of two.
+pub const MAX_LEVELS: usize = 16;
+/// The `maxSamplerLodBias` limit.
+pub const MAX_LOD_BIAS: f32 = 16.0;
+/// The `maxSamplerAnisotropy` limit.
+pub const MAX_ANISOTROPY: f32 = 16.0;
+/// The `subTexelPrecisionBits` and `mipmapPrecisionBits` limits.
+pub const FILTER_PRECISION_BITS: u32 = 8;
+/// Texel and gather offsets lie in `-MAX_OFFSET..MAX_OFFSET`.
+pub const MAX_OFFSET: i32 = 32;
+
+/// An image view or a buffer view.
+///
+/// A level holds its slices one after another, and a slice its rows. A row is its texels and then `row_padding`.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct ImageDescriptor {
+    /// The first texel of the view's first level.
+    pub address: u64,
+    /// A word that each write sets to one, if the key says so.
+    pub written_flag: u64,
+    pub key: ImageKey,
+    /// The width, the height, and the depth or the number of layers.
+    pub extent: [u32; 3],
+    pub levels: u32,
+    pub samples: u32,
+    pub sample_pitch: u32,
+    pub row_padding: u32,
+    /// The offset of the view's last texel. An image can be read for a row and three texels beyond it.
+    pub last_texel: u32,
+    pub level_offsets: [u32; MAX_LEVELS],
+}
+
+impl ImageDescriptor {
+    pub fn flag_writes_at(&mut self, address: u64) {
+        (self.written_flag, self.key.flags_writes) = (address, 1);
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[repr(C)]
+pub struct ImageKey {
+    format: u8,
+    mipmapped: u8,
+    buffer: u8,
+    flags_writes: u8,
+    swizzle: [u8; 4],
+}
+
+/// Where a component of a view comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Swizzle {
+    Zero,
+    One,
+    Component(usize),
+}
+
+impl ImageKey {
+    /// `format` is that of one plane, and not compressed.
+    pub fn image(format: &Format, components: vk::ComponentMapping, levels: u32) -> ImageKey {
+        let chosen = [components.r, components.g, components.b, components.a];
+        let swizzle = std::array::from_fn(|index| match chosen[index] {
+            vk::ComponentSwizzle::IDENTITY => vk::ComponentSwizzle::R.as_raw() as u8 + index as u8,
+            other => other.as_raw() as u8,
+        });
+        ImageKey { format: format.id(), mipmapped: (levels > 1).into(), swizzle, ..ImageKey::default() }
+    }
+
+    pub fn buffer(format: &Format) -> ImageKey {
+        ImageKey { buffer: 1, ..ImageKey::image(format, vk::ComponentMapping::default(), 1) }
+    }
+
+    /// `None` for the null descriptor.
+    pub fn format(self) -> Option<&'static Format> {
+        Format::from_id(self.format)
+    }
+
+    pub fn is_mipmapped(self) -> bool {
+        self.mipmapped != 0
+    }
+
+    pub fn is_buffer(self) -> bool {
+        self.buffer != 0
+    }
+
+    pub fn flags_writes(self) -> bool {
+        self.flags_writes != 0
+    }
+
+    pub fn swizzle(self) -> [Swizzle; 4] {
+        self.swizzle.map(|raw| match vk::ComponentSwizzle::from_raw(raw.into()) {
+            vk::ComponentSwizzle::R => Swizzle::Component(0),
+            vk::ComponentSwizzle::G => Swizzle::Component(1),
+            vk::ComponentSwizzle::B => Swizzle::Component(2),
+            vk::ComponentSwizzle::A => Swizzle::Component(3),
+            vk::ComponentSwizzle::ONE => Swizzle::One,
+            _ => Swizzle::Zero,
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct SamplerDescriptor {
+    pub key: SamplerKey,
+    pub lod_bias: f32,
+    pub min_lod: f32,
+    pub max_lod: f32,
+    pub max_anisotropy: f32,
+    /// The bits of floats or of integers.
+    pub border: [u32; 4],
+}
+
+/// A packed [`SamplerState`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[repr(C)]
+pub struct SamplerKey {
+    address_modes: [u8; 3],
+    compare: u8,
+    reduction: u8,
+    flags: u8,
+    unused: [u8; 2],
+}
+
+/// What sampling code is specialised on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SamplerState {
+    pub address_modes: [vk::SamplerAddressMode; 3],
+    pub compare: vk::CompareOp,
+    pub reduction: vk::SamplerReductionMode,
+    pub mag_linear: bool,
+    pub min_linear: bool,
+    pub mip_linear: bool,
+    /// The clamps on the level of detail allow no other level.
+    pub base_level_only: bool,
+    pub anisotropic: bool,
+    pub unnormalized: bool,
+    pub non_seamless: bool,
+}
+
+impl SamplerState {
+    fn flags(&mut self) -> [&mut bool; 7] {
+        [
+            &mut self.mag_linear,
+            &mut self.min_linear,
+            &mut self.mip_linear,
+            &mut self.base_level_only,
+            &mut self.anisotropic,
+            &mut self.unnormalized,
+            &mut self.non_seamless,
+        ]
+    }
+}
+
+impl From<SamplerState> for SamplerKey {
+    fn from(mut state: SamplerState) -> SamplerKey {
+        SamplerKey {
+            address_modes: state.address_modes.map(|mode| mode.as_raw() as u8),
+            compare: state.compare.as_raw() as u8,
+            reduction: state.reduction.as_raw() as u8,
+            flags: state.flags().into_iter().rev().fold(0, |flags, flag| flags << 1 | u8::from(*flag)),
+            unused: [0; 2],
+        }
+    }
+}
+
+impl From<SamplerKey> for SamplerState {
+    fn from(key: SamplerKey) -> SamplerState {
+        let mut state = SamplerState {
+            address_modes: key.address_modes.map(|mode| vk::SamplerAddressMode::from_raw(mode.into())),
+            compare: vk::CompareOp::from_raw(key.compare.into()),
+            reduction: vk::SamplerReductionMode::from_raw(key.reduction.into()),
+            ..SamplerState::default()
+        };
+        state.flags().into_iter().enumerate().for_each(|(bit, flag)| *flag = key.flags >> bit & 1 != 0);
+        state
+    }
+}
+
+/// All that the code of an image operation is specialised on. The sampler's key is zero if the operation takes none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ImageKind {
+    pub image: ImageKey,
+    pub sampler: SamplerKey,
+}
+
+/// The address of a descriptor that is the same for every invocation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+pub struct DescriptorPlace {
+    pub set: u8,
+    pub offset: u32,
+}

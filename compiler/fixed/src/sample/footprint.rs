@@ -1,0 +1,102 @@
+//! Loads the texels around a point.
+
+use super::address::Axis;
+use super::cube::Face;
+use super::view::{Level, View};
+use crate::texel;
+use arrayvec::ArrayVec;
+use scoria_ir::{Pointer, Value, Values};
+
+/// The words of the two, four or eight texels around a point. The first axis varies fastest.
+pub type Texels = ArrayVec<Values, 8>;
+
+/// A point that is sampled, in any level.
+pub struct Footprint<'a> {
+    pub view: View<'a>,
+    pub axes: ArrayVec<Axis<'a>, 3>,
+    /// The first slice of the layer.
+    pub layer: Value,
+    pub face: Option<Face<'a>>,
+    /// Whether filters reach across the edges of that face.
+    pub seamless: bool,
+    /// The words of the border's texel.
+    pub border: Values,
+}
+
+impl Footprint<'_> {
+    fn slice(&self) -> Value {
+        self.face.map_or(self.layer, |face| self.view.b.add(self.layer, face.index()))
+    }
+
+    fn load(&self, level: &Level, position: [Value; 3]) -> Values {
+        texel::load(self.view.b, self.view.format, self.view.texel_at(self.view.offset_of(level, position)))
+    }
+
+    /// The texel that these indices wrap to.
+    pub fn texel(&self, level: &Level, indices: &[Value]) -> Values {
+        let b = self.view.b;
+        let (mut position, mut is_border) = ([b.int(0), b.int(0), self.slice()], b.bool(false));
+        for (index, axis) in self.axes.iter().enumerate() {
+            let (wrapped, outside) = axis.wrap(indices[index], level.extent[index]);
+            (position[index], is_border) = (wrapped, b.or(is_border, outside));
+        }
+        let words = self.load(level, position);
+        words.into_iter().zip(&self.border).map(|(word, &border)| b.select(is_border, border, word)).collect()
+    }
+
+    /// What `combine` makes of the texels from these indices to the next along each axis. It may be built twice.
+    pub fn combine(&self, level: &Level, indices: &[Value], combine: impl Fn(Texels) -> Values) -> Values {
+        let b = self.view.b;
+        let &[x, y] = indices else { return combine(self.wrapped(level, indices)) };
+        // Nearly always, no lane touches an edge, and nothing needs wrapping.
+        let is_inner = |index, size| b.ult(index, b.sub(size, 1));
+        let at_edge = || {
+            b.rarely();
+            combine(self.wrapped(level, indices))
+        };
+        let inner = || combine(self.adjacent(level, [x, y, self.slice()]));
+        b.choose(b.any(b.not(b.and(is_inner(x, level.extent[0]), is_inner(y, level.extent[1])))), at_edge, inner)
+    }
+
+    /// Those texels themselves.
+    pub fn texels(&self, level: &Level, indices: &[Value]) -> Texels {
+        let words = self.combine(level, indices, |texels| texels.into_iter().flatten().collect());
+        words.chunks(self.view.format.words()).map(Values::from).collect()
+    }
+
+    fn wrapped(&self, level: &Level, indices: &[Value]) -> Texels {
+        let b = self.view.b;
+        let corner = |corner: usize| {
+            let indices: Values =
+                indices.iter().enumerate().map(|(axis, &index)| b.add(index, corner >> axis & 1)).collect();
+            match self.face.filter(|_| self.seamless) {
+                Some(face) => {
+                    let [x, y, face] = face.cross_edge([indices[0], indices[1]], level.extent[0]);
+                    self.load(level, [x, y, b.add(self.layer, face)])
+                }
+                None => self.texel(level, &indices),
+            }
+        };
+        (0..1 << indices.len()).map(corner).collect()
+    }
+
+    /// A square of four texels, as two pairs that each lie together in memory.
+    fn adjacent(&self, level: &Level, position: [Value; 3]) -> Texels {
+        let (view, b) = (self.view, self.view.b);
+        let offset = view.offset_of(level, position);
+        let upper = view.texel_at(offset);
+        let lower = match level.scalar_row_pitch {
+            // With the same offsets from another base, they are taken out of their vector only once.
+            Some(pitch) => Pointer { base: b.add(upper.base, b.zero_extend(pitch)), ..upper },
+            None => view.texel_at(b.add(offset, level.row_pitch)),
+        };
+        let pair = |left| match view.format.bytes {
+            bytes @ (1 | 2) => {
+                let both = b.load_narrow(2 * bytes, left);
+                [both, b.ushr(both, 8 * bytes)].map(|word| Values::from_elem(word, 1))
+            }
+            bytes => [left, b.offset(left, bytes)].map(|at| texel::load(b, view.format, at)),
+        };
+        [upper, lower].into_iter().flat_map(pair).collect()
+    }
+}

@@ -1,0 +1,57 @@
+//! Code for everything that a shader can ask of an image, specialised on the keys of its descriptors.
+//!
+//! Memory safety rests on one rule, not on the arithmetic before it: no offset goes past the view's last texel.
+
+mod address;
+
+mod cube;
+mod direct;
+mod filter;
+mod footprint;
+mod lod;
+mod mix;
+mod view;
+
+use filter::Sampling;
+use scoria_abi::descriptor::ImageKind;
+use scoria_ir::image_op::{Action, ImageArgs, ImageOp};
+use scoria_ir::{Builder, Memory, Value};
+use view::View;
+
+/// What the code of an operation is made for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Specialisation {
+    /// The descriptors at the operation's addresses have these keys.
+    pub kind: ImageKind,
+    /// The lanes of a quad may have different descriptors.
+    pub per_lane: bool,
+    /// The kernel may have written the texels before.
+    pub follows_write: bool,
+}
+
+/// Gives the `I32` bits of four components.
+pub fn build(b: &Builder, op: ImageOp, args: &ImageArgs, specialisation: Specialisation) -> [Value; 4] {
+    let Specialisation { kind: ImageKind { image, sampler }, per_lane, follows_write } = specialisation;
+    let texels = if follows_write { Memory::Shared } else { Memory::ReadOnly };
+    let zero = b.int(0);
+    let format = image.format().filter(|_| !(image.is_buffer() && op.uses_sampler()));
+    let Some(format) = format else { return [zero; 4] };
+    let view = View { b, op, format, key: image, descriptor: args.image, per_lane, texels };
+    let sampling = || Sampling::new(view, args, sampler.into());
+    let results = match op.action {
+        Action::Sample { .. } => view.swizzle(sampling().sample()),
+        Action::Gather { component, .. } => sampling().gather(component.into()),
+        Action::QueryLod => sampling().query_lod(),
+        Action::Fetch => view.swizzle(direct::read(view, args)),
+        Action::Read => direct::read(view, args),
+        Action::Write => {
+            direct::write(view, args);
+            [zero; 4]
+        }
+        Action::Atomic(atomic) => [direct::atomic(view, atomic, args), zero, zero, zero],
+        Action::Size => direct::size(view, args.lod),
+        Action::Levels => [view.levels(), zero, zero, zero],
+        Action::Samples => [view.samples(), zero, zero, zero],
+    };
+    results.map(|result| b.bits(result))
+}

@@ -1,0 +1,136 @@
+//! Reads an image descriptor.
+
+use crate::texel;
+use scoria_abi::descriptor::{ImageDescriptor, ImageKey, MAX_LEVELS, Swizzle};
+use scoria_format::Format;
+use scoria_ir::image_op::{Dim, ImageOp};
+use scoria_ir::{Builder, Memory, Pointer, Type, Value, field};
+
+/// A view that is not null, as one operation sees it.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub b: &'a Builder,
+    pub op: ImageOp,
+    pub format: &'static Format,
+    pub key: ImageKey,
+    pub descriptor: Value,
+    /// The lanes of a quad may have different descriptors.
+    pub per_lane: bool,
+    /// Who may change the texels that are sampled or fetched.
+    pub texels: Memory,
+}
+
+/// The layout of the level that each lane uses.
+#[derive(Clone, Copy)]
+pub struct Level {
+    /// The width, the height, and the depth or the number of layers.
+    pub extent: [Value; 3],
+    pub offset: Value,
+    pub row_pitch: Value,
+    /// The row pitch, if it is known to be a scalar.
+    pub scalar_row_pitch: Option<Value>,
+}
+
+/// How far the lanes agree on a level.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sharing {
+    AllLanes,
+    EachQuad,
+    None,
+}
+
+impl View<'_> {
+    pub fn address(&self) -> Value {
+        field!(self.b, self.descriptor, ImageDescriptor.address)
+    }
+
+    pub fn written_flag(&self) -> Pointer {
+        let address = field!(self.b, self.descriptor, ImageDescriptor.written_flag);
+        self.b.trusted(address, Memory::Shared)
+    }
+
+    pub fn extent(&self) -> [Value; 3] {
+        std::array::from_fn(|axis| field!(self.b, self.descriptor, ImageDescriptor.extent[axis]))
+    }
+
+    pub fn levels(&self) -> Value {
+        if self.key.is_mipmapped() { field!(self.b, self.descriptor, ImageDescriptor.levels) } else { self.b.int(1) }
+    }
+
+    pub fn samples(&self) -> Value {
+        field!(self.b, self.descriptor, ImageDescriptor.samples)
+    }
+
+    pub fn sample_pitch(&self) -> Value {
+        field!(self.b, self.descriptor, ImageDescriptor.sample_pitch)
+    }
+
+    pub fn last_texel(&self) -> Value {
+        field!(self.b, self.descriptor, ImageDescriptor.last_texel)
+    }
+
+    pub fn base_level(&self) -> Level {
+        let extent = self.extent();
+        let row_pitch = self.row_pitch(extent[0]);
+        Level { extent, offset: self.b.int(0), row_pitch, scalar_row_pitch: Some(row_pitch) }
+    }
+
+    /// An index that the view lacks gives a meaningless level.
+    pub fn level(&self, index: Value, sharing: Sharing) -> Level {
+        let b = self.b;
+        if !self.key.is_mipmapped() || b.as_constant(index) == Some(0) {
+            return self.base_level();
+        }
+        let scalar = |value| if sharing == Sharing::EachQuad { b.quad_first(value) } else { value };
+        // A product stands in for a shift, which has no vector form with a count for each lane.
+        let scale = b.bitcast(Type::F32, b.sub(1f32.to_bits(), b.shl(index, 23)));
+        let mut extent = self.extent();
+        for size in &mut extent[..axes(self.op.dim)] {
+            *size = b.smax(b.to_int(b.fmul(b.to_float(*size), scale)), 1);
+        }
+        let offset = field!(b, self.descriptor, ImageDescriptor.level_offsets[b.and(scalar(index), MAX_LEVELS - 1)]);
+        let row_pitch = self.row_pitch(extent[0]);
+        Level { extent, offset, row_pitch, scalar_row_pitch: (sharing != Sharing::None).then(|| scalar(row_pitch)) }
+    }
+
+    fn row_pitch(&self, width: Value) -> Value {
+        self.b.add(self.b.mul(width, self.format.bytes), field!(self.b, self.descriptor, ImageDescriptor.row_padding))
+    }
+
+    pub fn offset_of(&self, level: &Level, [x, y, slice]: [Value; 3]) -> Value {
+        let b = self.b;
+        let row = b.add(b.mul(slice, level.extent[1]), y);
+        b.add(b.add(b.mul(row, level.row_pitch), level.offset), b.mul(x, self.format.bytes))
+    }
+
+    /// The texel at `offset`, or the view's last if that is outside.
+    pub fn texel_at(&self, offset: Value) -> Pointer {
+        Pointer { offset: self.b.umin(offset, self.last_texel()), ..self.b.trusted(self.address(), self.texels) }
+    }
+
+    /// The slices that make one layer.
+    pub fn faces(&self) -> u32 {
+        if self.op.dim == Dim::Cube { 6 } else { 1 }
+    }
+
+    pub fn layers(&self) -> Value {
+        self.b.udiv(self.extent()[2], self.faces())
+    }
+
+    pub fn swizzle(&self, components: [Value; 4]) -> [Value; 4] {
+        self.key.swizzle().map(|source| match source {
+            Swizzle::Zero => texel::missing_component(self.b, self.format, 0),
+            Swizzle::One => texel::missing_component(self.b, self.format, 3),
+            Swizzle::Component(component) => components[component],
+        })
+    }
+}
+
+/// The axes that a level of an image has, apart from its layers and faces.
+pub fn axes(dim: Dim) -> usize {
+    match dim {
+        Dim::Buffer | Dim::D1 => 1,
+        Dim::D2 | Dim::Cube => 2,
+        Dim::D3 => 3,
+    }
+}

@@ -1,0 +1,45 @@
+//! Shifts that have a better form in vectors, or no other.
+
+use scoria_ir::*;
+
+/// Up to this many, shifting by each bit of the count in turn beats a multiplication.
+const FEW_STEPS: usize = 3;
+const WORD: f32 = (1u64 << 32) as f32;
+
+/// Matches `x << n | x >> (32 - n)` for whole bytes, and gives `x` and the order of its bytes.
+pub fn as_byte_rotation(function: &Function, or: &Def) -> Option<(Value, [u8; 4])> {
+    let shift = |op| {
+        let def = or.args.iter().map(|&arg| &function.values[arg]).find(|def| def.op == Op::Binary(op))?;
+        Some((def.args[0], function.constant(def.args[1])?))
+    };
+    let ((value, left), (same, right)) = (shift(Binary::Shl)?, shift(Binary::UShr)?);
+    let fits = or.ty == Type::I32 && value == same && left + right == 32 && left % 8 == 0;
+    fits.then(|| (value, [0, 1, 2, 3].map(|byte| (byte + right as u8 / 8) % 4)))
+}
+
+/// A shift whose count differs between lanes.
+pub fn by_lane(b: &Builder, op: Binary, value: Value, count: Value) -> Value {
+    // A power of two is a float with the count in its exponent. A negative one is in range even for 31.
+    let (count, power) = (b.and(count, 31), |bits| b.to_int(b.bitcast(Type::F32, bits)));
+    if op == Binary::Shl {
+        return b.mul(b.neg(value), power(b.add(b.shl(count, 23), (-1f32).to_bits())));
+    }
+    let steps = (b.zero_bits_of(count)..5).map(|bit| 1u32 << bit).filter(|&step| u64::from(step) <= b.max_of(count));
+    if steps.clone().count() <= FEW_STEPS || !matches!(op, Binary::UShr | Binary::SShr) {
+        let step = |value, step| b.select(b.eq(b.and(count, step), step), b.binary(op, value, step), value);
+        return steps.fold(value, step);
+    }
+    let shifted = |constant: f32| power(b.sub(constant.to_bits(), b.shl(count, 23)));
+    let high_product = |value, factor| b.binary(Binary::UMulHigh, value, factor);
+    match b.split_constant(count) {
+        (rest, 2..) if op == Binary::UShr && b.max_of(rest) < 32 => high_product(value, shifted(WORD)),
+        _ if op == Binary::UShr && b.max_of(value) >> 31 != 0 => {
+            b.select(b.eq(count, 0), value, high_product(value, b.neg(shifted(-WORD))))
+        }
+        // With its top bit clear, a value can be doubled, so that a count of zero needs no case of its own.
+        _ => {
+            let sign = b.sshr(value, 31);
+            b.xor(high_product(b.shl(b.xor(value, sign), 1), b.neg(shifted(-WORD / 2.0))), sign)
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Moves the locals that could not be promoted into scratch memory. The lanes of an element lie side by side, so that
+//! a uniform index is one vector access.
+
+use cranelift_entity::SecondaryMap;
+use scoria_ir::*;
+
+pub fn run(function: &Function) -> Function {
+    let mut element_bytes = SecondaryMap::with_default(4);
+    function.body.for_each_inst(&mut |value| {
+        let def = &function.values[value];
+        match def.op {
+            Op::Get(local) if def.ty.bits() == 64 => element_bytes[local] = 8,
+            Op::Set(local) if function.values[def.args[1]].ty.bits() == 64 => element_bytes[local] = 8,
+            _ => {}
+        }
+    });
+    function.rewrite(&mut Lower { element_bytes, bases: SecondaryMap::new(), team: None })
+}
+
+struct Lower {
+    element_bytes: SecondaryMap<Local, u32>,
+    bases: SecondaryMap<Local, Option<Value>>,
+    /// The number of groups, and the current one, inside a team whose groups take turns.
+    team: Option<(u32, Value)>,
+}
+
+impl Lower {
+    fn element(&self, copier: &mut Copier, local: Local, index: Value) -> Option<Pointer> {
+        let (b, bytes) = (copier.b, self.element_bytes[local]);
+        let index = b.umin(copier.value(index), copier.source.locals[local].saturating_sub(1));
+        let offset = b.add(b.mul(index, bytes * b.lanes()), b.mul(b.lane_index(), bytes));
+        Some(b.offset(b.trusted(self.bases[local]?, Memory::Owned), offset))
+    }
+}
+
+impl Rewrite for Lower {
+    fn inst(&mut self, copier: &mut Copier, value: Value) -> Option<Value> {
+        let (b, def) = (copier.b, &copier.source.values[value]);
+        match def.op {
+            Op::Declare(local) => {
+                let bytes = copier.source.locals[local].max(1).saturating_mul(self.element_bytes[local] * b.lanes());
+                let (groups, group) = self.team.unwrap_or((1, b.int(0)));
+                let all = b.scratch(u64::from(bytes) * u64::from(groups));
+                let base = b.add(all, b.mul(b.zero_extend(group), bytes));
+                b.clear(b.trusted(base, Memory::Staging), bytes);
+                self.bases[local] = Some(base);
+            }
+            Op::Get(local) => {
+                let element = self.element(copier, local, def.args[0])?;
+                return Some(if def.ty == Type::Bool {
+                    b.ne(b.load(Type::I32, element), 0)
+                } else {
+                    b.load(def.ty, element)
+                });
+            }
+            Op::Set(local) => {
+                let (element, value) = (self.element(copier, local, def.args[0])?, copier.value(def.args[1]));
+                b.store(element, if b.type_of(value) == Type::Bool { b.select(value, 1, 0) } else { value });
+            }
+            _ => return None,
+        }
+        Some(b.zero(Type::Void))
+    }
+
+    fn construct(&mut self, copier: &mut Copier, construct: &Construct) {
+        let Some(groups) = copier.source.team_with_barriers(construct) else {
+            return copier.construct(construct, self);
+        };
+        copier.begin(construct, &[], &[]);
+        self.team = Some((groups, copier.value(copier.source.head_params(construct)[0])));
+        copier.region(&construct.regions[0], self);
+        self.team = None;
+        copier.end(construct);
+    }
+}

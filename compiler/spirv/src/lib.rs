@@ -1,0 +1,76 @@
+//! Reads SPIR-V into the IR.
+//!
+//! Aggregates are split into scalars, and most calls are inlined. A module may be damaged in any way: the result is then an
+//! error, or code that stays inside its resources. [`limits`] bounds the time and the memory that a module can take.
+
+mod address;
+mod builtin;
+pub mod capabilities;
+mod cfg;
+mod composite;
+mod control;
+mod convert;
+mod entry;
+mod float;
+mod gcn;
+mod globals;
+mod glsl;
+mod handle;
+mod image;
+mod instruction;
+mod integer;
+mod interface;
+mod layout;
+pub mod limits;
+mod linear;
+mod memory;
+mod module;
+mod pack;
+mod place;
+mod slots;
+mod source;
+mod subgroup;
+mod subroutine;
+mod table;
+mod translator;
+mod types;
+mod variable_pointer;
+
+use scoria_ir::shader::ShaderInfo;
+use scoria_ir::{Builder, Function, Result};
+pub use source::{Options, Source, most_nesting};
+
+/// An [`Error::Invalid`](scoria_ir::Error::Invalid) with this message.
+macro_rules! invalid {
+    ($($message:tt)*) => { scoria_ir::Error::Invalid(format!($($message)*)) };
+}
+
+/// An [`Error::Unsupported`](scoria_ir::Error::Unsupported) with this message.
+macro_rules! unsupported {
+    ($($message:tt)*) => { scoria_ir::Error::Unsupported(format!($($message)*)) };
+}
+
+/// Refuses the module as invalid unless the condition holds.
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)*) => {
+        if !$condition {
+            return Err($crate::invalid!($($message)*));
+        }
+    };
+}
+
+use {ensure, invalid, unsupported};
+
+/// The code of one entry point, not yet verified or optimised.
+pub struct Translation {
+    pub function: Function,
+    pub subroutines: Vec<Function>,
+    pub info: ShaderInfo,
+}
+
+pub fn translate(source: &Source, options: &Options) -> Result<Translation> {
+    let module = module::Module::parse(source.words)?;
+    let b = Builder::new(source.subgroup_lanes());
+    let (info, subroutines) = translator::Translator::new(&b, &module, source, options).run()?;
+    Ok(Translation { function: b.finish(), subroutines, info })
+}

@@ -1,0 +1,112 @@
+//! The service's work for one pipeline.
+
+use super::background::on_compiler_thread;
+use super::cache::Cache;
+use super::float_mode::FloatMode;
+use super::program::{Program, Programs};
+use super::variant::{GeneralCode, Shared};
+use parking_lot::Mutex;
+use scoria_compiler::shader::Shader;
+use scoria_compiler::spirv::Source;
+use scoria_compiler::stage::TypedSource;
+use scoria_compiler::{Binary, Error, Result, Tier};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// The deepest control flow that any thread's stack can take from a cache.
+const SHALLOW: usize = 16;
+
+/// Where a compilation may get its code. What needs more fails with [`Error::NotCached`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sources {
+    /// Only the cache, and only shaders that nest so little that the program's own thread can take them.
+    ShallowCacheEntries,
+    Cache,
+    /// The compiler too. This thread has the stack for so much nesting, and so must any that helps it.
+    Compiler {
+        nesting: usize,
+    },
+}
+
+/// It may be used from several threads.
+pub struct Compilation<'a> {
+    shared: &'a Arc<Shared>,
+    programs: &'a Arc<Programs>,
+    cache: Option<&'a Cache>,
+    sources: Sources,
+    has_missed: AtomicBool,
+}
+
+impl<'a> Compilation<'a> {
+    pub(super) fn new(
+        shared: &'a Arc<Shared>,
+        programs: &'a Arc<Programs>,
+        cache: Option<&'a Cache>,
+        sources: Sources,
+    ) -> Self {
+        Compilation { shared, programs, cache, sources, has_missed: AtomicBool::new(false) }
+    }
+
+    pub fn translate(&self, source: &Source) -> Result<Shader> {
+        let compiler = &self.shared.loader.compiler;
+        let digest = compiler.digest(source);
+        let depth = || self.cache?.get::<usize>(digest);
+        if self.sources == Sources::ShallowCacheEntries && depth().is_none_or(|depth| depth > SHALLOW) {
+            return Err(Error::NotCached);
+        }
+        let translate = || {
+            let _mode = FloatMode::standard();
+            self.miss().and_then(|()| compiler.translate(source))
+        };
+        Cache::get_or_make(self.cache, digest, translate).map(Shader::new)
+    }
+
+    /// Gives a stage its general code. Only that goes into the cache, which so does not change while commands run.
+    pub fn program<Job>(&self, source: TypedSource<Job>) -> Result<Program<Job>> {
+        let loader = &self.shared.loader;
+        let source = source.untyped();
+        let key = loader.compiler.key(source, Tier::General);
+        let compile = || self.miss().and_then(|()| loader.compile(&key));
+        let cached = self
+            .cache
+            .map(|cache| Cache::get_or_make(Some(cache), loader.compiler.digest(&key), compile))
+            .transpose()?;
+        self.programs.get_or_make(source.digest, || {
+            let Binary { code, subroutines, reads, cost } = cached.map_or_else(compile, Ok)?;
+            Ok(GeneralCode::new(
+                self.shared.clone(),
+                source.clone(),
+                loader.load(&key, code, subroutines)?,
+                reads,
+                cost,
+            ))
+        })
+    }
+
+    /// Runs two parts of the work, at once if that pays. `first` runs on this thread.
+    pub fn join<A, B: Send>(&self, first: impl FnOnce() -> A, second: impl FnOnce() -> B + Send) -> (A, B) {
+        let Sources::Compiler { nesting } = self.sources else { return (first(), second()) };
+        // Whichever thread is free first takes it, so a thread that cannot be started loses nothing.
+        let second = Mutex::new(Some(second));
+        let run_second = || {
+            let second = second.lock().take();
+            second.map(|second| second())
+        };
+        std::thread::scope(|scope| {
+            let helper = on_compiler_thread(scope, nesting, run_second);
+            let first = first();
+            let joined = || helper.ok()?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            (first, run_second().or_else(joined).expect("one of the threads has run it"))
+        })
+    }
+
+    /// Whether everything so far came from the cache.
+    pub fn was_cached(&self) -> bool {
+        !self.has_missed.load(Ordering::Relaxed)
+    }
+
+    fn miss(&self) -> Result<()> {
+        self.has_missed.store(true, Ordering::Relaxed);
+        if matches!(self.sources, Sources::Compiler { .. }) { Ok(()) } else { Err(Error::NotCached) }
+    }
+}
