@@ -1,6 +1,7 @@
 //! Compute dispatches.
 
 mod dispatch;
+mod hazards;
 mod memory;
 mod portability;
 mod workgroups;

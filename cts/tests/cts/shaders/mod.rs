@@ -11,6 +11,7 @@ mod numbers;
 mod patch;
 mod pointers;
 mod samplers;
+mod shipped;
 mod subgroups;
 mod universal_limits;
 

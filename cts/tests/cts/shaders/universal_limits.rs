@@ -36,12 +36,43 @@ fn an_id_bound_of_4194303() {
 }
 
 #[test]
+fn control_flow_nested_1023_deep() {
+    // Each level adds one to the word, until that reaches 1,030.
+    let open = |level| {
+        format!(
+            "%n{level} = OpLoad %uint %own  %more{level} = OpULessThan %bool %n{level} %limit
+             OpSelectionMerge %m{level} None  OpBranchConditional %more{level} %t{level} %m{level}  %t{level} = OpLabel
+             %next{level} = OpIAdd %uint %n{level} %c1  OpStore %own %next{level}"
+        )
+    };
+    let close = |level| format!("OpBranch %m{0}  %m{0} = OpLabel", 1022 - level);
+    let body = format!("{}{} %result = OpLoad %uint %own", joined(1023, open), joined(1023, close));
+    let globals = "%limit = OpConstant %uint 1030";
+    check(Assembly { globals, body: &body, ..Assembly::default() }, |x| (x + 1023).min(1030));
+}
+
+#[test]
 fn a_module_with_65535_global_variables() {
     // Two more come with every module. They are declared here, so that the entry point need not list the unused ones.
     let unused = joined(65_532, |index| format!("%unused{index} = OpVariable %to_private Private"));
     let globals = "%to_private = OpTypePointer Private %uint  %last = OpVariable %to_private Private %c7";
     let body = "%seven = OpLoad %uint %last  %result = OpIAdd %uint %x %seven";
     check(Assembly { globals, functions: &unused, body, ..Assembly::default() }, |x| x + 7);
+}
+
+#[test]
+fn a_function_with_524287_local_variables() {
+    let functions = format!(
+        "%f = OpFunction %uint None %unary  %parameter = OpFunctionParameter %uint  %start = OpLabel
+         {}
+         OpStore %v0 %c3  OpStore %v524286 %parameter
+         %first = OpLoad %uint %v0  %last = OpLoad %uint %v524286  %sum = OpIAdd %uint %first %last
+         OpReturnValue %sum  OpFunctionEnd",
+        joined(524_287, |index| format!("%v{index} = OpVariable %to_local Function"))
+    );
+    let globals = "%to_local = OpTypePointer Function %uint  %unary = OpTypeFunction %uint %uint";
+    let body = "%result = OpFunctionCall %uint %f %x";
+    check(Assembly { globals, functions: &functions, body, ..Assembly::default() }, |x| x + 3);
 }
 
 #[test]
@@ -81,6 +112,20 @@ fn an_extended_instruction_with_255_arguments() {
     let capabilities = r#"OpExtension "SPV_KHR_non_semantic_info"  %notes = OpExtInstImport "NonSemantic.Notes""#;
     let body = format!("%note = OpExtInst %void %notes 1 {} {COPY}", "%x ".repeat(255));
     check(Assembly { capabilities, body: &body, ..Assembly::default() }, |x| x);
+}
+
+#[test]
+fn a_switch_with_16383_cases() {
+    let body = format!(
+        "%selector = OpIMul %uint %x %step  OpSelectionMerge %end None  OpSwitch %selector %other {}
+         {} %other = OpLabel OpBranch %end
+         %end = OpLabel  %result = OpPhi %uint %c9 %other {}",
+        joined(16_383, |case| format!("{case} %case{case}")),
+        joined(16_383, |case| format!("%case{case} = OpLabel OpBranch %end")),
+        joined(16_383, |case| format!("%c{} %case{case}", case % 7)),
+    );
+    let globals = "%step = OpConstant %uint 1170";
+    check(Assembly { globals, body: &body, ..Assembly::default() }, |x| if x < 15 { x * 1170 % 7 } else { 9 });
 }
 
 #[test]
