@@ -1,10 +1,11 @@
 //! What the queues and objects of one device share.
 
-use crate::simd::InstructionSet;
 use crate::kernels::KernelService;
+use crate::simd::InstructionSet;
 use crate::sync::Monitor;
 use crate::transfer::{Blitter, BlockViews};
 use crate::workers::Workers;
+use scoria_compiler::Isa;
 
 pub struct Device {
     pub kernels: KernelService,
@@ -18,7 +19,7 @@ pub struct Device {
 
 impl Device {
     pub fn new(kernels: KernelService, workers: Workers) -> Device {
-        let is_wide = kernels.options().isa >= scoria_compiler::Isa::Avx2;
+        let is_wide = kernels.isa() >= Isa::Avx2;
         Device {
             kernels,
             workers,

@@ -5,7 +5,7 @@ use super::registers::{register_count, register_type};
 use super::*;
 use clif::condcodes::IntCC;
 use clif::{AtomicRmwOp, BlockArg};
-use scoria_ir::{Access, Atomic, Binary, Bounds, Def, Memory};
+use scoria_ir::{Access, Atomic, Bounds, Def, Memory};
 
 /// A value whose lanes can be indexed.
 #[derive(Clone, Copy)]

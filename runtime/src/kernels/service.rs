@@ -6,7 +6,7 @@ use super::loader::{Loader, ServiceOptions};
 use super::program::Programs;
 use super::routines::Routines;
 use super::variant::Shared;
-use scoria_compiler::Result;
+use scoria_compiler::{Isa, Result};
 use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -26,6 +26,11 @@ impl KernelService {
             variant_bytes: AtomicUsize::new(0),
         };
         Ok(KernelService { shared: Arc::new(shared), programs: Arc::default() })
+    }
+
+    /// The most that generated code and the driver's own loops may use.
+    pub fn isa(&self) -> Isa {
+        self.shared.loader.compiler.options().isa
     }
 
     pub fn begin<'a>(&'a self, cache: Option<&'a Cache>, sources: Sources) -> Compilation<'a> {
