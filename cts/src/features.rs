@@ -44,6 +44,12 @@ features! {
     depth_clip_control: PhysicalDeviceDepthClipControlFeaturesEXT if ext::depth_clip_control::NAME,
     depth_clip_enable: PhysicalDeviceDepthClipEnableFeaturesEXT if ext::depth_clip_enable::NAME,
     dynamic_state2: PhysicalDeviceExtendedDynamicState2FeaturesEXT if ext::extended_dynamic_state2::NAME,
+    dynamic_state3: PhysicalDeviceExtendedDynamicState3FeaturesEXT if ext::extended_dynamic_state3::NAME,
+    dynamic_feedback_loops: PhysicalDeviceAttachmentFeedbackLoopDynamicStateFeaturesEXT
+        if ext::attachment_feedback_loop_dynamic_state::NAME,
+    dynamic_vertex_input: PhysicalDeviceVertexInputDynamicStateFeaturesEXT if ext::vertex_input_dynamic_state::NAME,
+    pipeline_library: PhysicalDeviceGraphicsPipelineLibraryFeaturesEXT if ext::graphics_pipeline_library::NAME,
+    shader_object: PhysicalDeviceShaderObjectFeaturesEXT if ext::shader_object::NAME,
     expect_assume: PhysicalDeviceShaderExpectAssumeFeaturesKHR if khr::shader_expect_assume::NAME,
     feedback_loops: PhysicalDeviceAttachmentFeedbackLoopLayoutFeaturesEXT if ext::attachment_feedback_loop_layout::NAME,
     formats_4444: PhysicalDevice4444FormatsFeaturesEXT if ext::_4444_formats::NAME,

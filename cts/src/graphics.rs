@@ -1,6 +1,7 @@
 //! Graphics pipelines.
 
-use ash::{prelude::VkResult, vk};
+use ash::prelude::VkResult;
+use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Parts};
 
 use crate::{Bindings, Gpu, Pass, Pipeline, Shader};
 
@@ -31,6 +32,9 @@ pub struct Graphics<'a> {
     /// The output location of each colour attachment. Empty for the usual ones.
     pub locations: Vec<u32>,
     pub cache: vk::PipelineCache,
+    /// The parts that these fields describe, if not all of them.
+    pub parts: Option<Parts>,
+    pub libraries: Vec<vk::Pipeline>,
 }
 
 impl Graphics<'_> {
@@ -77,7 +81,7 @@ impl Graphics<'_> {
     }
 }
 
-fn opaque() -> vk::PipelineColorBlendAttachmentState {
+pub(crate) fn opaque() -> vk::PipelineColorBlendAttachmentState {
     vk::PipelineColorBlendAttachmentState::default().color_write_mask(vk::ColorComponentFlags::RGBA)
 }
 
@@ -107,6 +111,8 @@ impl Gpu {
             .stencil_attachment_format(pass.stencil_format);
         let mut locations =
             vk::RenderingAttachmentLocationInfoKHR::default().color_attachment_locations(&state.locations);
+        let mut parts = state.parts.map(|parts| vk::GraphicsPipelineLibraryCreateInfoEXT::default().flags(parts));
+        let mut libraries = vk::PipelineLibraryCreateInfoKHR::default().libraries(&state.libraries);
         let handle = self.with_stages(&state.shaders, |stages| {
             let mut info = vk::GraphicsPipelineCreateInfo::default()
                 .flags(state.flags)
@@ -126,6 +132,12 @@ impl Gpu {
             if !state.locations.is_empty() {
                 info = info.push_next(&mut locations);
             }
+            if let Some(parts) = &mut parts {
+                info = info.push_next(parts);
+            }
+            if !state.libraries.is_empty() {
+                info = info.push_next(&mut libraries);
+            }
             if state.tessellation.patch_control_points != 0 {
                 info = info.tessellation_state(&state.tessellation);
             }
@@ -133,6 +145,33 @@ impl Gpu {
             Ok(unsafe { self.create_graphics_pipelines(state.cache, &[info], None) }.map_err(|(_, error)| error)?[0])
         })?;
         Ok(Pipeline { handle: self.keep(Ok(handle)), bind_point: vk::PipelineBindPoint::GRAPHICS, bindings: *bindings })
+    }
+
+    /// A library of some parts of `state`.
+    pub fn library(&self, state: &Graphics, parts: Parts, pass: &Pass, bindings: &Bindings) -> vk::Pipeline {
+        let flags =
+            vk::PipelineCreateFlags::LIBRARY_KHR | vk::PipelineCreateFlags::RETAIN_LINK_TIME_OPTIMIZATION_INFO_EXT;
+        let mut state = Graphics { flags: state.flags | flags, parts: Some(parts), ..state.clone() };
+        state.shaders.retain(|shader| match shader.stage {
+            vk::ShaderStageFlags::FRAGMENT => parts.contains(Parts::FRAGMENT_SHADER),
+            _ => parts.contains(Parts::PRE_RASTERIZATION_SHADERS),
+        });
+        self.graphics_pipeline(&state, pass, bindings).expect("cannot create the library").handle
+    }
+
+    /// A library for each of the four parts, in their order.
+    pub fn libraries(&self, state: &Graphics, pass: &Pass, bindings: &Bindings) -> Vec<vk::Pipeline> {
+        (0..4).map(|part| self.library(state, Parts::from_raw(1 << part), pass, bindings)).collect()
+    }
+
+    pub fn link(&self, libraries: &[vk::Pipeline], flags: vk::PipelineCreateFlags, bindings: &Bindings) -> Pipeline {
+        let mut libraries = vk::PipelineLibraryCreateInfoKHR::default().libraries(libraries);
+        let info =
+            vk::GraphicsPipelineCreateInfo::default().flags(flags).layout(bindings.layout).push_next(&mut libraries);
+        // SAFETY: the structures outlive the call.
+        let created = unsafe { self.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) };
+        let handle = self.keep(created.map(|handles| handles[0]).map_err(|(_, error)| error));
+        Pipeline { handle, bind_point: vk::PipelineBindPoint::GRAPHICS, bindings: *bindings }
     }
 
     /// Runs a pass of one draw and waits.

@@ -60,7 +60,9 @@ fn find(name: &CStr, offers: impl Fn(Level, &str) -> bool) -> vk::PFN_vkVoidFunc
     let name = name.to_str().ok()?;
     let (stem, suffix) = name.split_at(EntryPoint::without_vendor(name).len());
     let (providers, entry) = BY_NAME.get(stem)?;
-    let provides = |provider: &&str| suffix_of(provider) == suffix && offers(entry.level, provider);
+    // Some EXT extensions bring commands of NVIDIA's, which keep their names.
+    let keeps_name = name.ends_with("NV");
+    let provides = |provider: &&str| (keeps_name || suffix_of(provider) == suffix) && offers(entry.level, provider);
     providers.iter().any(provides).then_some(entry.function)
 }
 

@@ -29,7 +29,9 @@ pub struct Resources {
 pub struct BoundSet {
     pub address: u64,
     pub bytes: u32,
-    pub padding: u32,
+    /// Where its part of [`Resources::dynamic_offsets`] starts. Code reads this, since a pipeline library need not know
+    /// the layouts of the sets before it.
+    pub first_dynamic: u32,
 }
 
 /// All zeroes is the null descriptor.
@@ -45,7 +47,7 @@ pub struct BufferDescriptor {
 pub enum DescriptorKind {
     /// A [`BufferDescriptor`].
     Buffer,
-    /// A [`BufferDescriptor`], whose first element takes this index of [`Resources::dynamic_offsets`].
+    /// A [`BufferDescriptor`], whose first element takes this one of its set's [`Resources::dynamic_offsets`].
     DynamicBuffer(u32),
     /// The data itself: one element of `stride` bytes.
     InlineBlock,

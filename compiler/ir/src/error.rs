@@ -10,6 +10,8 @@ pub enum Error {
     TooLarge(String),
     #[error("no executable memory: {0}")]
     NoExecutableMemory(String),
+    #[error("no thread to compile on: {0}")]
+    NoThread(String),
     #[error("the pipeline is not in the cache")]
     NotCached,
     #[error("internal compiler error: {0}")]

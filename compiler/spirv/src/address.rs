@@ -8,7 +8,9 @@ use super::types::{Ty, align};
 use super::{invalid, limits};
 use rspirv::spirv::{Decoration, StorageClass};
 use rustc_hash::FxHashMap;
-use scoria_abi::{BindingLayout, BufferDescriptor, DescriptorKind, MAX_PUSH_BYTES, Part, Resources};
+use scoria_abi::{
+    BindingLayout, BoundSet, BufferDescriptor, DescriptorKind, MAX_DYNAMIC_BUFFERS, MAX_PUSH_BYTES, Part, Resources,
+};
 use scoria_ir::Result;
 use scoria_ir::{Argument, Bounds, Memory, Op, Pointer, System, Type, Value, field};
 use std::mem::offset_of;
@@ -85,9 +87,11 @@ impl Translator<'_> {
         let at = self.part_address(descriptor, Part::Buffer)?;
         let mut base = field!(b, at, BufferDescriptor.address);
         if let DescriptorKind::DynamicBuffer(first) = layout.kind {
-            let index = b.add(b.umin(descriptor.index, layout.count.saturating_sub(1)), first);
-            base = b
-                .add(base, b.zero_extend(field!(b, b.argument(Argument::Resources), Resources.dynamic_offsets[index])));
+            let resources = b.argument(Argument::Resources);
+            let bound = b.add(resources, offset_of!(Resources, sets) + usize::from(set) * size_of::<BoundSet>());
+            let in_set = b.add(b.umin(descriptor.index, layout.count.saturating_sub(1)), first);
+            let index = b.umin(b.add(field!(b, bound, BoundSet.first_dynamic), in_set), MAX_DYNAMIC_BUFFERS as u32 - 1);
+            base = b.add(base, b.zero_extend(field!(b, resources, Resources.dynamic_offsets[index])));
         }
         let memory = if memory == Memory::Bound && layout.is_partly_bound { Memory::PartlyBound } else { memory };
         Ok(b.checked(base, field!(b, at, BufferDescriptor.bytes), memory))

@@ -7,6 +7,7 @@ mod transfer;
 
 use crate::buffer;
 use crate::ffi::{Group, Handle, entry_points, object, slice};
+use crate::graphics::inherit_rendering;
 use crate::queue::recordings;
 use ash::vk;
 use scoria_runtime::command::{Command, CommandBuffer, Grid};
@@ -18,8 +19,7 @@ pub const TABLES: &[&[Group]] =
 
 const ENTRY_POINTS: &[Group] = entry_points! {
     VK_VERSION_1_0 {
-        // A secondary runs inside its primary's pass, queries and condition, so it needs nothing of what it inherits.
-        PFN_vkBeginCommandBuffer(commands, _info) => commands.get_mut().reset();
+        PFN_vkBeginCommandBuffer(commands, info) => begin(commands, &*info);
         PFN_vkEndCommandBuffer(commands) => commands.get_mut().end();
         PFN_vkCmdExecuteCommands(commands, count, secondaries) => {
             for recording in recordings(slice(secondaries, count).iter().copied()) {
@@ -42,6 +42,17 @@ const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkCmdEndConditionalRenderingEXT(commands) => commands.get_mut().push(Command::EndCondition);
     }
 };
+
+/// A secondary runs inside its primary's pass, queries and condition, so it needs little of what it inherits.
+unsafe fn begin(commands: vk::CommandBuffer, info: &vk::CommandBufferBeginInfo) {
+    commands.get_mut().reset();
+    if commands.get().level == vk::CommandBufferLevel::SECONDARY
+        && info.flags.contains(vk::CommandBufferUsageFlags::RENDER_PASS_CONTINUE)
+        && let Some(inherited) = info.p_inheritance_info.as_ref()
+    {
+        inherit_rendering(commands, inherited);
+    }
+}
 
 unsafe fn begin_condition(info: &vk::ConditionalRenderingBeginInfoEXT) -> Command {
     let inverted = info.flags.contains(vk::ConditionalRenderingFlagsEXT::INVERTED);

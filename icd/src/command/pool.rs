@@ -18,7 +18,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
             reset(commands.get_mut(), flags.contains(vk::CommandBufferResetFlags::RELEASE_RESOURCES));
         PFN_vkAllocateCommandBuffers(_device, info, out) => {
             let out = slice_mut(out, (*info).command_buffer_count);
-            let buffers = (0..out.len()).map(|_| Ok(CommandBuffer::default()));
+            let buffers = (0..out.len()).map(|_| Ok(CommandBuffer::new((*info).level)));
             (*info).command_pool.get_mut().allocate(buffers, out)
         };
         PFN_vkFreeCommandBuffers(_device, pool, count, buffers) =>

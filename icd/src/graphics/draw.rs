@@ -42,7 +42,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
             draw_indirect(commands, Indirect { arguments, stride, indexed: true, max_count, count: Some(count) })
         };
     }
-    VK_VERSION_1_3 | VK_EXT_extended_dynamic_state {
+    VK_VERSION_1_3 | VK_EXT_extended_dynamic_state | VK_EXT_shader_object {
         PFN_vkCmdBindVertexBuffers2(commands, first, count, buffers, offsets, sizes, strides) =>
             bind_vertices(commands, first, spans(count, buffers, offsets, sizes), slice(strides, count));
     }
@@ -140,6 +140,6 @@ unsafe fn draw(commands: vk::CommandBuffer, calls: Calls) {
     let state = commands.get_mut();
     match state.graphics.draw(state.graphics_bindings.snapshot(), calls) {
         Some(command) => record(commands, command),
-        None => log::error!("a draw is skipped, because no graphics pipeline is bound"),
+        None => log::error!("a draw is skipped, because no graphics pipeline or vertex shader is bound"),
     }
 }

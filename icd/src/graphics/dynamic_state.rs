@@ -3,7 +3,9 @@
 use super::recording::place;
 use crate::ffi::{Group, Handle, entry_points, slice};
 use ash::vk;
-use scoria_runtime::state::{DynamicState, MAX_COLOR_ATTACHMENTS, MAX_VIEWPORTS};
+use scoria_runtime::state::{
+    BlendEquation, DynamicState, FixedState, MAX_COLOR_ATTACHMENTS, MAX_VIEWPORTS, StencilOps,
+};
 
 pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_VERSION_1_0 {
@@ -21,13 +23,13 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkCmdSetBlendConstants(commands, constants) => state(commands).blend_constants = *constants;
         PFN_vkCmdSetDepthBounds(commands, least, most) => state(commands).depth_bounds = [least, most];
         PFN_vkCmdSetStencilCompareMask(commands, faces, mask) =>
-            stencil(commands, faces).for_each(|face| face.compare_mask = mask);
+            set_faces(&mut state(commands).stencil_compare_masks, faces, mask);
         PFN_vkCmdSetStencilWriteMask(commands, faces, mask) =>
-            stencil(commands, faces).for_each(|face| face.write_mask = mask);
+            set_faces(&mut state(commands).stencil_write_masks, faces, mask);
         PFN_vkCmdSetStencilReference(commands, faces, reference) =>
-            stencil(commands, faces).for_each(|face| face.reference = reference);
+            set_faces(&mut state(commands).stencil_references, faces, reference);
     }
-    VK_VERSION_1_3 | VK_EXT_extended_dynamic_state {
+    VK_VERSION_1_3 | VK_EXT_extended_dynamic_state | VK_EXT_shader_object {
         PFN_vkCmdSetCullMode(commands, mode) => state(commands).cull_mode = mode;
         PFN_vkCmdSetFrontFace(commands, face) => state(commands).front_face = face;
         PFN_vkCmdSetPrimitiveTopology(commands, topology) => state(commands).topology = topology;
@@ -44,20 +46,44 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkCmdSetDepthBoundsTestEnable(commands, enable) => state(commands).depth_bounds_test = enable != 0;
         PFN_vkCmdSetStencilTestEnable(commands, enable) => state(commands).stencil_test = enable != 0;
         PFN_vkCmdSetStencilOp(commands, faces, fail_op, pass_op, depth_fail_op, compare_op) =>
-            for face in stencil(commands, faces) {
-                *face = vk::StencilOpState { fail_op, pass_op, depth_fail_op, compare_op, ..*face };
-            };
+            set_faces(&mut state(commands).stencil_ops, faces, StencilOps { fail_op, pass_op, depth_fail_op, compare_op });
     }
-    VK_VERSION_1_3 | VK_EXT_extended_dynamic_state2 {
+    VK_VERSION_1_3 | VK_EXT_extended_dynamic_state2 | VK_EXT_shader_object {
         PFN_vkCmdSetRasterizerDiscardEnable(commands, enable) => state(commands).rasterizer_discard = enable != 0;
         PFN_vkCmdSetDepthBiasEnable(commands, enable) => state(commands).depth_bias_enable = enable != 0;
         PFN_vkCmdSetPrimitiveRestartEnable(commands, enable) => state(commands).primitive_restart = enable != 0;
     }
-    // Vulkan requires these functions to exist, although no program may call them while their features are off.
-    VK_EXT_extended_dynamic_state2 {
-        PFN_vkCmdSetLogicOpEXT(_commands, _op) => log::error!("the device has no extendedDynamicState2LogicOp");
-        PFN_vkCmdSetPatchControlPointsEXT(_commands, _points) =>
-            log::error!("the device has no extendedDynamicState2PatchControlPoints");
+    VK_EXT_extended_dynamic_state2 | VK_EXT_shader_object {
+        PFN_vkCmdSetLogicOpEXT(commands, op) => fixed(commands).logic_op = op;
+        PFN_vkCmdSetPatchControlPointsEXT(commands, points) => fixed(commands).patch_control_points = points;
+    }
+    VK_EXT_extended_dynamic_state3 | VK_EXT_shader_object {
+        PFN_vkCmdSetTessellationDomainOriginEXT(commands, origin) => fixed(commands).domain_origin = origin;
+        PFN_vkCmdSetRasterizationStreamEXT(commands, stream) => fixed(commands).rasterization_stream = stream;
+        PFN_vkCmdSetProvokingVertexModeEXT(commands, mode) =>
+            fixed(commands).provoking_last = mode == vk::ProvokingVertexModeEXT::LAST_VERTEX;
+        PFN_vkCmdSetDepthClipNegativeOneToOneEXT(commands, enable) => state(commands).negative_one_to_one = enable != 0;
+        PFN_vkCmdSetDepthClampEnableEXT(commands, enable) => state(commands).depth_clamp = enable != 0;
+        PFN_vkCmdSetDepthClipEnableEXT(commands, enable) => state(commands).depth_clip = Some(enable != 0);
+        PFN_vkCmdSetPolygonModeEXT(commands, mode) => fixed(commands).polygon_mode = mode;
+        PFN_vkCmdSetLineRasterizationModeEXT(commands, mode) => fixed(commands).line_mode = mode;
+        PFN_vkCmdSetLineStippleEnableEXT(commands, enable) => fixed(commands).line_stipple = enable != 0;
+        PFN_vkCmdSetRasterizationSamplesEXT(commands, samples) => fixed(commands).samples = samples.as_raw();
+        PFN_vkCmdSetSampleMaskEXT(commands, _samples, mask) =>
+            state(commands).masked_samples = mask.as_ref().map_or(0, |mask| !mask);
+        PFN_vkCmdSetAlphaToCoverageEnableEXT(commands, enable) => fixed(commands).alpha_to_coverage = enable != 0;
+        PFN_vkCmdSetAlphaToOneEnableEXT(commands, enable) => fixed(commands).alpha_to_one = enable != 0;
+        PFN_vkCmdSetLogicOpEnableEXT(commands, enable) => fixed(commands).logic_op_enable = enable != 0;
+        PFN_vkCmdSetColorBlendEnableEXT(commands, first, count, enables) =>
+            place(&mut fixed(commands).blend_enables, first, slice(enables, count).iter().map(|&enable| enable != 0));
+        PFN_vkCmdSetColorBlendEquationEXT(commands, first, count, equations) =>
+            place(&mut fixed(commands).blend_equations, first, slice(equations, count).iter().map(blend_equation));
+        PFN_vkCmdSetColorWriteMaskEXT(commands, first, count, masks) =>
+            place(&mut fixed(commands).write_masks, first, slice(masks, count).iter().copied());
+    }
+    // After a barrier any draw may read an attachment as a texture, so none needs to announce it.
+    VK_EXT_attachment_feedback_loop_dynamic_state {
+        PFN_vkCmdSetAttachmentFeedbackLoopEnableEXT(_commands, _aspects) => ();
     }
     VK_KHR_line_rasterization | VK_EXT_line_rasterization {
         PFN_vkCmdSetLineStippleKHR(commands, factor, pattern) => {
@@ -81,10 +107,21 @@ unsafe fn state<'a>(commands: vk::CommandBuffer) -> &'a mut DynamicState {
     commands.get_mut().graphics.state()
 }
 
-unsafe fn stencil<'a>(
-    commands: vk::CommandBuffer,
-    faces: vk::StencilFaceFlags,
-) -> impl Iterator<Item = &'a mut vk::StencilOpState> {
-    let both = state(commands).stencil.iter_mut().zip([vk::StencilFaceFlags::FRONT, vk::StencilFaceFlags::BACK]);
-    both.filter_map(move |(state, face)| faces.contains(face).then_some(state))
+unsafe fn fixed<'a>(commands: vk::CommandBuffer) -> &'a mut FixedState {
+    commands.get_mut().graphics.fixed_state()
+}
+
+fn set_faces<T: Copy>(places: &mut [T; 2], faces: vk::StencilFaceFlags, value: T) {
+    for (place, face) in places.iter_mut().zip([vk::StencilFaceFlags::FRONT, vk::StencilFaceFlags::BACK]) {
+        if faces.contains(face) {
+            *place = value;
+        }
+    }
+}
+
+fn blend_equation(equation: &vk::ColorBlendEquationEXT) -> BlendEquation {
+    BlendEquation {
+        color: (equation.src_color_blend_factor, equation.dst_color_blend_factor, equation.color_blend_op),
+        alpha: (equation.src_alpha_blend_factor, equation.dst_alpha_blend_factor, equation.alpha_blend_op),
+    }
 }

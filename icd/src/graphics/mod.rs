@@ -1,5 +1,6 @@
 //! Graphics pipelines, passes, draws and queries.
 
+mod absent_state;
 mod draw;
 mod dynamic_state;
 mod pipeline;
@@ -8,14 +9,18 @@ mod query;
 mod recording;
 mod render_pass;
 mod rendering;
+mod vertex_input;
 
 use crate::ffi::Group;
+pub use rendering::inherit_rendering;
 
 pub const TABLES: &[&[Group]] = &[
+    absent_state::ENTRY_POINTS,
     draw::ENTRY_POINTS,
     dynamic_state::ENTRY_POINTS,
     pipeline::ENTRY_POINTS,
     query::ENTRY_POINTS,
     render_pass::ENTRY_POINTS,
     rendering::ENTRY_POINTS,
+    vertex_input::ENTRY_POINTS,
 ];

@@ -2,10 +2,12 @@
 
 use super::recording::record;
 use crate::ffi::{Group, Handle, entry_points, find, slice};
+use arrayvec::ArrayVec;
 use ash::vk;
 use scoria_runtime::graphics::Command;
 use scoria_runtime::image::ImageView;
 use scoria_runtime::raster::{Attachment, Rendering};
+use scoria_runtime::state::MAX_COLOR_ATTACHMENTS;
 use std::ffi::c_void;
 
 /// Passes are as fast at any alignment.
@@ -20,18 +22,45 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         };
     }
     VK_VERSION_1_3 | VK_KHR_dynamic_rendering {
-        PFN_vkCmdBeginRendering(commands, info) => record(commands, Command::BeginRendering(rendering(&*info).into()));
+        PFN_vkCmdBeginRendering(commands, info) => begin(commands, rendering(&*info));
         PFN_vkCmdEndRendering(commands) => record(commands, Command::EndRendering);
     }
-    // Each pipeline repeats the locations, and input attachments are read through their descriptors.
+    // Input attachments are read through their descriptors.
     VK_KHR_dynamic_rendering_local_read {
-        PFN_vkCmdSetRenderingAttachmentLocationsKHR(_commands, _info) => ();
+        PFN_vkCmdSetRenderingAttachmentLocationsKHR(commands, info) =>
+            commands.get_mut().graphics.fixed_state().color_locations = color_locations(&*info);
         PFN_vkCmdSetRenderingInputAttachmentIndicesKHR(_commands, _info) => ();
     }
     VK_KHR_maintenance5 {
         PFN_vkGetRenderingAreaGranularityKHR(_device, _info, out) => out.write(GRANULARITY);
     }
 };
+
+/// Shader objects take their formats and views from the pass, where a pipeline states them itself.
+unsafe fn begin(commands: vk::CommandBuffer, rendering: Rendering) {
+    let format = |color: &Option<Attachment>| Some(color.as_ref()?.view.color?.format.vk);
+    let fixed = commands.get_mut().graphics.fixed_state();
+    fixed.color_formats = rendering.colors.iter().map(|color| format(color).unwrap_or_default()).collect();
+    fixed.color_locations.clear();
+    fixed.view_mask = rendering.view_mask;
+    record(commands, Command::BeginRendering(rendering.into()));
+}
+
+/// Does the same for a secondary command buffer that continues a pass.
+pub unsafe fn inherit_rendering(commands: vk::CommandBuffer, info: &vk::CommandBufferInheritanceInfo) {
+    let rendering = find::<vk::CommandBufferInheritanceRenderingInfo>(info.p_next);
+    let Some(rendering) = rendering.filter(|_| info.render_pass == vk::RenderPass::null()) else { return };
+    let formats = slice(rendering.p_color_attachment_formats, rendering.color_attachment_count);
+    let fixed = commands.get_mut().graphics.fixed_state();
+    fixed.color_formats = formats.iter().copied().take(MAX_COLOR_ATTACHMENTS).collect();
+    fixed.color_locations = find(info.p_next).map(|locations| color_locations(locations)).unwrap_or_default();
+    fixed.view_mask = rendering.view_mask;
+}
+
+pub unsafe fn color_locations(info: &vk::RenderingAttachmentLocationInfoKHR) -> ArrayVec<u32, MAX_COLOR_ATTACHMENTS> {
+    let locations = slice(info.p_color_attachment_locations, info.color_attachment_count);
+    locations.iter().copied().take(MAX_COLOR_ATTACHMENTS).collect()
+}
 
 /// `None` for a null handle.
 pub unsafe fn view(handle: vk::ImageView) -> Option<ImageView> {

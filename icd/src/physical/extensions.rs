@@ -76,6 +76,11 @@ const NOT_PROMOTED: &[Extension] = extensions! {
         primitives_generated_query, provoking_vertex, robustness2, shader_atomic_float, shader_stencil_export,
         shader_subgroup_ballot, shader_subgroup_vote, transform_feedback, vertex_attribute_divisor,
     },
+    khr::{pipeline_library},
+    ext::{
+        attachment_feedback_loop_dynamic_state, extended_dynamic_state3, graphics_pipeline_library, shader_object,
+        vertex_input_dynamic_state,
+    },
     amd::{gcn_shader},
     google::{decorate_string, hlsl_functionality1, user_type},
 };

@@ -141,8 +141,29 @@ const EXTENSIONS: &[Row] = rows! {
     [PhysicalDeviceDynamicRenderingUnusedAttachmentsFeaturesEXT] { +dynamicRenderingUnusedAttachments }
     [PhysicalDeviceExtendedDynamicStateFeaturesEXT] { +extendedDynamicState }
     [PhysicalDeviceExtendedDynamicState2FeaturesEXT] {
-        +extendedDynamicState2 -extendedDynamicState2LogicOp -extendedDynamicState2PatchControlPoints
+        +extendedDynamicState2 +extendedDynamicState2LogicOp +extendedDynamicState2PatchControlPoints
     }
+    [PhysicalDeviceExtendedDynamicState3FeaturesEXT] {
+        +extendedDynamicState3TessellationDomainOrigin +extendedDynamicState3DepthClampEnable
+        +extendedDynamicState3PolygonMode +extendedDynamicState3RasterizationSamples +extendedDynamicState3SampleMask
+        +extendedDynamicState3AlphaToCoverageEnable +extendedDynamicState3AlphaToOneEnable
+        +extendedDynamicState3LogicOpEnable +extendedDynamicState3ColorBlendEnable
+        +extendedDynamicState3ColorBlendEquation +extendedDynamicState3ColorWriteMask
+        +extendedDynamicState3RasterizationStream -extendedDynamicState3ConservativeRasterizationMode
+        -extendedDynamicState3ExtraPrimitiveOverestimationSize +extendedDynamicState3DepthClipEnable
+        -extendedDynamicState3SampleLocationsEnable -extendedDynamicState3ColorBlendAdvanced
+        +extendedDynamicState3ProvokingVertexMode +extendedDynamicState3LineRasterizationMode
+        +extendedDynamicState3LineStippleEnable +extendedDynamicState3DepthClipNegativeOneToOne
+        -extendedDynamicState3ViewportWScalingEnable -extendedDynamicState3ViewportSwizzle
+        -extendedDynamicState3CoverageToColorEnable -extendedDynamicState3CoverageToColorLocation
+        -extendedDynamicState3CoverageModulationMode -extendedDynamicState3CoverageModulationTableEnable
+        -extendedDynamicState3CoverageModulationTable -extendedDynamicState3CoverageReductionMode
+        -extendedDynamicState3RepresentativeFragmentTestEnable -extendedDynamicState3ShadingRateImageEnable
+    }
+    [PhysicalDeviceAttachmentFeedbackLoopDynamicStateFeaturesEXT] { +attachmentFeedbackLoopDynamicState }
+    [PhysicalDeviceGraphicsPipelineLibraryFeaturesEXT] { +graphicsPipelineLibrary }
+    [PhysicalDeviceShaderObjectFeaturesEXT] { +shaderObject }
+    [PhysicalDeviceVertexInputDynamicStateFeaturesEXT] { +vertexInputDynamicState }
     [PhysicalDeviceHostImageCopyFeaturesEXT] { +hostImageCopy }
     [PhysicalDeviceImage2DViewOf3DFeaturesEXT] { +image2DViewOf3D +sampler2DViewOf3D }
     [PhysicalDeviceIndexTypeUint8FeaturesKHR] { +indexTypeUint8 }

@@ -301,6 +301,20 @@ unsafe fn offer_extensions(link: &Link) {
         min_imported_host_pointer_alignment: 1,
         ..Default::default()
     });
+    link.offer(|| vk::PhysicalDeviceExtendedDynamicState3PropertiesEXT {
+        dynamic_primitive_topology_unrestricted: vk::TRUE,
+        ..Default::default()
+    });
+    link.offer(|| vk::PhysicalDeviceGraphicsPipelineLibraryPropertiesEXT {
+        graphics_pipeline_library_fast_linking: vk::TRUE,
+        graphics_pipeline_library_independent_interpolation_decoration: vk::TRUE,
+        ..Default::default()
+    });
+    link.offer(|| vk::PhysicalDeviceShaderObjectPropertiesEXT {
+        shader_binary_uuid: Cache::uuid(),
+        shader_binary_version: 1,
+        ..Default::default()
+    });
     link.offer(|| vk::PhysicalDeviceLineRasterizationPropertiesKHR {
         line_sub_pixel_precision_bits: LIMITS.sub_pixel_precision_bits,
         ..Default::default()

@@ -1,42 +1,30 @@
 //! The steps around the compilation of a pipeline: its cache, its flags, its feedback and its errors.
 
-use super::Pipeline;
-use super::shader::{StageSource, stage_nesting};
-use crate::ffi::{Allocator, Handle, VkResult, find, slice, slice_mut};
+use super::object::Pipeline;
+use super::shader::StageSource;
+use crate::ffi::{Allocator, Handle, find, slice_mut};
 use ash::vk::{self, PipelineCreateFlags2KHR as Flags, PipelineCreationFeedbackFlags as Feedback};
-use scoria_compiler::abi::Bindings;
 use scoria_compiler::shader::Shader;
 use scoria_compiler::{Error, Result};
-use scoria_runtime::kernels::{Compilation, FloatMode, Sources, on_compiler_thread};
+use scoria_runtime::descriptor::PipelineLayout;
+use scoria_runtime::kernels::{Compilation, FloatMode, Sources, with_compiler_stack};
 use std::ffi::c_void;
-use std::thread;
 use std::time::{Duration, Instant};
 
-/// The members that all kinds of pipeline are created with.
+/// What a kind of pipeline is created from.
 pub trait CreateInfo: Sync {
+    /// The members that all kinds have.
     fn common(&self) -> (*const c_void, vk::PipelineCreateFlags, vk::PipelineLayout);
 
-    unsafe fn stages(&self) -> &[vk::PipelineShaderStageCreateInfo<'_>];
-}
+    /// A bound on how deeply its shaders' control flow nests. `None` if making it leaves the compiler alone.
+    unsafe fn nesting(&self, flags: Flags) -> Option<usize>;
 
-impl CreateInfo for vk::ComputePipelineCreateInfo<'_> {
-    fn common(&self) -> (*const c_void, vk::PipelineCreateFlags, vk::PipelineLayout) {
-        (self.p_next, self.flags, self.layout)
+    /// Whether the cache tells the nesting of all its shaders, so that deep ones are kept off the caller's stack.
+    unsafe fn can_recall_in_place(&self) -> bool {
+        true
     }
 
-    unsafe fn stages(&self) -> &[vk::PipelineShaderStageCreateInfo<'_>] {
-        std::slice::from_ref(&self.stage)
-    }
-}
-
-impl CreateInfo for vk::GraphicsPipelineCreateInfo<'_> {
-    fn common(&self) -> (*const c_void, vk::PipelineCreateFlags, vk::PipelineLayout) {
-        (self.p_next, self.flags, self.layout)
-    }
-
-    unsafe fn stages(&self) -> &[vk::PipelineShaderStageCreateInfo<'_>] {
-        slice(self.p_stages, self.stage_count)
-    }
+    unsafe fn make(&self, build: &Build) -> Result<Pipeline>;
 }
 
 /// The creation of one pipeline. Several threads may use it.
@@ -44,7 +32,8 @@ pub struct Build<'a> {
     pub compilation: Compilation<'a>,
     subgroup_size: u32,
     pub flags: Flags,
-    bindings: &'a Bindings,
+    /// It may be null, or hold anything, if there is no shader to translate.
+    layout: vk::PipelineLayout,
 }
 
 impl<'a> Build<'a> {
@@ -52,19 +41,19 @@ impl<'a> Build<'a> {
         StageSource::new(info, self.subgroup_size)
     }
 
-    pub fn translate(&self, stage: &StageSource) -> Result<Shader> {
-        self.compilation.translate(&stage.source(self.bindings))
+    pub unsafe fn translate(&self, stage: &StageSource) -> Result<Shader> {
+        let no_sets = PipelineLayout::default();
+        self.compilation.translate(&stage.source(self.layout.try_get().unwrap_or(&no_sets).bindings()))
     }
 }
 
-/// The whole of `vkCreate*Pipelines`, given what makes one pipeline.
+/// The whole of `vkCreate*Pipelines`.
 pub unsafe fn create_all<Info: CreateInfo>(
     device: vk::Device,
     cache: vk::PipelineCache,
     infos: &[Info],
     allocator: Allocator,
     out: *mut vk::Pipeline,
-    make: impl Fn(&Build, &Info) -> Result<Pipeline> + Sync,
 ) -> vk::Result {
     let subgroup_size = device.get().subgroup_size;
     let device = &*device.get().runtime;
@@ -82,19 +71,25 @@ pub unsafe fn create_all<Info: CreateInfo>(
         let flags = new_flags.map_or(Flags::from_raw(old_flags.as_raw().into()), |info| info.flags);
         let begin = |sources| {
             let compilation = device.kernels.begin(cache.try_get(), sources);
-            Build { compilation, subgroup_size, flags, bindings: layout.get().bindings() }
+            Build { compilation, subgroup_size, flags, layout }
         };
-        let nesting = info.stages().iter().map(|stage| stage_nesting(stage)).max().unwrap_or(0);
+        let nesting = info.nesting(flags);
         let may_compile = !flags.contains(Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED);
-        let build = begin(if may_compile { Sources::Compiler { nesting } } else { Sources::Cache });
+        let build =
+            begin(nesting.filter(|_| may_compile).map_or(Sources::Cache, |nesting| Sources::Compiler { nesting }));
 
         // Starting a thread takes longer than most pipelines take to come from a cache.
-        let recalled = cache.try_get().and_then(|_| {
+        let recall = |_| {
             let _mode = FloatMode::standard();
-            make(&begin(Sources::ShallowCacheEntries), info).ok()
-        });
-        let made = recalled.map_or_else(|| on_own_thread(nesting, || make(&build, info)), Ok);
-        let made = made.and_then(|pipeline| Handle::new(pipeline, allocator));
+            info.make(&begin(Sources::ShallowCacheEntries)).ok()
+        };
+        let made = match nesting {
+            None => info.make(&build),
+            // The caller's stack may be too small for the compiler, and its floating-point mode would change constants.
+            Some(nesting) => (cache.try_get().filter(|_| info.can_recall_in_place()).and_then(recall))
+                .map_or_else(|| with_compiler_stack(nesting, || info.make(&build)), Ok),
+        };
+        let made = made.map_err(refusal).and_then(|pipeline| Handle::new(pipeline, allocator));
         if let Some(feedback) = find::<vk::PipelineCreationFeedbackCreateInfo>(next) {
             give_feedback(feedback, made.is_ok(), build.compilation.was_cached(), start.elapsed());
         }
@@ -112,25 +107,14 @@ pub unsafe fn create_all<Info: CreateInfo>(
     result
 }
 
-/// The caller's stack may be too small for the compiler, and its floating-point mode would change folded constants.
-fn on_own_thread(nesting: usize, make: impl FnOnce() -> Result<Pipeline> + Send) -> VkResult<Pipeline> {
-    thread::scope(|scope| {
-        let thread = on_compiler_thread(scope, nesting, make).map_err(|error| {
-            log::error!("cannot start a thread to compile a pipeline: {error}");
-            vk::Result::ERROR_OUT_OF_HOST_MEMORY
-        })?;
-        thread.join().unwrap_or_else(|_| Err(Error::Internal("a panic".into()))).map_err(refusal)
-    })
-}
-
 /// Logs why the compiler failed, and gives the code for it.
-fn refusal(error: Error) -> vk::Result {
+pub(super) fn refusal(error: Error) -> vk::Result {
     if error == Error::NotCached {
         return vk::Result::PIPELINE_COMPILE_REQUIRED;
     }
-    log::error!("cannot create a pipeline: {error}");
+    log::error!("cannot create a pipeline or a shader: {error}");
     match error {
-        Error::NoExecutableMemory(_) => vk::Result::ERROR_OUT_OF_HOST_MEMORY,
+        Error::NoExecutableMemory(_) | Error::NoThread(_) => vk::Result::ERROR_OUT_OF_HOST_MEMORY,
         _ => vk::Result::ERROR_UNKNOWN,
     }
 }

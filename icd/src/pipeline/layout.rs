@@ -10,13 +10,13 @@ object!(vk::PipelineLayout => PipelineLayout);
 pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_VERSION_1_0 {
         PFN_vkCreatePipelineLayout(_device, info, allocator, out) =>
-            new_layout(&*info).and_then(|layout| create(layout, allocator, out));
+            layout_of(slice((*info).p_set_layouts, (*info).set_layout_count)).and_then(|layout| create(layout, allocator, out));
         PFN_vkDestroyPipelineLayout(_device, layout, _allocator) => layout.destroy();
     }
 };
 
-unsafe fn new_layout(info: &vk::PipelineLayoutCreateInfo) -> VkResult<PipelineLayout> {
-    let sets = slice(info.p_set_layouts, info.set_layout_count);
+/// A null set counts as an empty one.
+pub(super) unsafe fn layout_of(sets: &[vk::DescriptorSetLayout]) -> VkResult<PipelineLayout> {
     let layout = PipelineLayout::new(sets.iter().map(|set| set.try_get().cloned().unwrap_or_default()));
     if sets.len() > MAX_SETS || layout.dynamic_buffers() > MAX_DYNAMIC_BUFFERS {
         log::error!(

@@ -44,8 +44,21 @@ unsafe fn stage_words<'a>(info: &vk::PipelineShaderStageCreateInfo) -> Option<&'
 }
 
 /// A bound on how deeply the stage's control flow nests.
-pub(super) unsafe fn stage_nesting(info: &vk::PipelineShaderStageCreateInfo) -> usize {
+pub unsafe fn stage_nesting(info: &vk::PipelineShaderStageCreateInfo) -> usize {
     stage_words(info).map_or(0, most_nesting)
+}
+
+/// `None` for a stage that the device lacks.
+pub(super) fn stage_of(flag: Flags) -> Option<Stage> {
+    Some(match flag {
+        Flags::VERTEX => Stage::Vertex,
+        Flags::TESSELLATION_CONTROL => Stage::TessControl,
+        Flags::TESSELLATION_EVALUATION => Stage::TessEvaluation,
+        Flags::GEOMETRY => Stage::Geometry,
+        Flags::FRAGMENT => Stage::Fragment,
+        Flags::COMPUTE => Stage::Compute,
+        _ => return None,
+    })
 }
 
 impl<'a> StageSource<'a> {
@@ -53,15 +66,16 @@ impl<'a> StageSource<'a> {
         info: &vk::PipelineShaderStageCreateInfo,
         default_subgroup_size: u32,
     ) -> Result<StageSource<'a>> {
-        let stage = match info.stage {
-            Flags::VERTEX => Stage::Vertex,
-            Flags::TESSELLATION_CONTROL => Stage::TessControl,
-            Flags::TESSELLATION_EVALUATION => Stage::TessEvaluation,
-            Flags::GEOMETRY => Stage::Geometry,
-            Flags::FRAGMENT => Stage::Fragment,
-            Flags::COMPUTE => Stage::Compute,
-            other => return Err(Error::Unsupported(format!("the stage {other:?}"))),
-        };
+        let words = stage_words(info).ok_or_else(|| Error::Invalid("a stage has no module".into()))?;
+        StageSource::with_words(info, words, default_subgroup_size)
+    }
+
+    pub(super) unsafe fn with_words(
+        info: &vk::PipelineShaderStageCreateInfo,
+        words: &'a [u32],
+        default_subgroup_size: u32,
+    ) -> Result<StageSource<'a>> {
+        let stage = stage_of(info.stage).ok_or_else(|| Error::Unsupported(format!("the stage {:?}", info.stage)))?;
         let required = find::<vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo>(info.p_next);
         let subgroup_size = required.map_or(default_subgroup_size, |required| required.required_subgroup_size);
         if !subgroup_size.is_power_of_two() || !SUBGROUP_SIZES.contains(&subgroup_size) {
@@ -71,7 +85,7 @@ impl<'a> StageSource<'a> {
         Ok(StageSource {
             stage,
             subgroup_size,
-            words: stage_words(info).ok_or_else(|| Error::Invalid("a stage has no module".into()))?,
+            words,
             entry_point: name.map_err(|_| Error::Invalid("the entry point's name is not UTF-8".into()))?,
             specialization: info.p_specialization_info.as_ref().map_or(Ok(Vec::new()), |info| constants(info))?,
         })

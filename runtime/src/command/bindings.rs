@@ -2,19 +2,21 @@
 
 use crate::descriptor::{PipelineLayout, Set};
 use bytemuck::Zeroable;
-use scoria_compiler::abi::Resources;
+use scoria_compiler::abi::{BoundSet, MAX_DYNAMIC_BUFFERS, MAX_SETS, Resources};
 use std::sync::Arc;
 
 pub struct Bindings {
     /// Commands share this until something changes, which copies it.
     current: Arc<Resources>,
+    /// How many dynamic offsets each set has.
+    dynamic_counts: [usize; MAX_SETS],
     /// Each push makes a set, since earlier commands still point at the one before.
     pushed_sets: Vec<Set>,
 }
 
 impl Default for Bindings {
     fn default() -> Bindings {
-        Bindings { current: Arc::new(Resources::zeroed()), pushed_sets: Vec::new() }
+        Bindings { current: Arc::new(Resources::zeroed()), dynamic_counts: [0; _], pushed_sets: Vec::new() }
     }
 }
 
@@ -32,10 +34,34 @@ impl Bindings {
 
     /// Takes as many dynamic offsets as the set needs.
     pub fn bind_set(&mut self, layout: &PipelineLayout, index: usize, set: &Set, offsets: impl Iterator<Item = u32>) {
+        let count = layout.dynamic_buffers_of(index);
+        if count != self.dynamic_counts[index] {
+            self.make_room_for_offsets(layout, index);
+        }
         let resources = Arc::make_mut(&mut self.current);
-        resources.sets[index] = set.bound();
-        let places = &mut resources.dynamic_offsets[layout.dynamic_offsets(index)];
+        let first_dynamic = resources.sets[index].first_dynamic;
+        resources.sets[index] = BoundSet { first_dynamic, ..set.bound() };
+        let places = &mut resources.dynamic_offsets[first_dynamic as usize..][..count];
         places.iter_mut().zip(offsets).for_each(|(place, offset)| *place = offset);
+    }
+
+    /// Packs the dynamic offsets of all sets anew, with as many for the set at `index` as `layout` gives it.
+    fn make_room_for_offsets(&mut self, layout: &PipelineLayout, index: usize) {
+        let old_counts = self.dynamic_counts;
+        self.dynamic_counts[index] = layout.dynamic_buffers_of(index);
+        // No layout has too many, so the excess belongs to sets that are left over from another.
+        if self.dynamic_counts.iter().sum::<usize>() > MAX_DYNAMIC_BUFFERS {
+            self.dynamic_counts = std::array::from_fn(|set| layout.dynamic_buffers_of(set));
+        }
+        let Resources { sets, dynamic_offsets, .. } = Arc::make_mut(&mut self.current);
+        let old_offsets = *dynamic_offsets;
+        let mut first = 0;
+        for ((set, old_count), count) in sets.iter_mut().zip(old_counts).zip(self.dynamic_counts) {
+            let kept = &old_offsets[set.first_dynamic as usize..][..old_count.min(count)];
+            dynamic_offsets[first..][..kept.len()].copy_from_slice(kept);
+            set.first_dynamic = first as u32;
+            first += count;
+        }
     }
 
     /// Binds a set of push descriptors for the caller to update. It starts as a copy of the one pushed before.

@@ -67,6 +67,7 @@ pub struct Recording {
 /// Records commands, and tracks the state that they capture.
 #[derive(Default)]
 pub struct CommandBuffer {
+    pub level: vk::CommandBufferLevel,
     pub graphics: graphics::Recorder,
     pub graphics_bindings: Bindings,
     compute_bindings: Bindings,
@@ -77,6 +78,10 @@ pub struct CommandBuffer {
 }
 
 impl CommandBuffer {
+    pub fn new(level: vk::CommandBufferLevel) -> CommandBuffer {
+        CommandBuffer { level, ..CommandBuffer::default() }
+    }
+
     pub fn push(&mut self, command: Command) {
         self.open.commands.push(command);
     }
@@ -126,14 +131,14 @@ impl CommandBuffer {
 
     /// Forgets all commands and state, and frees their memory.
     pub fn release(&mut self) {
-        *self = CommandBuffer::default();
+        *self = CommandBuffer::new(self.level);
     }
 
     pub fn end(&mut self) {
         let mut recording = take(&mut self.open);
         recording.pushed_sets.extend(self.graphics_bindings.take_pushed_sets());
         recording.pushed_sets.extend(self.compute_bindings.take_pushed_sets());
-        *self = CommandBuffer { ended: Some(Arc::new(recording)), ..CommandBuffer::default() };
+        *self = CommandBuffer { ended: Some(Arc::new(recording)), ..CommandBuffer::new(self.level) };
     }
 
     /// Present from `end` until `reset`.

@@ -1,9 +1,8 @@
-//! Where each descriptor lies in its set, and each set's dynamic offsets in a pipeline.
+//! Where each descriptor lies in its set.
 
 use ash::vk::DescriptorType;
 use scoria_compiler::abi::{BindingLayout, Bindings, DescriptorKind};
 use scoria_compiler::descriptor::SamplerDescriptor;
-use std::ops::Range;
 use std::sync::Arc;
 
 /// Of each binding within its set.
@@ -36,15 +35,12 @@ impl Binding {
         self.kind.element_bytes()
     }
 
-    fn in_pipeline(&self, first_dynamic: u32) -> BindingLayout {
+    fn layout(&self) -> BindingLayout {
         let BindingInfo { count, is_partly_bound, .. } = self.info;
         let layout =
             BindingLayout { kind: self.kind, offset: self.offset, stride: self.stride(), count, is_partly_bound };
         match self.kind {
             DescriptorKind::InlineBlock => BindingLayout { stride: self.info.count, count: 1, ..layout },
-            DescriptorKind::DynamicBuffer(index) => {
-                BindingLayout { kind: DescriptorKind::DynamicBuffer(first_dynamic + index), ..layout }
-            }
             _ => layout,
         }
     }
@@ -108,27 +104,23 @@ impl SetLayout {
 
 #[derive(Debug, Default)]
 pub struct PipelineLayout {
-    /// Each with the index of its first dynamic offset.
-    sets: Vec<(Arc<SetLayout>, u32)>,
+    sets: Vec<Arc<SetLayout>>,
     bindings: Bindings,
 }
 
 impl PipelineLayout {
     pub fn new(sets: impl IntoIterator<Item = Arc<SetLayout>>) -> PipelineLayout {
         let mut layout = PipelineLayout::default();
-        let mut first_dynamic = 0;
         for (index, set) in (0..).zip(sets) {
-            let entry = |binding: &Binding| ((index, binding.info.number), binding.in_pipeline(first_dynamic));
+            let entry = |binding: &Binding| ((index, binding.info.number), binding.layout());
             layout.bindings.extend(set.bindings.iter().map(entry));
-            let dynamic_buffers = set.dynamic_buffers;
-            layout.sets.push((set, first_dynamic));
-            first_dynamic += dynamic_buffers;
+            layout.sets.push(set);
         }
         layout
     }
 
     pub fn set(&self, index: usize) -> &Arc<SetLayout> {
-        &self.sets[index].0
+        &self.sets[index]
     }
 
     pub fn bindings(&self) -> &Bindings {
@@ -136,12 +128,10 @@ impl PipelineLayout {
     }
 
     pub fn dynamic_buffers(&self) -> usize {
-        self.sets.iter().map(|(set, _)| set.dynamic_buffers as usize).sum()
+        self.sets.iter().map(|set| set.dynamic_buffers as usize).sum()
     }
 
-    /// The part of `Resources::dynamic_offsets` that belongs to a set.
-    pub(crate) fn dynamic_offsets(&self, index: usize) -> Range<usize> {
-        let (set, first) = &self.sets[index];
-        *first as usize..(first + set.dynamic_buffers) as usize
+    pub(crate) fn dynamic_buffers_of(&self, index: usize) -> usize {
+        self.sets.get(index).map_or(0, |set| set.dynamic_buffers as usize)
     }
 }

@@ -84,7 +84,7 @@ impl Set {
     }
 
     pub(crate) fn bound(&self) -> BoundSet {
-        BoundSet { address: self.memory.address, bytes: self.memory.bytes as u32, padding: 0 }
+        BoundSet { address: self.memory.address, bytes: self.memory.bytes as u32, first_dynamic: 0 }
     }
 
     fn element<'a>(&self, binding: &'a Binding, index: u32) -> Element<'a> {

@@ -39,7 +39,7 @@ impl VertexStage {
         state: &FixedState,
         reader: VertexReader,
     ) -> Result<VertexStage> {
-        let attributes = kernels::attributes(shader, &state.attributes, &state.divisors)?;
+        let attributes = kernels::attributes(shader, &state.attributes)?;
         let record_words = reader.words() as usize;
         let program = compilation.program(kernels::vertex_stage(shader, &attributes, reader))?;
         let may_shade_unused = kernels::may_run_spare_vertices(shader);

@@ -1,6 +1,6 @@
 //! Recorded graphics commands.
 
-use super::pipeline::GraphicsPipeline;
+use super::link::Link;
 use crate::geometry::Capture;
 use crate::query::{Destination, Pool};
 use crate::raster::Framebuffer;
@@ -17,7 +17,7 @@ type CaptureCounters = Box<[Span; MAX_CAPTURE_BUFFERS]>;
 /// What is bound for a draw, apart from descriptors and push constants. Draws share it until something changes, and
 /// its parts for longer, so the rasteriser can tell what is unchanged from their addresses.
 pub struct Snapshot {
-    pub(super) pipeline: Arc<GraphicsPipeline>,
+    pub(super) link: Arc<Link>,
     pub(super) state: Arc<DynamicState>,
     pub(super) buffers: Arc<VertexBuffers>,
 }

@@ -1,7 +1,7 @@
 //! Runs graphics commands on a queue's thread.
 
 use super::command::{Calls, Command, QueryCommand, Snapshot};
-use super::pipeline::GraphicsPipeline;
+use super::link::LinkedStages;
 use crate::device::Device;
 use crate::geometry::Capture;
 use crate::query::{self, Counts, Kind, Pool, Values};
@@ -99,18 +99,18 @@ impl<'a> Executor<'a> {
     /// # Safety
     /// The sets of `resources` stay alive for `'a`.
     unsafe fn draw(&mut self, snapshot: &'a Snapshot, resources: &'a Resources, calls: &Calls) {
-        let Snapshot { pipeline, state, buffers } = snapshot;
+        let Snapshot { link, state, buffers } = snapshot;
         let counted = self.fragment_queries > 0;
         let Some(pass) = &mut self.pass else {
             return log::error!("a draw is skipped, because it is outside a render pass");
         };
-        let GraphicsPipeline { geometry, raster, .. } = &**pipeline;
         let kernels = &self.device.kernels;
+        let Some(LinkedStages { geometry, raster }) = link.stages(kernels) else { return };
         kernels.check_bounds("an indirect draw", || calls.overruns().then_some("its buffer"));
         calls.for_each(|call| {
             kernels.check_bounds("a draw", || geometry.overruns(&geometry.input(state, buffers), &call));
             let draw = Draw { geometry, raster, state, buffers, resources, call, counted };
-            // SAFETY: the sets outlive the pass, as the caller promised, and both parts come from one pipeline.
+            // SAFETY: the sets outlive the pass, as the caller promised, and both parts come from one link.
             unsafe { pass.draw(draw, self.capture.as_mut()) };
         });
     }

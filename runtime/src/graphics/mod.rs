@@ -3,10 +3,13 @@
 
 mod command;
 mod executor;
+mod link;
 mod pipeline;
 mod recorder;
+mod shaders;
 
 pub use command::{Calls, Command, Indirect, QueryCommand};
 pub use executor::Executor;
-pub use pipeline::{GraphicsPipeline, PipelineState};
+pub use pipeline::{GraphicsPipeline, PipelineParts, ShaderObject};
 pub use recorder::Recorder;
+pub use shaders::ShaderSet;

@@ -1,12 +1,15 @@
 //! The graphics state of a command buffer.
 
 use super::command::{Calls, Command, Snapshot};
-use super::pipeline::GraphicsPipeline;
+use super::link::Link;
+use super::pipeline::{GraphicsPipeline, ShaderObject};
+use super::shaders::ShaderSet;
 use crate::geometry::Capture;
 use crate::raster::Rendering;
 use crate::span::Span;
-use crate::state::{DynamicState, MAX_CAPTURE_BUFFERS, VertexBuffers};
+use crate::state::{DynamicState, FixedState, MAX_CAPTURE_BUFFERS, VertexBuffers};
 use scoria_compiler::abi::Resources;
+use scoria_compiler::shader::Stage;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -15,11 +18,16 @@ pub struct Recorder {
     pub capture_buffers: [Span; MAX_CAPTURE_BUFFERS],
     /// The passes that make each remaining subpass of a render pass.
     pub subpasses: VecDeque<Vec<Rendering>>,
+    /// Without one, draws use the shader objects.
     pipeline: Option<Arc<GraphicsPipeline>>,
-    /// What commands have set. Binding a pipeline does not disturb it.
-    dynamic_values: DynamicState,
+    shaders: ShaderSet,
+    vertex_object: Option<Arc<ShaderObject>>,
+    /// This and the next are what commands have set. Binding a pipeline does not disturb them.
+    commanded_fixed: FixedState,
+    commanded_values: DynamicState,
     buffers: Arc<VertexBuffers>,
-    /// This and the next are absent when they are out of date.
+    /// This and the next two are absent when they are out of date.
+    link: Option<Arc<Link>>,
     resolved: Option<Arc<DynamicState>>,
     snapshot: Option<Arc<Snapshot>>,
 }
@@ -28,16 +36,42 @@ impl Recorder {
     pub fn bind_pipeline(&mut self, pipeline: &Arc<GraphicsPipeline>) {
         if !self.pipeline.as_ref().is_some_and(|bound| Arc::ptr_eq(bound, pipeline)) {
             self.pipeline = Some(pipeline.clone());
+            self.shaders = ShaderSet::default();
+            self.vertex_object = None;
+            self.link = None;
             self.resolved = None;
             self.snapshot = None;
         }
     }
 
-    /// The dynamic state, to change it.
+    /// `None` leaves the stage out.
+    pub fn bind_shader(&mut self, stage: Stage, object: Option<&Arc<ShaderObject>>) {
+        match object {
+            Some(object) => self.shaders.insert(object.shader.clone()),
+            None => self.shaders.remove(stage),
+        }
+        if stage == Stage::Vertex {
+            self.vertex_object = object.cloned();
+        }
+        if self.pipeline.take().is_some() {
+            self.resolved = None;
+        }
+        self.link = None;
+        self.snapshot = None;
+    }
+
+    /// The state that draws read, to change it.
     pub fn state(&mut self) -> &mut DynamicState {
         self.resolved = None;
         self.snapshot = None;
-        &mut self.dynamic_values
+        &mut self.commanded_values
+    }
+
+    /// The state that draws are linked for, to change it.
+    pub fn fixed_state(&mut self) -> &mut FixedState {
+        self.link = None;
+        self.snapshot = None;
+        &mut self.commanded_fixed
     }
 
     /// The vertex and index buffers, to change them.
@@ -46,14 +80,28 @@ impl Recorder {
         Arc::make_mut(&mut self.buffers)
     }
 
-    /// `None` if no pipeline is bound.
+    /// `None` if neither a pipeline nor a vertex shader is bound.
     pub fn draw(&mut self, resources: &Arc<Resources>, calls: Calls) -> Option<Command> {
-        let pipeline = self.pipeline.as_ref()?;
-        let state = self.snapshot.get_or_insert_with(|| {
-            let state = self.resolved.get_or_insert_with(|| pipeline.resolve(&self.dynamic_values)).clone();
-            Arc::new(Snapshot { pipeline: pipeline.clone(), state, buffers: self.buffers.clone() })
-        });
-        Some(Command::Draw { state: state.clone(), resources: resources.clone(), calls })
+        if self.snapshot.is_none() {
+            self.snapshot = Some(Arc::new(self.take_snapshot()?));
+        }
+        Some(Command::Draw { state: self.snapshot.clone()?, resources: resources.clone(), calls })
+    }
+
+    fn take_snapshot(&mut self) -> Option<Snapshot> {
+        let Recorder { link, resolved, commanded_fixed: fixed, commanded_values: values, .. } = self;
+        let (link, state) = match (&self.pipeline, &self.vertex_object) {
+            (Some(pipeline), _) => (
+                link.get_or_insert_with(|| pipeline.link(fixed)),
+                resolved.get_or_insert_with(|| pipeline.state.resolve_values(values)),
+            ),
+            (None, Some(vertex)) => (
+                link.get_or_insert_with(|| vertex.links.get(&self.shaders, fixed)),
+                resolved.get_or_insert_with(|| Arc::new(values.clone())),
+            ),
+            (None, None) => return None,
+        };
+        Some(Snapshot { link: link.clone(), state: state.clone(), buffers: self.buffers.clone() })
     }
 
     pub fn begin_capture(&self, counters: [Span; MAX_CAPTURE_BUFFERS]) -> Command {

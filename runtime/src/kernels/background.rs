@@ -2,6 +2,7 @@
 
 use super::float_mode::reset_float_mode;
 use parking_lot::{Condvar, Mutex};
+use scoria_compiler::{Error, Result};
 use std::io;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
@@ -28,6 +29,14 @@ pub fn on_compiler_thread<'scope, R: Send + 'scope>(
     builder(nesting).spawn_scoped(scope, || {
         reset_float_mode();
         work()
+    })
+}
+
+/// Runs `work` on such a thread, and waits for it.
+pub fn with_compiler_stack<R: Send>(nesting: usize, work: impl FnOnce() -> Result<R> + Send) -> Result<R> {
+    thread::scope(|scope| {
+        let thread = on_compiler_thread(scope, nesting, work).map_err(|error| Error::NoThread(error.to_string()))?;
+        thread.join().unwrap_or_else(|_| Err(Error::Internal("a panic".into())))
     })
 }
 

@@ -102,7 +102,7 @@ impl<'a> Compilation<'a> {
 
     /// Whether everything so far came from the cache.
     pub fn was_cached(&self) -> bool {
-        !self.has_missed.load(Ordering::Relaxed)
+        self.cache.is_some() && !self.has_missed.load(Ordering::Relaxed)
     }
 
     fn miss(&self) -> Result<()> {

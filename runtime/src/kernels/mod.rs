@@ -6,6 +6,7 @@
 //! bits, so it never matters when that happens.
 
 mod background;
+mod binary;
 mod cache;
 mod call;
 mod compilation;
@@ -20,7 +21,8 @@ mod service;
 mod tests;
 mod variant;
 
-pub use background::{compiler_stack_bytes, on_compiler_thread};
+pub use background::{compiler_stack_bytes, with_compiler_stack};
+pub use binary::ShaderBinary;
 pub use cache::Cache;
 pub use compilation::{Compilation, Sources};
 pub use executable::Scratch;

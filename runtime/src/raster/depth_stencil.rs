@@ -26,11 +26,12 @@ impl DepthStencilState {
     pub fn new(state: &DynamicState, depth_format: Option<&Format>, has_stencil: bool) -> DepthStencilState {
         let has_test = state.depth_test && depth_format.is_some();
         let fixed_point = depth_format.filter(|format| format.numeric == Numeric::Unorm);
+        let [front, back] = state.stencil();
         DepthStencilState {
             depth: has_test.then_some(state.depth_compare),
             writes_depth: has_test && state.depth_write,
             bounds: (state.depth_bounds_test && depth_format.is_some()).then_some(state.depth_bounds),
-            stencil: (state.stencil_test && has_stencil).then_some([state.stencil[1], state.stencil[0]]),
+            stencil: (state.stencil_test && has_stencil).then_some([back, front]),
             scale: fixed_point.and_then(|format| format.channels[0]).map(|channel| channel.ones() as f32),
         }
     }

@@ -84,13 +84,14 @@ impl FragmentPrograms {
 }
 
 fn kernel_state(fixed: &FixedState) -> State {
-    let colors = fixed.color_formats.iter().zip(&fixed.blend).enumerate().filter_map(|(index, (&format, &blend))| {
-        let location = fixed.color_locations[index];
-        Some(ColorTarget { index, location, format: Format::of(format)?, blend, logic_op: fixed.logic_op })
+    let logic_op = fixed.logic_op_enable.then_some(fixed.logic_op);
+    let colors = fixed.color_formats.iter().enumerate().filter_map(|(index, &format)| {
+        let location = fixed.color_location(index)?;
+        Some(ColorTarget { index, location, format: Format::of(format)?, blend: fixed.blend(index), logic_op })
     });
     State {
         samples: fixed.samples,
-        sample_shading: fixed.sample_shading.is_some_and(|share| share * fixed.samples as f32 > 1.0),
+        sample_shading: fixed.sample_shading.as_raw() & fixed.samples != 0,
         alpha_to_coverage: fixed.alpha_to_coverage,
         alpha_to_one: fixed.alpha_to_one,
         smooth_lines: fixed.line_mode == vk::LineRasterizationModeKHR::RECTANGULAR_SMOOTH,

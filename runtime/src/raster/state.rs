@@ -5,7 +5,7 @@ use super::framebuffer::{DEPTH, Framebuffer, STENCIL};
 use super::pipeline::RasterStages;
 use super::primitive::{PIXEL, Weights};
 use super::rect::Rect;
-use crate::state::{DynamicState, FixedState, MAX_VIEWPORTS};
+use crate::state::{DynamicState, MAX_VIEWPORTS};
 use ash::vk;
 use scoria_compiler::stage::fragment::{Projection, Testing, full_coverage};
 use scoria_format::{Format, Numeric};
@@ -69,9 +69,9 @@ impl DrawState {
                 && traits.replaced & color_writes == framebuffer.color_bits()
         });
         let viewports = (0..(state.viewport_count as usize).clamp(1, MAX_VIEWPORTS)).map(|index| {
-            Viewport::new(fixed, &state.viewports[index], framebuffer.area.intersect(state.scissors[index].into()))
+            Viewport::new(state, &state.viewports[index], framebuffer.area.intersect(state.scissors[index].into()))
         });
-        let masked_in = (0..fixed.samples).filter(|sample| fixed.sample_mask >> sample & 1 != 0);
+        let masked_in = (0..fixed.samples).filter(|sample| state.masked_samples >> sample & 1 == 0);
         DrawState {
             viewports: viewports.collect(),
             culls: [vk::CullModeFlags::BACK, vk::CullModeFlags::FRONT].map(|face| state.cull_mode.contains(face)),
@@ -109,13 +109,14 @@ pub fn clamp_width(width: f32) -> f32 {
 }
 
 impl Viewport {
-    fn new(fixed: &FixedState, viewport: &vk::Viewport, scissor: Rect) -> Viewport {
+    fn new(state: &DynamicState, viewport: &vk::Viewport, scissor: Rect) -> Viewport {
         let &vk::Viewport { x, y, width, height, min_depth, max_depth } = viewport;
-        let (near, depth_scale, depth_offset) = match fixed.negative_one_to_one {
+        let (near, depth_scale, depth_offset) = match state.negative_one_to_one {
             true => (-1.0, (max_depth - min_depth) / 2.0, (max_depth + min_depth) / 2.0),
             false => (0.0, max_depth - min_depth, min_depth),
         };
-        let [near, far] = if fixed.depth_clip { [near, 1.0] } else { [f32::NEG_INFINITY, f32::INFINITY] };
+        let clips_depth = state.depth_clip.unwrap_or(!state.depth_clamp);
+        let [near, far] = if clips_depth { [near, 1.0] } else { [f32::NEG_INFINITY, f32::INFINITY] };
         let pixel = PIXEL as f32;
         let projection = Projection {
             scale: [width / 2.0 * pixel, height / 2.0 * pixel, depth_scale],
@@ -127,7 +128,7 @@ impl Viewport {
         let min = [x, y.min(y + height)].map(first_pixel);
         let max = [x + width, y.max(y + height)].map(first_pixel);
         let clamped = [min_depth.min(max_depth), min_depth.max(max_depth)].map(|depth| depth.clamp(0.0, 1.0) + 0.0);
-        let depth_range = if fixed.depth_clamp { clamped } else { [0.0, 1.0] };
+        let depth_range = if state.depth_clamp { clamped } else { [0.0, 1.0] };
         Viewport { projection, scissor: scissor.intersect(Rect { min, max }), depth_range }
     }
 }

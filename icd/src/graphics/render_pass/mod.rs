@@ -8,8 +8,8 @@ use super::rendering::{GRANULARITY, render_area, view};
 use crate::ffi::{Group, Handle, create, entry_points, find, object, slice};
 use ash::vk;
 use description::Description;
-pub use plan::AttachmentUse;
-use plan::{PlannedRendering, RenderPass};
+use plan::RenderPass;
+pub use plan::{AttachmentUse, PlannedRendering};
 use scoria_runtime::graphics::Command;
 use scoria_runtime::raster::{Attachment, Rendering};
 

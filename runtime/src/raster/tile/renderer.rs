@@ -364,7 +364,7 @@ impl<'a> TileRenderer<'a> {
                 self.scratch.discarded.as_mut_ptr()
             }) as u64;
         }
-        let has_view_index = scene.framebuffer.view_mask != 0 && !draw.raster.fixed.view_index_is_zero;
+        let has_view_index = scene.framebuffer.view_mask != 0 && !draw.raster.fixed.fragment_view_index_is_zero;
         let job = Job {
             colors,
             pixels: QUAD_PIXELS.as_ptr() as u64,

@@ -11,6 +11,17 @@ use scoria_ir::{Error, Result};
 /// Offsets are signed, so this much of a binding is in reach.
 pub const MAX_FETCH_BYTES: u64 = i32::MAX as u64;
 
+/// An attribute as the program describes it.
+#[derive(Clone, Copy, Debug, Hash)]
+pub struct VertexAttribute {
+    pub location: u32,
+    pub binding: usize,
+    pub format: vk::Format,
+    pub offset: u32,
+    /// Absent if it advances by vertex.
+    pub divisor: Option<u32>,
+}
+
 /// An attribute that a vertex shader reads.
 #[derive(Clone, Copy, Debug, Hash)]
 pub struct Attribute {
@@ -34,22 +45,16 @@ pub struct AttributeSource {
     pub elements: u32,
 }
 
-/// Those of a pipeline's attributes that its shader reads. `divisors` has an entry for each binding.
-pub fn attributes(
-    shader: &Shader,
-    described: &[vk::VertexInputAttributeDescription],
-    divisors: &[Option<u32>],
-) -> Result<Vec<Attribute>> {
+/// Those of a pipeline's attributes that its shader reads.
+pub fn attributes(shader: &Shader, described: &[VertexAttribute]) -> Result<Vec<Attribute>> {
     let inputs = Record::inputs(shader);
     let is_read = |location| inputs.slots().iter().any(|&slot| u32::from((slot - slot::GENERIC) / 4) == location);
     let mut attributes: Vec<Attribute> = Vec::new();
-    for &vk::VertexInputAttributeDescription { location, binding, format, offset } in described {
+    for &VertexAttribute { location, binding, format, offset, divisor } in described {
         if is_read(location) {
-            let binding = binding as usize;
             let format = Format::of(format)
                 .filter(|format| matches!(format.kind, Kind::Color | Kind::SharedExponent))
                 .ok_or_else(|| Error::Unsupported(format!("{format:?} as a vertex attribute")))?;
-            let divisor = *divisors.get(binding).ok_or_else(|| Error::TooLarge(format!("vertex binding {binding}")))?;
             let leader = attributes.iter().position(|other| other.binding == binding).unwrap_or(attributes.len());
             attributes.push(Attribute { location, binding, format, offset, divisor, leader });
         }

@@ -16,7 +16,7 @@ pub mod window;
 pub use control::{ControlJob, PatchLayout, control_stage};
 pub use emit::{DeriveJob, Emission, GeometryJob, derive_stage, geometry_stage};
 pub use evaluation::{EvaluationJob, evaluation_stage};
-pub use fetch::{Attribute, AttributeSource, MAX_FETCH_BYTES, attributes};
+pub use fetch::{Attribute, AttributeSource, MAX_FETCH_BYTES, VertexAttribute, attributes};
 pub use invocation::{DrawValues, InputPrimitives, MAX_GRAPHICS_LANES};
 pub use layout::{VertexLayout, VertexReader};
 pub use record::Record;
