@@ -5,7 +5,9 @@
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, f32x4, f32x8, i32x4, i32x8, i64x2};
+use fearless_simd::{Level, f32x4, f32x8, i32x4, i32x8, i64x2, u32x8};
+#[cfg(target_arch = "x86_64")]
+use std::arch::x86_64::*;
 
 /// The lanes of the vectors that hold one value for each of several primitives.
 pub const LANES: usize = 8;
@@ -138,6 +140,42 @@ pub fn to_columns<S: Simd>(simd: S, records: &[Vector; LANES]) -> [i32x8<S>; 4] 
     transpose_halves(simd, pairs)
 }
 
+/// The records at eight indices, as one vector for each word.
+#[inline(always)]
+pub fn gather_columns<S: Simd>(simd: S, records: &[Vector], indices: i32x8<S>) -> [i32x8<S>; 4] {
+    let indices: u32x8<S> = indices.bitcast();
+    let length = records.len().min(u32::MAX as usize / size_of::<Vector>()) as u32;
+    assert!(indices.simd_lt(length).all_true(), "every index is in range");
+    // Loading the offsets from memory takes fewer steps than extracting them from a register.
+    let offsets: [u32; LANES] = (indices << size_of::<Vector>().ilog2()).into();
+    let offsets = std::hint::black_box(&offsets);
+    let mut gathered = [Vector::ZERO; LANES];
+    for lane in 0..LANES {
+        // SAFETY: all the indices have been checked at once.
+        gathered[lane] = unsafe { *records.as_ptr().byte_add(offsets[lane] as usize) };
+    }
+    to_columns(simd, &gathered)
+}
+
+/// Gives each lane the value of the lane that it names, modulo eight.
+#[inline(always)]
+pub fn permute<S: Simd>(simd: S, values: f32x8<S>, lanes: i32x8<S>) -> f32x8<S> {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = simd.level().as_avx2() {
+        return permute_avx2(avx2, values.into(), lanes.into()).simd_into(simd);
+    }
+    let bytes = (lanes & (LANES as i32 - 1)) * 0x0404_0404 + 0x0302_0100;
+    values.swizzle_dyn(bytes.to_bytes())
+}
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn permute_avx2(avx2: Avx2, values: __m256, lanes: __m256i) -> __m256 {
+        _mm256_permutevar8x32_ps(values, lanes)
+    }
+);
+
 /// The reverse of [`to_columns`].
 #[inline(always)]
 pub fn to_records<S: Simd>(simd: S, columns: [i32x8<S>; 4]) -> [Vector; LANES] {
@@ -179,8 +217,7 @@ pub fn transpose<S: Simd>([a, b, c, d]: [i32x4<S>; 4]) -> [i32x4<S>; 4] {
 fearless_simd::kernel!(
     /// The portable operations cannot say that both halves are shuffled alike, which AVX2 does in one step.
     #[inline(always)]
-    fn transpose_halves_avx2(avx2: Avx2, rows: [std::arch::x86_64::__m256i; 4]) -> [std::arch::x86_64::__m256i; 4] {
-        use std::arch::x86_64::*;
+    fn transpose_halves_avx2(avx2: Avx2, rows: [__m256i; 4]) -> [__m256i; 4] {
         let [a, b, c, d] = rows;
         let low = [_mm256_unpacklo_epi32(a, b), _mm256_unpacklo_epi32(c, d)];
         let high = [_mm256_unpackhi_epi32(a, b), _mm256_unpackhi_epi32(c, d)];
@@ -200,7 +237,7 @@ pub fn prefetch<T>(items: &[T], index: usize) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch never faults, and every x86-64 CPU has it.
     unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = address;
@@ -218,6 +255,10 @@ mod tests {
                 let columns = to_columns(simd, &records);
                 assert_eq!(*columns[2], [20, 21, 22, 23, 24, 25, 26, 27]);
                 assert_eq!(to_records(simd, columns), records);
+                let indices = i32x8::load_array(simd, [7, 0, 0, 3, 4, 6, 1, 1]);
+                assert_eq!(*gather_columns(simd, &records, indices)[1], [17, 10, 10, 13, 14, 16, 11, 11]);
+                let permuted = permute(simd, columns[1].bitcast(), indices).bitcast::<i32x8<_>>();
+                assert_eq!(*permuted, [17, 10, 10, 13, 14, 16, 11, 11]);
             });
         }
     }

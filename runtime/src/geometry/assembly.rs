@@ -101,10 +101,7 @@ impl<'a> Assembler<'a> {
                 return self.indices.append(run + primitives.start * step..run + primitives.end * step, numbers);
             }
             let known = numbers.len();
-            for primitive in primitives.clone() {
-                let corners = self.topology.corners(primitive, ends_run && primitive + 1 == primitives.end);
-                numbers.extend(corners.iter().map(|corner| run + corner));
-            }
+            self.topology.append_corners(run, primitives, ends_run, numbers);
             self.indices.look_up(&mut numbers[known..]);
         });
         consumed

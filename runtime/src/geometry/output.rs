@@ -10,8 +10,8 @@ pub trait PrimitiveSink {
     /// Lends memory for vertex records. What it holds does not matter.
     fn records(&mut self, words: usize) -> &mut [u32];
 
-    /// Takes primitives whose vertices are the records that were lent last.
-    fn primitives(&mut self, primitives: &Primitives);
+    /// Takes primitives whose vertices are among the first `vertices` of the records that were lent last.
+    fn primitives(&mut self, vertices: usize, primitives: &Primitives);
 }
 
 /// Where the last stage's primitives go.
@@ -41,7 +41,7 @@ impl StreamOutput<'_> {
             self.counters.capture_written[stream] += capture.write(layout, stream, records, primitives);
         }
         if let Some(sink) = sink {
-            sink.primitives(primitives);
+            sink.primitives(vertices, primitives);
         }
     }
 }

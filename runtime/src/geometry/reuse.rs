@@ -12,9 +12,19 @@ pub fn bounds(numbers: &[u32]) -> (u32, u32) {
 #[derive(Default)]
 pub struct VertexCache {
     places: Vec<u32>,
+    is_named: Vec<bool>,
 }
 
 impl VertexCache {
+    /// Whether some numbers, which lie among the `count` from `least` on, include every one of those.
+    pub fn names_all(&mut self, numbers: &[u32], least: u32, count: usize) -> bool {
+        self.is_named.clear();
+        self.is_named.resize(count, false);
+        let is_named = &mut self.is_named[..];
+        numbers.iter().for_each(|&number| is_named[(number - least) as usize] = true);
+        is_named.iter().fold(true, |all, &one| all & one)
+    }
+
     /// PrimitiveLists the distinct numbers, and replaces each number with its place in the list.
     pub fn list(&mut self, numbers: &mut [u32], distinct: &mut Vec<u32>) {
         self.places.resize(1 << TABLE_BITS, 0);

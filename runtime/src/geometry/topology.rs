@@ -2,6 +2,7 @@
 
 use arrayvec::ArrayVec;
 use ash::vk::PrimitiveTopology;
+use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Order {
@@ -67,6 +68,31 @@ impl Topology {
         vertices.checked_sub(self.span).map_or(0, |rest| rest / self.step + 1)
     }
 
+    /// Appends the positions of the [corners](Topology::corners) of some primitives of the run that starts at `run`.
+    pub fn append_corners(self, run: u32, primitives: Range<u32>, ends_run: bool, positions: &mut Vec<u32>) {
+        let start = positions.len();
+        let is_last = |primitive: u32| ends_run && primitive + 1 == primitives.end;
+        let append = |primitive: u32, positions: &mut Vec<u32>| {
+            positions.extend(self.corners(primitive, is_last(primitive)).iter().map(|corner| run + corner));
+        };
+        if self.order == Order::AdjacentTriangleStrip || primitives.len() < 8 {
+            return primitives.clone().for_each(|primitive| append(primitive, positions));
+        }
+        // In the other orders, each corner moves on by a fixed amount from one pair of primitives to the next.
+        primitives.clone().take(4).for_each(|primitive| append(primitive, positions));
+        let pair = 2 * self.size();
+        positions.resize(start + primitives.len() * self.size(), 0);
+        let positions = &mut positions[start..];
+        for corner in 0..pair {
+            let mut position = positions[corner];
+            let step = positions[corner + pair] - position;
+            for place in positions[corner..].iter_mut().step_by(pair) {
+                *place = position;
+                position = position.wrapping_add(step);
+            }
+        }
+    }
+
     /// Where the vertices of a primitive are in their run. The provoking one comes first or last, as the pipeline
     /// says. Not for patches.
     pub fn corners(self, primitive: u32, is_last: bool) -> ArrayVec<u32, 6> {
@@ -96,5 +122,23 @@ impl Topology {
             };
         }
         corners
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_runs_have_the_corners_of_their_single_primitives() {
+        for (raw, variant) in (0..10).flat_map(|raw| (0..8).map(move |variant| (raw, variant))) {
+            let topology = Topology::new(PrimitiveTopology::from_raw(raw), variant & 1 != 0, variant & 2 != 0);
+            let primitives = variant / 4..19;
+            let corners = primitives.clone().flat_map(|primitive| topology.corners(primitive, primitive == 18));
+            let expected: Vec<u32> = [7].into_iter().chain(corners.map(|corner| 100 + corner)).collect();
+            let mut positions = vec![7];
+            topology.append_corners(100, primitives, true, &mut positions);
+            assert_eq!(positions, expected, "{topology:?}");
+        }
     }
 }

@@ -140,7 +140,8 @@ impl VertexStage {
         let count = (greatest - least) as usize + 1;
         let has_no_gap = call.vertex_offset.is_none() && !assembler.topology.is_fan();
         // Where primitives share vertices, shading a few that nobody uses costs less than finding them.
-        if has_no_gap || self.may_shade_unused && count <= numbers.len() {
+        let is_dense = count <= numbers.len();
+        if has_no_gap || is_dense && (self.may_shade_unused || scratch.cache.names_all(numbers, least, count)) {
             numbers.iter_mut().for_each(|number| *number -= least);
             let first = base.wrapping_add(least);
             if first as usize + padded(count) <= bindings.vertices as usize {

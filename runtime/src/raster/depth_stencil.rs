@@ -15,7 +15,7 @@ pub struct DepthStencilState {
     pub scale: Option<f32>,
 }
 
-/// Which depths win a depth test.
+/// Which depths are in front.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DepthOrder {
     Less,
@@ -45,12 +45,13 @@ impl DepthStencilState {
         self.depth.filter(|_| self.bounds.is_none() && self.stencil.is_none())
     }
 
-    /// `None` if there is no depth test, or one that favours neither side.
-    pub fn depth_order(&self) -> Option<DepthOrder> {
-        match self.depth? {
-            vk::CompareOp::LESS | vk::CompareOp::LESS_OR_EQUAL => Some(DepthOrder::Less),
-            vk::CompareOp::GREATER | vk::CompareOp::GREATER_OR_EQUAL => Some(DepthOrder::Greater),
-            _ => None,
+    /// Whether the depth test fails every depth that lies behind the stored one, in this order.
+    pub fn fails_behind(&self, order: DepthOrder) -> bool {
+        use vk::CompareOp as Op;
+        match self.depth {
+            Some(Op::LESS | Op::LESS_OR_EQUAL) => order == DepthOrder::Less,
+            Some(Op::GREATER | Op::GREATER_OR_EQUAL) => order == DepthOrder::Greater,
+            op => op == Some(Op::EQUAL),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::primitive::{PIXEL, sample_margin};
 use super::rect::Rect;
-use crate::simd::{LANES, Vector, to_columns};
+use crate::simd::{Vector, gather_columns};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, i32x8, mask32x8};
 use scoria_compiler::stage::fragment::SUBPIXEL_BITS;
@@ -13,18 +13,15 @@ pub struct VertexLanes<S: Simd> {
     pub x: i32x8<S>,
     pub y: i32x8<S>,
     pub z: f32x8<S>,
+    pub inverse_w: f32x8<S>,
 }
 
 impl<S: Simd> VertexLanes<S> {
     /// Reads the window words at each index.
     #[inline(always)]
-    pub fn gather(simd: S, vectors: &[Vector], indices: &[i32; LANES]) -> Self {
-        let mut records = [Vector::ZERO; LANES];
-        for lane in 0..LANES {
-            records[lane] = vectors[indices[lane] as u32 as usize];
-        }
-        let [x, y, z, _] = to_columns(simd, &records);
-        VertexLanes { x, y, z: z.bitcast() }
+    pub fn gather(simd: S, vectors: &[Vector], indices: i32x8<S>) -> Self {
+        let [x, y, z, inverse_w] = gather_columns(simd, vectors, indices);
+        VertexLanes { x, y, z: z.bitcast(), inverse_w: inverse_w.bitcast() }
     }
 }
 

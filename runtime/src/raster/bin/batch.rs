@@ -54,9 +54,7 @@ impl<'a> PrimitiveBatch<'a> {
                 corners: if primitives.size == 1 { 1 } else { 3 },
                 copies: &mut self.chunk.vertices,
             };
-            // The records of a small draw are mostly padding.
-            let records = self.records.len() / self.pipeline.vertex.vectors;
-            if 2 * kept > primitives.count() && records <= (primitives.size + 1) * kept { mover.move_all() } else { mover.move_used(places) }
+            if 2 * kept > primitives.count() { mover.move_all() } else { mover.move_used(places) }
         });
     }
 

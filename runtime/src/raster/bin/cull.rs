@@ -41,9 +41,9 @@ impl Culler<'_> {
                 vertices => vertices,
             };
             let corners = [
-                VertexLanes::gather(simd, windows, &(a * stride)),
-                VertexLanes::gather(simd, windows, &(b * stride)),
-                VertexLanes::gather(simd, windows, &(c * stride)),
+                VertexLanes::gather(simd, windows, a * stride),
+                VertexLanes::gather(simd, windows, b * stride),
+                VertexLanes::gather(simd, windows, c * stride),
             ];
             let extent = RectLanes::around(&corners);
             let present = (triangles.len() - done).min(LANES);

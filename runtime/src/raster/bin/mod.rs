@@ -54,14 +54,13 @@ pub struct Binner<'a> {
     counters: Counters,
     draw: u32,
     view: u32,
-    lent_vectors: usize,
     stipple_counter: f32,
 }
 
 impl<'a> Binner<'a> {
     pub fn new(scene: &'a Scene<'a>, scratch: &'a mut BinScratch, deliver: &'a mut dyn FnMut(Chunk)) -> Binner<'a> {
         let counters = Counters::default();
-        Binner { scene, scratch, deliver, counters, draw: 0, view: 0, lent_vectors: 0, stipple_counter: 0.0 }
+        Binner { scene, scratch, deliver, counters, draw: 0, view: 0, stipple_counter: 0.0 }
     }
 
     /// Appends what it counts in each query interval to `counts`.
@@ -146,13 +145,12 @@ impl PrimitiveSink for Binner<'_> {
         if self.scratch.chunk.bytes() + size_of_val(&self.scratch.unsorted.entries[..]) > CHUNK_BYTES {
             self.deliver();
         }
-        self.lent_vectors = words.div_ceil(4);
         let records = &mut self.scratch.records;
-        records.resize(records.len().max(self.lent_vectors), Vector::ZERO);
+        records.resize(records.len().max(words.div_ceil(4)), Vector::ZERO);
         &mut bytemuck::cast_slice_mut(records)[..words]
     }
 
-    fn primitives(&mut self, primitives: &Primitives) {
+    fn primitives(&mut self, vertices: usize, primitives: &Primitives) {
         let queued = &self.scene.draws()[self.draw as usize];
         let BinScratch { records, places, chunk, unsorted, .. } = self.scratch;
         let mut batch = PrimitiveBatch {
@@ -162,7 +160,7 @@ impl PrimitiveSink for Binner<'_> {
             source: SegmentSource::Draw(self.draw),
             view: self.view,
             layers: self.scene.framebuffer.layer_count,
-            records: &records[..self.lent_vectors],
+            records: &records[..vertices * queued.draw.raster.vertex.vectors],
             chunk,
             unsorted,
             stipple_counter: &mut self.stipple_counter,

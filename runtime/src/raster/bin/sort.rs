@@ -11,10 +11,12 @@ use bytemuck::{Pod, Zeroable};
 const COPIES_PER_PRIMITIVE: usize = 24;
 /// The copies that any chunk may make on top of that.
 const FREE_COPIES: usize = 1 << 16;
+/// Neighbours in a mesh tend to lie in one tile, and are then sorted this many at a time.
+const BLOCK: usize = 8;
 
 /// The first and the last tile of a primitive's bounds. A framebuffer is at most 256 tiles across.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
+#[repr(C, align(4))]
 pub struct TileBounds {
     first: [u8; 2],
     last: [u8; 2],
@@ -55,11 +57,18 @@ impl Unsorted {
     }
 }
 
+/// One primitive, or a block of them, that touches a cell.
+#[derive(Clone, Copy)]
+struct Placement {
+    cell: u32,
+    /// Twice the index of the primitive, plus one for a block.
+    source: u32,
+}
+
 /// A counting sort, which keeps the order within each cell.
 #[derive(Default)]
 pub struct Sorter {
-    /// A cell, and the index of a primitive that touches it.
-    copies: Vec<[u32; 2]>,
+    placements: Vec<Placement>,
     /// For each cell, first the number of its entries, and then where the next one goes.
     cursors: Vec<u32>,
 }
@@ -79,52 +88,62 @@ impl Sorter {
             let layer = layer_of(chunk, first);
             let end = start + unsorted.entries[start..].partition_point(|&entry| layer_of(chunk, entry) == layer);
             let entries = &unsorted.entries[start..end];
+            let bounds = &unsorted.bounds[start..end];
             let mut shift = 0;
-            while !self.find_cells(entries, &unsorted.bounds[start..end], chunk, shift) {
-                shift += 1;
+            if !self.find_cells(entries, bounds, chunk, 0) {
+                shift = self.find_larger_cells(entries, bounds, chunk);
             }
             self.place(entries, chunk, shift, |tile| framebuffer.tile_at(tile, layer));
             start = end;
         }
     }
 
+    /// Returns the least shift at which [`Sorter::find_cells`] succeeds.
+    #[cold]
+    fn find_larger_cells(&mut self, entries: &[Entry], bounds: &[TileBounds], chunk: &Chunk) -> u32 {
+        (1..).find(|&shift| self.find_cells(entries, bounds, chunk, shift)).expect("one cell holds everything")
+    }
+
     /// Lists and counts the copies that cells of `1 << shift` tiles need. Gives up if they are too many.
+    #[inline(always)]
     fn find_cells(&mut self, entries: &[Entry], bounds: &[TileBounds], chunk: &Chunk, shift: u32) -> bool {
         let limit = FREE_COPIES + COPIES_PER_PRIMITIVE * entries.len();
         let grid = chunk.bounds.cells(TILE_SHIFT + shift);
         self.cursors.clear();
         self.cursors.resize(grid.area(), 0);
-        let counts = &mut self.cursors[..];
-        // A local vector keeps its length in a register.
-        let mut copies = std::mem::take(&mut self.copies);
-        copies.clear();
-        for (index, &bounds) in bounds.iter().enumerate() {
-            let cells = bounds.cells(shift);
-            let mut add = |cell: [i32; 2]| {
-                let cell = grid.index_of(cell);
-                counts[cell] += 1;
-                copies.push([cell as u32, index as u32]);
-            };
-            if bounds.first == bounds.last {
-                add(cells.min);
+        self.placements.clear();
+        let Sorter { placements, cursors: counts } = self;
+        let mut add = |cell: [i32; 2], index: usize, count: usize| {
+            let cell = grid.index_of(cell);
+            counts[cell] += count as u32;
+            placements.push(Placement { cell: cell as u32, source: 2 * index as u32 + u32::from(count > 1) });
+            placements.len() <= limit
+        };
+        for (block, first) in bounds.chunks(BLOCK).zip((0..).step_by(BLOCK)) {
+            if let Ok(words) = <&[u32; BLOCK]>::try_from(bytemuck::cast_slice(block))
+                && words.iter().fold(block[0].first == block[0].last, |alike, &word| alike & (word == words[0]))
+            {
+                add(block[0].cells(shift).min, first, BLOCK);
                 continue;
             }
-            // Thin primitives that run diagonally miss most of the cells in their bounds.
-            let is_diagonal = cells.length(0).min(cells.length(1)) > 1 && cells.area() > 4;
-            let is_draw = || matches!(chunk.segment(entries[index]).source, SegmentSource::Draw(_));
-            if is_diagonal && is_draw() {
-                for_each_touched_cell(&chunk.edges(entries[index]), cells, TILE_SHIFT + shift, add);
-            } else {
-                for y in cells.span(1) {
-                    cells.span(0).for_each(|x| add([x, y]));
+            for (bounds, index) in block.iter().zip(first..) {
+                let cells = bounds.cells(shift);
+                let last = cells.max.map(|end| end - 1);
+                if bounds.first == bounds.last {
+                    add(cells.min, index, 1);
+                } else if cells.area() == 2 {
+                    add(cells.min, index, 1);
+                    add(last, index, 1);
+                } else {
+                    let mut has_room = true;
+                    for_each_cell(chunk, entries[index], cells, shift, |cell| has_room = add(cell, index, 1));
+                    if !has_room {
+                        return false;
+                    }
                 }
             }
-            if copies.len() > limit {
-                break;
-            }
         }
-        self.copies = copies;
-        self.copies.len() <= limit
+        true
     }
 
     /// Appends the listed copies to a chunk, and gives each tile the range of its cell.
@@ -141,11 +160,30 @@ impl Sorter {
         chunk.entries.resize(end as usize, Entry::default());
         let sorted = &mut chunk.entries[..];
         let cursors = &mut self.cursors[..];
-        for &[cell, index] in &self.copies {
+        for &Placement { cell, source } in &self.placements {
             let cursor = &mut cursors[cell as usize];
-            sorted[*cursor as usize] = entries[index as usize];
-            *cursor += 1;
+            let from = &entries[source as usize / 2..];
+            if source % 2 == 1 {
+                sorted[*cursor as usize..][..BLOCK].copy_from_slice(&from[..BLOCK]);
+                *cursor += BLOCK as u32;
+            } else {
+                sorted[*cursor as usize] = from[0];
+                *cursor += 1;
+            }
         }
+    }
+}
+
+/// Visits those of some cells, of `1 << shift` tiles across, that a primitive may touch.
+#[inline(always)]
+fn for_each_cell(chunk: &Chunk, entry: Entry, cells: Rect, shift: u32, mut visit: impl FnMut([i32; 2])) {
+    // Thin primitives that run diagonally miss most of the cells in their bounds.
+    let may_miss = cells.length(0).min(cells.length(1)) > 1 && cells.area() > 4;
+    if may_miss && let SegmentSource::Draw(_) = chunk.segment(entry).source {
+        return for_each_touched_cell(&chunk.edges(entry), cells, TILE_SHIFT + shift, visit);
+    }
+    for y in cells.span(1) {
+        cells.span(0).for_each(|x| visit([x, y]));
     }
 }
 

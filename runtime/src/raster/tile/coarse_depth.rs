@@ -3,7 +3,7 @@
 //! It is not kept exact. While draws only bring depth nearer, old values stay true bounds, and they are worked out
 //! afresh only when many quads have failed the test itself. A scene without overdraw therefore pays nothing.
 
-use super::depth::{DepthEncoder, SampleTile};
+use super::depth::{DepthEncoder, PlaneLanes, SampleTile};
 use crate::raster::depth_stencil::{DepthOrder, DepthStencilState};
 use crate::raster::lanes::RectLanes;
 use crate::simd::{LANES, load_pair};
@@ -18,56 +18,83 @@ const BLOCK_QUADS: usize = TILE_COLUMNS as usize / BLOCKS;
 /// Scanning and testing this many quads takes several times as long as a refresh.
 const FAILURES_PER_REFRESH: usize = 256;
 
-/// A plane of depth in each lane.
-pub struct PlaneLanes<S: Simd> {
-    /// From its origin to the centre of the tile's first pixel.
-    pub to_tile: [f32x8<S>; 2],
-    pub at_origin: f32x8<S>,
-    pub slopes: [f32x8<S>; 2],
-}
+/// The bounds for both orders. A test for equality, as after a depth pre-pass, uses both.
+pub struct CoarseDepth([DepthBlocks; 2]);
 
-#[derive(Default)]
-pub struct CoarseDepth {
-    /// `farthest[size][row][column]` bounds a square of `size + 1` blocks across. With [`DepthOrder::Greater`] the bits
-    /// are inverted, so that farther is always more.
-    farthest: [[[i32; BLOCKS]; BLOCKS]; BLOCKS],
-    /// What the bounds hold for, if they hold.
-    order: Option<DepthOrder>,
-    /// The quads that have failed since the last refresh.
-    failures: usize,
+impl Default for CoarseDepth {
+    fn default() -> CoarseDepth {
+        let blocks =
+            |order| DepthBlocks { order, farthest: Default::default(), is_valid: false, is_used: false, failures: 0 };
+        CoarseDepth([DepthOrder::Less, DepthOrder::Greater].map(blocks))
+    }
 }
 
 impl CoarseDepth {
     /// For when the tile's depth changes in any way but by a draw.
     pub fn forget(&mut self) {
-        self.order = None;
+        self.0.iter_mut().for_each(DepthBlocks::forget);
+    }
+
+    /// Chooses the bounds that a draw can use, and forgets those that it may break.
+    pub fn begin_draw(&mut self, state: &DepthStencilState) {
+        for blocks in &mut self.0 {
+            blocks.is_used = state.fails_behind(blocks.order);
+            if state.writes_depth && !blocks.is_used {
+                blocks.forget();
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn count_failures<S: Simd, const N: usize>(&mut self, simd: S, quads: usize, tile: &SampleTile<N>) {
+        for blocks in &mut self.0 {
+            blocks.failures += if blocks.is_used { quads } else { 0 };
+            if blocks.failures >= FAILURES_PER_REFRESH {
+                blocks.refresh(simd, tile);
+            }
+        }
+    }
+
+    /// A bit for each lane whose plane would fail the test at all `N` samples of all its pixels.
+    #[inline(always)]
+    pub fn hidden<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        plane: &PlaneLanes<S>,
+        pixels: &RectLanes<S>,
+        encoder: &DepthEncoder<S>,
+    ) -> u64 {
+        let mut hidden = 0;
+        for blocks in &self.0 {
+            if blocks.is_valid && blocks.is_used {
+                hidden |= blocks.hides::<S, N>(simd, plane, pixels, encoder).to_bitmask();
+            }
+        }
+        hidden
+    }
+}
+
+struct DepthBlocks {
+    order: DepthOrder,
+    /// `farthest[size][row][column]` bounds a square of `size + 1` blocks across. With [`DepthOrder::Greater`] the bits
+    /// are inverted, so that farther is always more.
+    farthest: [[[i32; BLOCKS]; BLOCKS]; BLOCKS],
+    is_valid: bool,
+    /// The current draw fails whatever lies behind the bounds.
+    is_used: bool,
+    /// The quads that have failed since the last refresh.
+    failures: usize,
+}
+
+impl DepthBlocks {
+    fn forget(&mut self) {
+        self.is_valid = false;
         self.failures = 0;
     }
 
-    /// Forgets the bounds if a draw may push depth farther away.
-    pub fn begin_draw(&mut self, state: &DepthStencilState) {
-        if state.writes_depth && self.order.is_some() && state.depth_order() != self.order {
-            self.forget();
-        }
-    }
-
     #[inline(always)]
-    pub fn count_failures<S: Simd, const N: usize>(
-        &mut self,
-        simd: S,
-        quads: usize,
-        order: DepthOrder,
-        tile: &SampleTile<N>,
-    ) {
-        self.failures += quads;
-        if self.failures >= FAILURES_PER_REFRESH {
-            self.refresh(simd, order, tile);
-        }
-    }
-
-    #[inline(always)]
-    fn refresh<S: Simd, const N: usize>(&mut self, simd: S, order: DepthOrder, tile: &SampleTile<N>) {
-        let inversion = -i32::from(order == DepthOrder::Greater);
+    fn refresh<S: Simd, const N: usize>(&mut self, simd: S, tile: &SampleTile<N>) {
+        let inversion = -i32::from(self.order == DepthOrder::Greater);
         let nearest = i32x8::splat(simd, i32::MIN);
         for block in 0..BLOCKS * BLOCKS {
             let first = (block / BLOCKS * TILE_COLUMNS as usize + block % BLOCKS) * BLOCK_QUADS;
@@ -88,27 +115,21 @@ impl CoarseDepth {
                 below = wider;
             }
         }
-        self.order = Some(order);
+        self.is_valid = true;
         self.failures = 0;
     }
 
-    pub fn holds_for(&self, order: DepthOrder) -> bool {
-        self.order == Some(order)
-    }
-
-    /// The lanes whose plane would fail the test at all `N` samples of all their pixels.
-    ///
     /// This takes the very steps of the test, whose roundings never reverse an order. So the nearest value at a corner
     /// of the pixels is the nearest that the test would see.
     #[inline(always)]
-    pub fn hides<S: Simd, const N: usize>(
+    fn hides<S: Simd, const N: usize>(
         &self,
         simd: S,
         plane: &PlaneLanes<S>,
         pixels: &RectLanes<S>,
         encoder: &DepthEncoder<S>,
     ) -> mask32x8<S> {
-        let is_inverted = self.order == Some(DepthOrder::Greater);
+        let is_inverted = self.order == DepthOrder::Greater;
         let sign = if is_inverted { -1.0 } else { 1.0 };
         let mut terms = plane.slopes;
         let mut first_blocks = pixels.min;

@@ -6,14 +6,25 @@
 
 use super::fragments::TilePrimitive;
 use crate::raster::primitive::{PIXEL, sample_offset};
-use crate::simd::{Vector, load_pair, splat_halves, store_pair};
+use crate::simd::{Vector, load_pair, permute, splat_halves, store_pair};
 use ash::vk;
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x4, f32x8, i32x8, mask32x8};
+use fearless_simd::{f32x4, f32x8, i32x8, mask32x4, mask32x8};
 use scoria_compiler::stage::fragment::{TILE_COLUMNS, TILE_QUADS};
 
 /// A tile of one-word texels with `N` samples, with the spare quad at its end.
 pub type SampleTile<const N: usize> = [[Vector; N]; TILE_QUADS as usize + 1];
+
+/// For each four bits of coverage, the lanes that they stand for.
+static PIXEL_MASKS: [Vector; 16] = {
+    let mut table = [Vector::ZERO; 16];
+    let mut index = 0;
+    while index < 64 {
+        table[index / 4].0[index % 4] = -((index / 4) as i32 >> (index % 4) & 1);
+        index += 1;
+    }
+    table
+};
 
 /// The `x` of the pixels in each column of quads, and the `y` of those in each row.
 static COORDINATES: [[[f32; 4]; TILE_COLUMNS as usize + 1]; 2] = {
@@ -28,6 +39,37 @@ static COORDINATES: [[[f32; 4]; TILE_COLUMNS as usize + 1]; 2] = {
     table
 };
 
+/// The depth of another primitive in each lane.
+#[derive(Clone, Copy)]
+pub struct PlaneLanes<S: Simd> {
+    /// From its origin to the centre of the tile's first pixel.
+    pub to_tile: [f32x8<S>; 2],
+    pub at_origin: f32x8<S>,
+    pub slopes: [f32x8<S>; 2],
+}
+
+impl<S: Simd> PlaneLanes<S> {
+    /// Gives each lane the plane of the lane that it names.
+    #[inline(always)]
+    pub fn permuted(&self, simd: S, lanes: i32x8<S>) -> Self {
+        PlaneLanes {
+            to_tile: [permute(simd, self.to_tile[0], lanes), permute(simd, self.to_tile[1], lanes)],
+            at_origin: permute(simd, self.at_origin, lanes),
+            slopes: [permute(simd, self.slopes[0], lanes), permute(simd, self.slopes[1], lanes)],
+        }
+    }
+
+    /// Depth at the centre of each pixel of a quad in each lane, by the same steps as in [`DepthLanes`].
+    #[inline(always)]
+    pub fn at_centers(&self, places: i32x8<S>) -> [f32x8<S>; 4] {
+        let x = ((places & (TILE_COLUMNS as i32 - 1)) << 1u32).to_float::<f32x8<S>>() + self.to_tile[0];
+        let y = ((places >> TILE_COLUMNS.ilog2()) << 1u32).to_float::<f32x8<S>>() + self.to_tile[1];
+        let [left, right] = [x * self.slopes[0], (x + 1.0) * self.slopes[0]];
+        let [top, bottom] = [y * self.slopes[1] + self.at_origin, (y + 1.0) * self.slopes[1] + self.at_origin];
+        [top + left, top + right, bottom + left, bottom + right]
+    }
+}
+
 /// A primitive's depth, spread over the lanes. It is evaluated afresh at each sample and never accumulated, so it does
 /// not depend on the order of the scan.
 #[derive(Clone, Copy)]
@@ -40,8 +82,8 @@ pub struct DepthLanes<S: Simd> {
 impl<S: Simd> DepthLanes<S> {
     #[inline(always)]
     pub fn new(simd: S, primitive: &TilePrimitive) -> Self {
-        let [x, y] = primitive.origin.to_tile;
-        let [at_origin, slope_x, slope_y] = primitive.depth.plane;
+        let [x, y] = primitive.to_tile;
+        let [at_origin, slope_x, slope_y] = primitive.depth;
         DepthLanes {
             to_tile: [f32x8::splat(simd, x), f32x8::splat(simd, y)],
             at_origin: f32x8::splat(simd, at_origin),
@@ -173,25 +215,30 @@ impl<S: Simd, const N: usize> DepthTest<'_, S, N> {
 
     /// Gives the live samples of one quad that pass.
     #[inline(always)]
-    pub fn test_quad(&mut self, simd: S, primitive: &TilePrimitive, place: usize, alive: u32) -> u32 {
-        let depth = DepthLanes::new(simd, primitive);
-        let at_centers = depth.at_place::<N>(simd, place);
+    pub fn test_quad(&mut self, simd: S, depth: &DepthLanes<S>, at_centers: f32x8<S>, place: usize, alive: u32) -> u32 {
         if N == 1 {
-            // The next quad is left alone: a load that overlaps part of a recent store would have to wait for it.
-            let stored = &mut self.tile[place % TILE_QUADS as usize][0];
-            let old = i32x8::block_splat(stored.ints(simd));
-            let new = self.encoder.encode(at_centers);
-            let passes = self.comparison.holds(new, old) & mask32x8::from_bitmask(simd, alive.into());
-            *stored = (passes & self.writes).select(new, old).split().0.into();
-            return passes.to_bitmask() as u32;
+            return self.test_encoded(simd, self.encoder.encode(at_centers).split().0.into(), place, alive);
         }
         let mut passed = 0;
         for pair in 0..N / 2 {
             let is_alive = mask32x8::from_bitmask(simd, (alive >> (8 * pair)).into());
-            passed |= self.test_pair(simd, place, pair, depth.at_samples::<N>(simd, at_centers, pair), is_alive)
-                << (8 * pair);
+            let depth = depth.at_samples::<N>(simd, at_centers, pair);
+            passed |= self.test_pair(simd, place, pair, depth, is_alive) << (8 * pair);
         }
         passed
+    }
+
+    /// The same for a single sample, with depth as the attachment would hold it. Unlike [`DepthTest::test_pair`] it
+    /// leaves the next quad alone: a load that overlaps part of a recent store would have to wait for it.
+    #[inline(always)]
+    pub fn test_encoded(&mut self, simd: S, depth: Vector, place: usize, alive: u32) -> u32 {
+        let stored = &mut self.tile[place % TILE_QUADS as usize][0];
+        let [old, new] = [stored.ints(simd), depth.ints(simd)];
+        let Comparison { shift, limit } = self.comparison;
+        let holds = (new + shift.split().0 - old).simd_lt(limit.split().0);
+        let passes = holds.to_vector() & PIXEL_MASKS[alive as usize % 16].ints(simd);
+        *stored = (old ^ (old ^ new) & passes & self.writes.to_vector().split().0).into();
+        mask32x4::from_vector(passes).to_bitmask() as u32
     }
 }
 

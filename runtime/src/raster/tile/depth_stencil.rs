@@ -86,7 +86,7 @@ impl<const N: usize> DepthStencilTest<'_, N> {
                 passes &= Comparison::new(simd, op).holds(depth, stored);
             }
             if let Some(faces) = &state.stencil {
-                let face = &faces[usize::from(primitive.depth.is_front != 0)];
+                let face = &faces[usize::from(primitive.front_facing != 0)];
                 let reference = match exports.reference {
                     Some(reference) => i32x8::block_splat(reference.ints(simd)),
                     None => i32x8::splat(simd, face.reference as i32),

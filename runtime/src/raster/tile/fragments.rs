@@ -1,40 +1,46 @@
 //! The lists of a tile: the primitives that have been set up in it, and the quads that they cover.
 
-use crate::simd::Vector;
+use crate::raster::bin::Entry;
 use bytemuck::{Pod, Zeroable};
 use scoria_compiler::stage::fragment::{Quad, TILE_QUADS};
+use std::mem::offset_of;
 
 /// A power of two, so that an index needs no check.
 const CAPACITY: usize = 8192;
 /// What scanning may write between two checks: every quad of the tile, and the small primitives before it.
 const RESERVE: usize = 2 * TILE_QUADS as usize;
 
-/// The set-up of a primitive in one tile.
+/// The set-up of a primitive in one tile. That of a shape has only its depth, facing and origin, and its entry.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-#[repr(C)]
+#[repr(C, align(16))]
 pub struct TilePrimitive {
-    pub depth: DepthPlane,
-    pub origin: Origin,
-    /// The [slopes](crate::raster::primitive::Weights::slopes) of a plain triangle's weights, as floats.
-    pub slopes: Vector,
-}
-
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-#[repr(C, align(16))]
-pub struct DepthPlane {
-    pub plane: [f32; 3],
+    /// A plane is a value at the origin, and then its slopes in `x` and `y`.
+    pub inverse_w: [f32; 3],
     /// One if the primitive faces the front.
-    pub is_front: u32,
+    pub front_facing: u32,
+    pub depth: [f32; 3],
+    pub padding: u32,
+    /// From the origin to the centre of the tile's first pixel.
+    pub to_tile: [f32; 2],
+    /// `1 / w` at the second and third vertices.
+    pub other_inverse_w: [f32; 2],
+    /// The [slopes](crate::raster::primitive::Weights::slopes) of its weights.
+    pub slopes: [[f32; 2]; 2],
+    pub entry: Entry,
 }
 
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-#[repr(C, align(16))]
-pub struct Origin {
-    /// From the origin of its planes to the centre of the tile's first pixel.
-    pub to_tile: [f32; 2],
-    /// Its index among the entries of its chunk.
-    pub entry: u32,
-    pub padding: u32,
+/// The last word of a [`Quad`]: its place in the low half, and its primitive in the high half.
+#[inline(always)]
+pub fn quad_key(place: usize, primitive: usize) -> u32 {
+    (place | primitive << 16) as u32
+}
+
+/// Makes a quad from whole words, so that it is stored as such.
+#[inline(always)]
+pub fn quad(covered: u32, alive: u32, key: u32) -> Quad {
+    const _: () =
+        assert!(offset_of!(Quad, alive) == 4 && offset_of!(Quad, place) == 8 && cfg!(target_endian = "little"));
+    bytemuck::cast([covered, alive, key])
 }
 
 /// A list that grows and is filtered without branches, as coverage cannot be predicted.
@@ -101,11 +107,12 @@ impl<T> Appender<'_, T> {
         self.len += usize::from(keep);
     }
 
-    /// Adds `count` items, for the caller to fill.
+    /// Gives `N` items for the caller to fill, and keeps at most `count` of them.
     #[inline(always)]
-    pub fn grow(&mut self, count: usize) -> &mut [T] {
-        self.len += count;
-        &mut self.items[self.len - count..self.len]
+    pub fn push_some<const N: usize>(&mut self, count: usize) -> &mut [T; N] {
+        let items = self.items[self.len..].first_chunk_mut().expect("the list is not full");
+        self.len += count.min(N);
+        items
     }
 }
 

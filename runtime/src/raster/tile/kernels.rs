@@ -33,7 +33,7 @@ impl FragmentKernels {
             let kernel = unsafe { program.select(draw.resources, hints.as_settings()) };
             FragmentKernel { kernel, hints }
         };
-        let has_long_runs = summary.large_pixels >= LARGE_PIXELS && !tests_late && !programs.traits.per_sample;
+        let has_long_runs = summary.large_pixels >= LARGE_PIXELS && !programs.traits.per_sample;
         let hints = Hints { is_tested: u32::from(!tests_late), ..summary.hints };
         let one_primitive = Hints { is_one_primitive: 1, ..hints };
         let merge = programs.merge.as_ref().filter(|_| tests_late);

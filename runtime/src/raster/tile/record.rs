@@ -2,7 +2,7 @@
 
 use super::fragments::TilePrimitive;
 use crate::raster::bin::{Chunk, Entry};
-use crate::raster::primitive::{Weights, WindowVertex};
+use crate::raster::primitive::Weights;
 use crate::simd::{Vector, splat_halves, store_pair};
 use bytemuck::{Zeroable, cast};
 use fearless_simd::f32x8;
@@ -19,24 +19,22 @@ pub fn write<S: Simd>(
     primitive: &TilePrimitive,
     interpolants: &Interpolants,
 ) {
-    let entry = chunk.entries[primitive.origin.entry as usize];
+    let entry = primitive.entry;
     let [a, b, c] = entry.vertices();
     let vertices = [a as usize, b as usize, c as usize];
     let mut record = RecordWriter { record, chunk, vertices, interpolants };
-    let to_tile = primitive.origin.to_tile;
+    let to_tile = primitive.to_tile;
     if let Some(shape) = chunk.shape(entry) {
         let source = &shape.interpolation;
         return record.fill::<S, true>(simd, Header { to_tile, ..source.header }, &source.perspective, &source.linear);
     }
 
-    let linear = Weights { at_origin: [0.0; 2], slopes: cast(primitive.slopes) };
-    let inverse_w = |vertex: usize| cast::<_, WindowVertex>(chunk.vertices[vertex]).inverse_w;
-    let inverse_w = [inverse_w(vertices[0]), inverse_w(vertices[1]), inverse_w(vertices[2])];
-    let perspective = linear.scaled([inverse_w[1], inverse_w[2]]);
+    let linear = Weights { at_origin: [0.0; 2], slopes: primitive.slopes };
+    let perspective = linear.scaled(primitive.other_inverse_w);
     let header = Header {
-        inverse_w: linear.plane(inverse_w),
-        front_facing: primitive.depth.is_front,
-        depth: primitive.depth.plane,
+        inverse_w: primitive.inverse_w,
+        front_facing: primitive.front_facing,
+        depth: primitive.depth,
         to_tile,
         line_reach: [1.0; 2],
         ..Header::zeroed()

@@ -3,7 +3,7 @@
 use super::buffer::{self, TileBuffer};
 use super::coarse_depth::CoarseDepth;
 use super::depth_stencil::DepthStencilTest;
-use super::fragments::{TileList, TilePrimitive};
+use super::fragments::{TileList, TilePrimitive, quad};
 use super::kernels::FragmentKernels;
 use super::region::Region;
 use super::scan::{ScanScratch, Scanner};
@@ -257,7 +257,7 @@ impl<'a> TileRenderer<'a> {
     /// The fragments at the start of a range that belong to one draw.
     fn first_batch(&self, chunk: &'a Chunk, range: Range<usize>) -> Option<FragmentBatch<'a>> {
         let TileScratch { fragments, primitives, .. } = &*self.scratch;
-        let entry_of = |quad: &Quad| chunk.entries[primitives[usize::from(quad.primitive)].origin.entry as usize];
+        let entry_of = |quad: &Quad| primitives[usize::from(quad.primitive)].entry;
         let quads = &fragments[range.clone()];
         let segment = chunk.segment_of(entry_of(quads.first()?));
         let is_in_segment = |quad: &Quad| chunk.segment_of(entry_of(quad)) == segment;
@@ -329,12 +329,12 @@ impl<'a> TileRenderer<'a> {
             let quads = &mut self.scratch.fragments[batch.fragments.clone()];
             let mut start = quads.len();
             for index in (0..quads.len()).rev() {
-                let quad = quads[index];
-                let replaced = &mut replaced[usize::from(quad.place) % TILE_QUADS as usize];
-                let alive = quad.alive & !*replaced;
-                *replaced |= quad.alive;
-                quads[start - 1] = Quad { alive, ..quad };
-                start -= usize::from(alive != 0);
+                let [covered, alive, key] = bytemuck::cast::<Quad, [u32; 3]>(quads[index]);
+                let replaced = &mut replaced[key as usize % TILE_QUADS as usize];
+                let left = alive & !*replaced;
+                *replaced |= alive;
+                quads[start - 1] = quad(covered, left, key);
+                start -= usize::from(left != 0);
             }
             batch.fragments.start += start;
             kept += batch.fragments.len();

@@ -1,5 +1,6 @@
 //! Hands fragments to kernels.
 
+use super::depth::DepthLanes;
 use super::depth_stencil::{DepthStencilTest, Exports};
 use super::fragments::TilePrimitive;
 use super::kernels::{FragmentKernel, FragmentKernels};
@@ -126,7 +127,9 @@ impl FragmentShading<'_> {
         if !exports_depth && let Some(mut depth) = test.depth_alone(simd) {
             for (quad, exports) in listed {
                 let alive = quad.alive & kept_samples::<S, N>(simd, exports);
-                quad.alive = depth.test_quad(simd, primitive(quad), quad.place.into(), alive);
+                let plane = DepthLanes::new(simd, primitive(quad));
+                let at_centers = plane.at_place::<N>(simd, quad.place.into());
+                quad.alive = depth.test_quad(simd, &plane, at_centers, quad.place.into(), alive);
                 passed += u64::from(quad.alive.count_ones());
             }
             return passed;

@@ -77,7 +77,7 @@ pub mod export {
 }
 
 /// A quad of one primitive.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct Quad {
     /// The samples inside the primitive.

@@ -14,7 +14,6 @@ use super::depth::DepthTest;
 use super::depth_stencil::DepthStencilTest;
 use super::fragments::{TileList, TilePrimitive};
 use crate::raster::bin::{Chunk, Entry};
-use crate::raster::depth_stencil::DepthOrder;
 use crate::raster::primitive::{PIXEL, Stipple, sample_offset};
 use crate::raster::rect::Rect;
 use crate::raster::state::DrawState;
@@ -22,8 +21,8 @@ use crate::simd::{InstructionSet, LANES, lane_numbers, prefetch, set_bits, with_
 use fearless_simd::mask32x8;
 use fearless_simd::prelude::*;
 use scoria_compiler::stage::fragment::{FIRST_LANE, QUAD_PIXELS, Quad, full_coverage};
-use setup::{Group, gather_edges, set_up_shape};
-use small::{CoveredQuad, QuadBounds, SmallScan, rect_edges};
+use setup::{Group, gather_edges, insert_shape_planes, set_up_shape};
+use small::{QuadBounds, SmallPrimitives, SmallScan, rect_edges};
 use spans::Spans;
 use std::array::from_fn;
 use std::ops::Range;
@@ -66,7 +65,6 @@ impl Scanner<'_> {
         // A lone depth test runs as the quads are found, unless something else may still remove samples before it.
         let is_final = !needs_trim && self.state.stipple.is_none();
         let mut fused = test.take_if(|test| is_final && test.state.depth_alone().is_some());
-        let order = fused.as_ref().and_then(|test| test.state.depth_order());
         with_simd!(instructions, simd => {
             let mut depth_test = match &mut fused {
                 Some(test) => test.depth_alone(simd),
@@ -74,7 +72,7 @@ impl Scanner<'_> {
             };
             let pause = first + STEP_FRAGMENTS;
             while entries.start < entries.end && !self.must_pause(pause) {
-                entries.start += self.scan_group(simd, entries.clone(), pause, &mut depth_test, order);
+                entries.start += self.scan_group(simd, entries.clone(), pause, &mut depth_test);
             }
         });
         if needs_trim {
@@ -98,7 +96,6 @@ impl Scanner<'_> {
         range: Range<usize>,
         pause: usize,
         test: &mut Option<DepthTest<S, N>>,
-        order: Option<DepthOrder>,
     ) -> usize {
         let chunk = self.chunk;
         let mut count = range.len().min(LANES);
@@ -114,18 +111,15 @@ impl Scanner<'_> {
 
         let group = Group::gather(simd, chunk, &entries, self.corner);
         let weights = group.weights(simd);
-        let depth = group.depth_planes(simd, &weights, self.state);
+        let mut depth = group.depth_planes(simd, &weights, self.state);
         let extent = group.extent();
         let mut pixels = extent.pixels(N as u32, self.scissor);
         let is_present = lane_numbers(simd).simd_lt(count as i32);
-        let mut is_plain = is_present & !group.is_shape() & pixels.has_area();
-        if let Some(test) = test
-            && order.is_some_and(|order| self.coarse_depth.holds_for(order))
-        {
-            is_plain &= !self.coarse_depth.hides::<S, N>(simd, &depth, &pixels, &test.encoder);
-        }
         let shapes = (is_present & group.is_shape()).to_bitmask();
-        let mut wanted = is_plain.to_bitmask();
+        let mut wanted = (is_present & pixels.has_area()).to_bitmask() & !shapes;
+        if let Some(test) = test {
+            wanted &= !self.coarse_depth.hidden::<S, N>(simd, &depth, &pixels, &test.encoder);
+        }
         if wanted | shapes == 0 {
             return count;
         }
@@ -133,7 +127,7 @@ impl Scanner<'_> {
         let first_fragment = self.fragments.len();
         let first_primitive = self.primitives.len();
         let primitives = self.primitives.spare::<LANES>();
-        group.write(simd, &weights, &depth, range.start, primitives);
+        group.write(simd, &weights, &depth, &entries, primitives);
         let mut may_be_small = wanted & small::is_short(&extent).to_bitmask();
         if shapes != 0 {
             let mut shape_pixels = pixels;
@@ -146,14 +140,17 @@ impl Scanner<'_> {
                 may_be_small |= u64::from(!bounds.is_empty() && small::suits(shape, N)) << lane;
             }
             pixels = shape_pixels;
+            let mut planes = depth;
+            insert_shape_planes(&mut planes, shapes, primitives);
+            depth = planes;
         }
 
         let ScanScratch { small, spans } = self.scratch;
         let bounds = QuadBounds::new(&pixels, mask32x8::from_bitmask(simd, may_be_small));
         let small_lanes = if N <= small::MAX_SAMPLES { bounds.is_small.to_bitmask() } else { 0 };
         let origin = bounds.first_sample::<N>();
-        let mut quads: &[CoveredQuad] = if small_lanes == 0 {
-            &[]
+        let listed = if small_lanes == 0 {
+            0
         } else if small_lanes & shapes == 0 && !group.are_points() {
             small.scan::<S, N, 3>(simd, &bounds, &group.triangle_edges(origin))
         } else {
@@ -167,19 +164,21 @@ impl Scanner<'_> {
 
         // The small primitives take turns with the others, so that all stay in order.
         let mut others = set_bits(wanted & !small_lanes);
+        let source = SmallPrimitives { primitives, planes: &depth, first: first_primitive };
+        let mut emitted = 0;
         let mut visited = 0;
         loop {
             let other = others.next();
-            let before = other.map_or(quads.len(), |lane| quads.partition_point(|quad| quad.lane() < lane));
-            emit_small(simd, &quads[..before], primitives, first_primitive, test, self.fragments);
-            visited += before;
-            quads = &quads[before..];
+            let end = other.map_or(listed, |lane| small.end_before(lane, listed));
+            small.emit(simd, emitted..end, &source, test.as_mut(), &mut self.fragments.appender());
+            visited += end - emitted;
+            emitted = end;
             let Some(lane) = other else { break };
 
             let shape = chunk.shape(entries[lane]);
             let by_centers = shape.is_some_and(|shape| shape.by_centers);
             let first = self.fragments.len();
-            let index = (first_primitive + lane) as u16;
+            let index = first_primitive + lane;
             spans.find::<S, N>(simd, &chunk.edges(entries[lane]), self.corner, pixels.lane(lane), by_centers);
             // Each arm is compiled for its own case.
             visited += match test {
@@ -199,8 +198,8 @@ impl Scanner<'_> {
         if passed > 0 {
             self.primitives.set_len(first_primitive + count);
         }
-        if let (Some(test), Some(order)) = (test, order) {
-            self.coarse_depth.count_failures(simd, visited - passed, order, test.tile);
+        if let Some(test) = test {
+            self.coarse_depth.count_failures(simd, visited - passed, test.tile);
         }
         count
     }
@@ -225,38 +224,6 @@ fn load_group(entries: &[Entry]) -> [Entry; LANES] {
     }
 }
 
-/// Appends the quads of small primitives that pass the depth test, if there is one.
-#[inline(always)]
-fn emit_small<S: Simd, const N: usize>(
-    simd: S,
-    quads: &[CoveredQuad],
-    primitives: &[TilePrimitive; LANES],
-    first_primitive: usize,
-    test: &mut Option<DepthTest<S, N>>,
-    fragments: &mut TileList<Quad>,
-) {
-    let mut out = fragments.appender();
-    let to_fragment = |quad: CoveredQuad, alive| Quad {
-        covered: quad.coverage(),
-        alive,
-        place: quad.place() as u16,
-        primitive: (first_primitive + quad.lane()) as u16,
-    };
-    match test {
-        Some(test) => {
-            for &quad in quads {
-                let alive = test.test_quad(simd, &primitives[quad.lane()], quad.place(), quad.coverage());
-                out.push_if(alive != 0, to_fragment(quad, alive));
-            }
-        }
-        None => {
-            for (fragment, &quad) in out.grow(quads.len()).iter_mut().zip(quads) {
-                *fragment = to_fragment(quad, quad.coverage());
-            }
-        }
-    }
-}
-
 /// Removes the gaps of a stippled line from its fragments, which start at `first`.
 #[inline(never)]
 fn apply_stipple<const N: usize>(
@@ -268,7 +235,7 @@ fn apply_stipple<const N: usize>(
 ) {
     let samples = if by_centers { 1 } else { N };
     fragments.restrict(first, |quad| {
-        let offset: [f32; 2] = from_fn(|axis| line.origin.to_tile[axis] + QUAD_PIXELS[usize::from(quad.place)][axis]);
+        let offset: [f32; 2] = from_fn(|axis| line.to_tile[axis] + QUAD_PIXELS[usize::from(quad.place)][axis]);
         let is_drawn = |&bit: &usize| {
             let sample = sample_offset(samples, bit / 4);
             let pixel = [bit % 2, bit / 2 % 2];

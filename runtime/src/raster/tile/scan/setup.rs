@@ -5,10 +5,10 @@ use crate::raster::bin::{Chunk, Entry};
 use crate::raster::lanes::{RectLanes, VertexLanes};
 use crate::raster::primitive::{PIXEL, Shape, Weights};
 use crate::raster::state::DrawState;
-use crate::raster::tile::coarse_depth::PlaneLanes;
-use crate::raster::tile::fragments::{DepthPlane, TilePrimitive};
-use crate::simd::{LANES, lane_numbers, set_bits, to_columns, to_records};
-use bytemuck::{cast, cast_ref};
+use crate::raster::tile::depth::PlaneLanes;
+use crate::raster::tile::fragments::TilePrimitive;
+use crate::simd::{LANES, Vector, set_bits, to_columns, to_records};
+use bytemuck::{cast, cast_mut, cast_ref};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, i32x8, mask32x8};
 
@@ -30,10 +30,10 @@ impl<S: Simd> Group<S> {
     pub fn gather(simd: S, chunk: &Chunk, entries: &[Entry; LANES], corner: [i32; 2]) -> Self {
         let [a, b, c, tags] = to_columns(simd, cast_ref(entries));
         let are_points = entries[0].has(Entry::POINT);
-        let mut corners = [VertexLanes::gather(simd, &chunk.vertices, &a); 3];
+        let mut corners = [VertexLanes::gather(simd, &chunk.vertices, a); 3];
         if !are_points {
-            corners[1] = VertexLanes::gather(simd, &chunk.vertices, &b);
-            corners[2] = VertexLanes::gather(simd, &chunk.vertices, &c);
+            corners[1] = VertexLanes::gather(simd, &chunk.vertices, b);
+            corners[2] = VertexLanes::gather(simd, &chunk.vertices, c);
         }
         for vertex in &mut corners {
             vertex.x -= corner[0] * PIXEL;
@@ -81,7 +81,7 @@ impl<S: Simd> Group<S> {
     }
 
     #[inline(always)]
-    pub fn depth_planes(&self, simd: S, [right, down]: &WeightLanes<S>, state: &DrawState) -> PlaneLanes<S> {
+    pub fn depth_planes(&self, simd: S, weights @ [right, down]: &WeightLanes<S>, state: &DrawState) -> PlaneLanes<S> {
         let [a, b, c] = &self.corners;
         let mut biases = [0.0; LANES];
         if state.has_depth_bias() && !self.are_points() {
@@ -95,29 +95,39 @@ impl<S: Simd> Group<S> {
                 (half - a.y).to_float::<f32x8<S>>() * (1.0 / PIXEL as f32),
             ],
             at_origin: a.z + f32x8::load_array(simd, biases),
-            // The steps of `Weights::plane`.
-            slopes: [(b.z - a.z) * right[0] + (c.z - a.z) * right[1], (b.z - a.z) * down[0] + (c.z - a.z) * down[1]],
+            slopes: slopes_through(weights, [a.z, b.z, c.z]),
         }
     }
 
-    /// Writes the set-up of every lane. The first is entry number `first_entry` of its chunk.
+    /// Writes the set-up of every lane.
     #[inline(always)]
     pub fn write(
         &self,
         simd: S,
-        [right, down]: &WeightLanes<S>,
+        weights @ [right, down]: &WeightLanes<S>,
         depth: &PlaneLanes<S>,
-        first_entry: usize,
+        entries: &[Entry; LANES],
         primitives: &mut [TilePrimitive; LANES],
     ) {
-        let PlaneLanes { to_tile: [x, y], at_origin, slopes: [slope_x, slope_y] } = *depth;
-        let is_front = self.tags & Entry::FRONT as i32;
-        let depths = to_records(simd, [at_origin.bitcast(), slope_x.bitcast(), slope_y.bitcast(), is_front]);
-        let entries = lane_numbers(simd) + first_entry as i32;
-        let origins = to_records(simd, [x.bitcast(), y.bitcast(), entries, entries]);
-        let slopes = to_records(simd, [right[0].bitcast(), right[1].bitcast(), down[0].bitcast(), down[1].bitcast()]);
-        for (lane, primitive) in primitives.iter_mut().enumerate() {
-            *primitive = TilePrimitive { depth: cast(depths[lane]), origin: cast(origins[lane]), slopes: slopes[lane] };
+        let [a, b, c] = [self.corners[0].inverse_w, self.corners[1].inverse_w, self.corners[2].inverse_w];
+        let inverse_w = slopes_through(weights, [a, b, c]);
+        let front_facing = (self.tags & Entry::FRONT as i32).bitcast();
+        // Each is one vector of every primitive, in the order of its fields.
+        let columns = [
+            [a, inverse_w[0], inverse_w[1], front_facing],
+            [depth.at_origin, depth.slopes[0], depth.slopes[1], f32x8::splat(simd, 0.0)],
+            [depth.to_tile[0], depth.to_tile[1], b, c],
+            [right[0], right[1], down[0], down[1]],
+        ];
+        let primitives: &mut [[Vector; 5]; LANES] = cast_mut(primitives);
+        for (index, [x, y, z, w]) in columns.into_iter().enumerate() {
+            let records = to_records(simd, [x.bitcast(), y.bitcast(), z.bitcast(), w.bitcast()]);
+            for lane in 0..LANES {
+                primitives[lane][index] = records[lane];
+            }
+        }
+        for lane in 0..LANES {
+            primitives[lane][4] = cast(entries[lane]);
         }
     }
 
@@ -140,11 +150,27 @@ impl<S: Simd> Group<S> {
     }
 }
 
+/// The slopes that [`Weights::plane`] gives, by the same steps.
+#[inline(always)]
+fn slopes_through<S: Simd>([right, down]: &WeightLanes<S>, [a, b, c]: [f32x8<S>; 3]) -> [f32x8<S>; 2] {
+    [(b - a) * right[0] + (c - a) * right[1], (b - a) * down[0] + (c - a) * down[1]]
+}
+
 fn depth_biases(state: &DrawState, slopes: &[[[f32; LANES]; 2]; 2], depths: &[[f32; LANES]; 3]) -> [f32; LANES] {
     std::array::from_fn(|lane| {
         let slopes = slopes.each_ref().map(|[second, third]| [second[lane], third[lane]]);
         state.depth_bias(&Weights { at_origin: [0.0; 2], slopes }, depths.each_ref().map(|depth| depth[lane]))
     })
+}
+
+/// Puts the depth of the shapes among some primitives in their lanes.
+#[inline(always)]
+pub fn insert_shape_planes<S: Simd>(planes: &mut PlaneLanes<S>, shapes: u64, primitives: &[TilePrimitive; LANES]) {
+    for lane in set_bits(shapes) {
+        let TilePrimitive { depth, to_tile, .. } = primitives[lane];
+        [planes.at_origin[lane], planes.slopes[0][lane], planes.slopes[1][lane]] = depth;
+        [planes.to_tile[0][lane], planes.to_tile[1][lane]] = to_tile;
+    }
 }
 
 /// The edges of any entries, at a place near each. Only the lanes of `wanted` get any.
@@ -175,8 +201,9 @@ pub fn gather_edges<S: Simd>(
 #[inline(always)]
 pub fn set_up_shape(shape: &Shape, corner: [i32; 2], primitive: &mut TilePrimitive) {
     let header = &shape.interpolation.header;
-    primitive.depth = DepthPlane { plane: header.depth, is_front: header.front_facing };
+    primitive.depth = header.depth;
+    primitive.front_facing = header.front_facing;
     for axis in 0..2 {
-        primitive.origin.to_tile[axis] = (corner[axis] * PIXEL + PIXEL / 2 - shape.origin[axis]) as f32 / PIXEL as f32;
+        primitive.to_tile[axis] = (corner[axis] * PIXEL + PIXEL / 2 - shape.origin[axis]) as f32 / PIXEL as f32;
     }
 }

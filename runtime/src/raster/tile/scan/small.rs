@@ -5,10 +5,13 @@
 
 use crate::raster::lanes::RectLanes;
 use crate::raster::primitive::{PIXEL, Shape, sample_offset};
+use crate::raster::tile::depth::{DepthLanes, DepthTest, PlaneLanes};
+use crate::raster::tile::fragments::{Appender, TilePrimitive, quad};
 use crate::simd::{LANES, Vector, lane_numbers, load_pair, to_records};
 use fearless_simd::prelude::*;
-use fearless_simd::{i32x8, mask32x8};
-use scoria_compiler::stage::fragment::{SUBPIXEL_BITS, TILE_COLUMNS, TILE_QUADS, full_coverage};
+use fearless_simd::{f32x8, i32x8, mask32x8};
+use scoria_compiler::stage::fragment::{Quad, SUBPIXEL_BITS, TILE_COLUMNS, TILE_QUADS, full_coverage};
+use std::ops::Range;
 
 /// The most quads in the bounds of a small primitive. Beyond that, finding spans costs less.
 const MAX_QUADS: usize = 36;
@@ -85,26 +88,43 @@ impl<S: Simd> QuadBounds<S> {
 /// A quad's coverage, its place in the tile and the lane of its primitive, in one word.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(transparent)]
-pub struct CoveredQuad(u32);
+struct CoveredQuad(u32);
 
 impl CoveredQuad {
     const PLACE_SHIFT: u32 = 4 * MAX_SAMPLES as u32;
     const LANE_SHIFT: u32 = u32::BITS - LANES.ilog2();
 
     #[inline(always)]
-    pub fn coverage(self) -> u32 {
-        self.0 & full_coverage(MAX_SAMPLES as u32)
-    }
-
-    #[inline(always)]
-    pub fn place(self) -> usize {
-        (self.0 >> CoveredQuad::PLACE_SHIFT) as usize % TILE_QUADS as usize
-    }
-
-    #[inline(always)]
-    pub fn lane(self) -> usize {
+    fn lane(self) -> usize {
         (self.0 >> CoveredQuad::LANE_SHIFT) as usize
     }
+}
+
+/// Eight [`CoveredQuad`]s, taken apart.
+struct QuadLanes<S: Simd> {
+    coverage: i32x8<S>,
+    places: i32x8<S>,
+    lanes: i32x8<S>,
+}
+
+impl<S: Simd> QuadLanes<S> {
+    #[inline(always)]
+    fn load(simd: S, quads: &[CoveredQuad]) -> Self {
+        let words = i32x8::from_slice(simd, bytemuck::cast_slice(&quads[..LANES]));
+        QuadLanes {
+            coverage: words & full_coverage(MAX_SAMPLES as u32) as i32,
+            places: (words >> CoveredQuad::PLACE_SHIFT) & (TILE_QUADS as i32 - 1),
+            lanes: (words >> CoveredQuad::LANE_SHIFT) & (LANES as i32 - 1),
+        }
+    }
+}
+
+/// The primitives that the lanes of [`CoveredQuad`]s name.
+pub struct SmallPrimitives<'a, S: Simd> {
+    pub primitives: &'a [TilePrimitive; LANES],
+    pub planes: &'a PlaneLanes<S>,
+    /// The index of the first in the tile's list.
+    pub first: usize,
 }
 
 /// The memory for scanning small primitives.
@@ -112,25 +132,25 @@ pub struct SmallScan {
     /// Every step of the first lane, then every step of the second, and so on.
     steps: [Vector; LANES * MAX_QUADS.div_ceil(BLOCK)],
     /// Those of them that cover a sample, with room for a whole vector after the last.
-    covered: [i32; LANES * (MAX_QUADS + 1)],
+    covered: [CoveredQuad; LANES * (MAX_QUADS + 1)],
 }
 
 impl Default for SmallScan {
     fn default() -> SmallScan {
-        SmallScan { steps: [Vector::ZERO; _], covered: [0; _] }
+        SmallScan { steps: [Vector::ZERO; _], covered: [CoveredQuad(0); _] }
     }
 }
 
 impl SmallScan {
     /// Lists the quads that have one of their `N` samples inside all the edges, lane by lane. The values of the edges
-    /// are those at [`QuadBounds::first_sample`].
+    /// are those at [`QuadBounds::first_sample`]. Returns how many there are.
     #[inline(always)]
     pub fn scan<S: Simd, const N: usize, const EDGES: usize>(
         &mut self,
         simd: S,
         bounds: &QuadBounds<S>,
         edges: &[EdgeLanes<S>; EDGES],
-    ) -> &[CoveredQuad] {
+    ) -> usize {
         let steps = bounds.count.reduce_max() as usize;
         let blocks = steps.div_ceil(BLOCK);
         let mut walk = Walk::<S, N, EDGES>::new(simd, bounds, edges);
@@ -148,10 +168,57 @@ impl SmallScan {
         for pair in self.steps[..LANES * blocks].chunks_exact(2) {
             let words = load_pair(simd, pair);
             let is_covered = (words & full_coverage(N as u32) as i32).simd_gt(0);
-            words.compress(is_covered).store_slice(&mut self.covered[count..][..LANES]);
+            words.compress(is_covered).store_slice(bytemuck::cast_slice_mut(&mut self.covered[count..][..LANES]));
             count += is_covered.to_bitmask().count_ones() as usize;
         }
-        bytemuck::cast_slice(&self.covered[..count])
+        count
+    }
+
+    /// Where the listed quads of the lanes before one end.
+    #[inline(always)]
+    pub fn end_before(&self, lane: usize, count: usize) -> usize {
+        self.covered[..count].partition_point(|quad| quad.lane() < lane)
+    }
+
+    /// Appends those of some listed quads that pass the depth test, if there is one.
+    #[inline(always)]
+    pub fn emit<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        listed: Range<usize>,
+        source: &SmallPrimitives<S>,
+        mut test: Option<&mut DepthTest<S, N>>,
+        out: &mut Appender<Quad>,
+    ) {
+        for start in listed.clone().step_by(LANES) {
+            let count = (listed.end - start).min(LANES);
+            let quads = QuadLanes::load(simd, &self.covered[start..]);
+            let coverage: [u32; LANES] = quads.coverage.cast_unsigned().into();
+            let keys: [u32; LANES] =
+                (quads.places | (quads.lanes + source.first as i32) << 16u32).cast_unsigned().into();
+            let Some(test) = &mut test else {
+                for lane in 0..LANES {
+                    out.push_if(lane < count, quad(coverage[lane], coverage[lane], keys[lane]));
+                }
+                continue;
+            };
+            let centers = source.planes.permuted(simd, quads.lanes).at_centers(quads.places);
+            let mut depths = [quads.places; 4];
+            for pixel in 0..4 {
+                depths[pixel] = if N == 1 { test.encoder.encode(centers[pixel]) } else { centers[pixel].bitcast() };
+            }
+            let depths = to_records(simd, depths);
+            for lane in 0..count {
+                let place = keys[lane] as usize % TILE_QUADS as usize;
+                let alive = if N == 1 {
+                    test.test_encoded(simd, depths[lane], place, coverage[lane])
+                } else {
+                    let plane = DepthLanes::new(simd, &source.primitives[self.covered[start + lane].lane()]);
+                    test.test_quad(simd, &plane, f32x8::block_splat(depths[lane].floats(simd)), place, coverage[lane])
+                };
+                out.push_if(alive != 0, quad(coverage[lane], alive, keys[lane]));
+            }
+        }
     }
 }
 

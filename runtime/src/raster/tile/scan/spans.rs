@@ -6,7 +6,7 @@
 use crate::raster::primitive::{Edge, MAX_SAMPLES, PIXEL, sample_offset};
 use crate::raster::rect::Rect;
 use crate::raster::tile::depth::{DepthLanes, DepthTest};
-use crate::raster::tile::fragments::{Appender, TilePrimitive};
+use crate::raster::tile::fragments::{Appender, TilePrimitive, quad, quad_key};
 use crate::simd::{LANES, lane_numbers};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, f64x4, i32x8, i64x4, mask32x8};
@@ -138,7 +138,7 @@ impl Spans {
         &self,
         simd: S,
         primitive: &TilePrimitive,
-        index: u16,
+        index: usize,
         mut test: Option<&mut DepthTest<S, N>>,
         out: &mut Appender<Quad>,
     ) -> usize {
@@ -148,8 +148,8 @@ impl Spans {
         while top_rows != 0 {
             let y = top_rows.trailing_zeros() as usize & (TILE[1] as usize - 2);
             top_rows &= top_rows - 1;
-            let row =
-                QuadRow { depth, at_row: depth.at_row(simd, y / 2), first_place: y / 2 * TILE_COLUMNS as usize, index };
+            let first_key = quad_key(y / 2 * TILE_COLUMNS as usize, index);
+            let row = QuadRow { depth, at_row: depth.at_row(simd, y / 2), first_key };
             let (touched, interior) = self.columns::<N>(y);
             let [starts, ends] = [spread::<S, N>(simd, &self.starts, y), spread::<S, N>(simd, &self.ends, y)];
             // Choosing a column that never comes spares a branch that could not be predicted.
@@ -220,9 +220,8 @@ fn spread<S: Simd, const N: usize>(simd: S, limits: &[[i32; ROWS]; MAX_SAMPLES],
 struct QuadRow<S: Simd> {
     depth: DepthLanes<S>,
     at_row: f32x8<S>,
-    first_place: usize,
-    /// That of the primitive.
-    index: u16,
+    /// The [`quad_key`] of the row's first quad. Its low bits are that quad's place.
+    first_key: u32,
 }
 
 impl<S: Simd> QuadRow<S> {
@@ -239,7 +238,7 @@ impl<S: Simd> QuadRow<S> {
         let mut alive = 0;
         for (pair, &is_inside) in inside.iter().enumerate().take(N.div_ceil(2)) {
             let depth = self.depth.at_samples::<N>(simd, at_centers, pair);
-            alive |= test.test_pair(simd, self.first_place + column, pair, depth, is_inside) << (8 * pair);
+            alive |= test.test_pair(simd, self.first_key as usize + column, pair, depth, is_inside) << (8 * pair);
         }
         alive
     }
@@ -271,7 +270,7 @@ impl<S: Simd> QuadRow<S> {
                 let alive = self.test(simd, column, &[mask32x8::splat(simd, true); N], test);
                 if alive != whole_step {
                     if passing.start < column {
-                        self.push_whole::<N>(passing.start..column, out);
+                        self.push_whole::<N>(simd, passing.start..column, out);
                     }
                     if alive != 0 {
                         self.push::<N>(column, whole_step, alive, out);
@@ -280,20 +279,26 @@ impl<S: Simd> QuadRow<S> {
                 }
             }
         }
-        self.push_whole::<N>(passing, out);
+        self.push_whole::<N>(simd, passing, out);
     }
 
     #[inline(always)]
-    fn push_whole<const N: usize>(&self, columns: Range<usize>, out: &mut Appender<Quad>) {
-        let mut next = self.quad(columns.start, full_coverage(N as u32), full_coverage(N as u32));
-        for quad in out.grow(columns.len()) {
-            *quad = next;
-            next.place += 1;
+    fn push_whole<const N: usize>(&self, simd: S, columns: Range<usize>, out: &mut Appender<Quad>) {
+        // Eight quads are three vectors, in which every third word is a key.
+        const KEYS: [[i32; LANES]; 3] = [[0, 0, 1, 0, 0, 2, 0, 0], [3, 0, 0, 4, 0, 0, 5, 0], [0, 6, 0, 0, 7, 0, 0, 8]];
+        let whole = i32x8::splat(simd, full_coverage(N as u32) as i32);
+        for column in columns.clone().step_by(LANES) {
+            let before = (self.first_key + column as u32).wrapping_sub(1) as i32;
+            let words: &mut [[i32; LANES]; 3] = bytemuck::cast_mut(out.push_some::<LANES>(columns.end - column));
+            for (words, keys) in words.iter_mut().zip(KEYS) {
+                let keys = i32x8::load_array(simd, keys);
+                keys.simd_eq(0).select(whole, keys + before).store_array(words);
+            }
         }
     }
 
     #[inline(always)]
     fn quad(&self, column: usize, covered: u32, alive: u32) -> Quad {
-        Quad { covered, alive, place: (self.first_place + column) as u16, primitive: self.index }
+        quad(covered, alive, self.first_key + column as u32)
     }
 }

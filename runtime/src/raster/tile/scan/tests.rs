@@ -3,7 +3,9 @@
 use super::small::{QuadBounds, SmallScan};
 use super::*;
 use crate::raster::primitive::{Edge, doubled_area, pixel_bounds};
+use crate::raster::tile::depth::PlaneLanes;
 use crate::simd::Vector;
+use fearless_simd::f32x8;
 use scoria_compiler::stage::fragment::{TILE_COLUMNS, TILE_QUADS};
 
 const CORNER: [i32; 2] = [8192, 128];
@@ -56,10 +58,14 @@ fn check<const N: usize>(instructions: InstructionSet, chunk: &Chunk, entry: Ent
         if N <= small::MAX_SAMPLES && bounds.is_small.any_true() {
             let mut small = SmallScan::default();
             found.fill(0);
-            for quad in small.scan::<_, N, 3>(simd, &bounds, &group.triangle_edges(bounds.first_sample::<N>())) {
-                assert_eq!(quad.lane(), 5);
-                found[quad.place()] += quad.coverage();
-            }
+            let listed = small.scan::<_, N, 3>(simd, &bounds, &group.triangle_edges(bounds.first_sample::<N>()));
+            let zero = f32x8::splat(simd, 0.0);
+            let planes = PlaneLanes { to_tile: [zero; 2], at_origin: zero, slopes: [zero; 2] };
+            let source = SmallPrimitives { primitives: &Default::default(), planes: &planes, first: 0 };
+            fragments.set_len(0);
+            small.emit::<_, N>(simd, 0..listed, &source, None, &mut fragments.appender());
+            assert!(fragments.iter().all(|quad| quad.primitive == 5));
+            fragments.iter().for_each(|quad| found[usize::from(quad.place)] += quad.covered);
             assert!(found == expected, "the small triangle {:?} at {N} samples", chunk.vertices);
         }
     });
