@@ -25,14 +25,18 @@ pub enum InstructionSet {
     Avx2(fearless_simd::Avx2),
 }
 
+/// What the driver needs of any CPU. All its code is compiled for this, so it can be used without [`with_simd`].
+pub fn baseline_simd() -> Baseline {
+    #[cfg(target_arch = "x86_64")]
+    let token = Level::new().as_sse4_2();
+    #[cfg(target_arch = "aarch64")]
+    let token = Level::baseline().as_neon();
+    token.expect("the CPU has the 128-bit vectors that the driver is built for")
+}
+
 impl InstructionSet {
-    /// What the driver needs of any CPU.
     pub fn baseline() -> InstructionSet {
-        #[cfg(target_arch = "x86_64")]
-        let token = Level::new().as_sse4_2();
-        #[cfg(target_arch = "aarch64")]
-        let token = Level::baseline().as_neon();
-        InstructionSet::Baseline(token.expect("the CPU has the 128-bit vectors that the driver is built for"))
+        InstructionSet::Baseline(baseline_simd())
     }
 
     /// The widest that this CPU has, up to the 256 bits that the loops are written for.
@@ -233,7 +237,11 @@ fearless_simd::kernel!(
 /// Starts to bring an element into the cache. The index may be out of range.
 #[inline(always)]
 pub fn prefetch<T>(items: &[T], index: usize) {
-    let address = items.as_ptr().wrapping_add(index);
+    prefetch_address(items.as_ptr().wrapping_add(index));
+}
+
+#[inline(always)]
+fn prefetch_address<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch never faults, and every x86-64 CPU has it.
     unsafe {
@@ -241,6 +249,15 @@ pub fn prefetch<T>(items: &[T], index: usize) {
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = address;
+}
+
+/// Starts to bring every cache line of a value into the cache.
+#[inline(always)]
+pub fn prefetch_whole<T>(value: &T) {
+    const LINE: usize = 64;
+    for offset in (0..size_of::<T>() + LINE - 1).step_by(LINE) {
+        prefetch_address(std::ptr::from_ref(value).wrapping_byte_add(offset));
+    }
 }
 
 #[cfg(test)]

@@ -107,6 +107,7 @@ impl Weights {
     }
 
     /// Those of a line with a length, whose origin is its start.
+    #[inline(always)]
     pub fn of_line(from: [i32; 2], to: [i32; 2]) -> Weights {
         let [x, y] = [0, 1].map(|axis| (to[axis] - from[axis]) as f32 / PIXEL as f32);
         Weights { at_origin: [0.0; 2], slopes: [x, y].map(|side| [side / (x * x + y * y), 0.0]) }
@@ -125,7 +126,7 @@ impl Weights {
     }
 }
 
-/// A primitive with all its set-up done: a line, part of a clipped triangle, or a point or triangle that has an ID.
+/// A primitive with all its set-up done: a line, part of a clipped triangle, or whatever else a plain entry cannot hold.
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
     /// Those of a triangle or a parallelogram.

@@ -38,9 +38,9 @@ impl Rect {
         (self.min[0] | self.min[1] | self.max[0] | self.max[1]) & 1 == 0
     }
 
-    /// The quads that it touches, in pixels.
-    pub fn to_whole_quads(self) -> Rect {
-        Rect { min: self.min.map(|first| first & !1), max: self.max.map(|end| (end + 1) & !1) }
+    /// The least rectangle around it whose sides are multiples of `size`, a power of two.
+    pub fn rounded_out(self, size: i32) -> Rect {
+        Rect { min: self.min.map(|first| first & -size), max: self.max.map(|end| (end + size - 1) & -size) }
     }
 
     /// One cell of a grid whose cells are `1 << shift` across.

@@ -135,6 +135,39 @@ fn variants_for_large_flat_primitives_give_the_bits_of_general_code() {
 }
 
 #[test]
+fn texels_of_every_size_survive_a_load_and_a_store_beside_what_is_drawn() {
+    use vk::Format as F;
+    let gpu = Gpu::new();
+    let mut rng = fastrand::Rng::with_seed(5);
+    let formats =
+        [(F::R8_UINT, 1), (F::R16_UINT, 2), (F::R32_UINT, 4), (F::R32G32_UINT, 8), (F::R32G32B32A32_UINT, 16)];
+    let vertex = painter(PASS_VALUE).shaders.swap_remove(0);
+    let fragment = Shader::fragment("layout(location = 0) out uvec4 color; void main() { color = uvec4(0); }");
+    let viewports = [SQUARE.pass().viewport()];
+    let mut state = Graphics { shaders: vec![vertex, fragment], ..painter(PASS_VALUE) };
+    state.viewport = state.viewport.viewports(&viewports);
+    for (format, bytes) in formats {
+        let target = SQUARE.image(&gpu, format, 1);
+        let mut expected: Vec<u8> = (0..128 * 128 * bytes).map(|_| rng.u8(1..)).collect();
+        gpu.write_image(&target, &expected);
+        // Two far corners make the whole area load, and its sides cut through quads and blocks.
+        let rectangles = [[2, 3, 7, 6], [100, 90, 123, 101]];
+        let pass = Pass { area: rect([2, 3, 123, 101]), ..SQUARE.pass() }.color(&target, [0.0; 4]).load();
+        draw(
+            &gpu,
+            &pass,
+            &state,
+            &[],
+            rectangles.map(|corners| SQUARE.rectangle(corners, 0.5, [0.0; 4])).as_flattened(),
+        );
+        for pixel in rectangles.into_iter().flat_map(|corners| SQUARE.inside(corners)) {
+            expected[pixel * bytes..][..bytes].fill(0);
+        }
+        assert_same(&gpu.read_bytes(&target, target.level(0), expected.len()), &expected, &format!("{format:?}"));
+    }
+}
+
+#[test]
 fn a_small_draw_keeps_the_rest_of_a_loaded_tile() {
     let gpu = Gpu::new();
     let target = SQUARE.image(&gpu, vk::Format::R32_SFLOAT, 1);

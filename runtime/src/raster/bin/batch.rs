@@ -80,11 +80,14 @@ impl<'a> PrimitiveBatch<'a> {
         self.begin_segment(layer, viewport);
 
         let indices = &primitives.indices[start * size..end * size];
-        // Only shapes have room for an ID, and the window words are those of the first viewport.
-        let is_plain = primitives.ids.is_empty() && viewport == 0;
+        let ids = primitives.ids.get(start..end).unwrap_or_default();
+        // The window words are those of the first viewport.
+        let has_windows = viewport == 0;
         match size {
-            1 if is_plain => indices.iter().for_each(|&vertex| self.plain_point(vertex)),
-            3 if is_plain && fixed.polygon_mode == vk::PolygonMode::FILL => self.plain_triangles(indices.as_chunks().0),
+            1 if has_windows && ids.is_empty() => indices.iter().for_each(|&vertex| self.plain_point(vertex)),
+            3 if has_windows && fixed.polygon_mode == vk::PolygonMode::FILL => {
+                self.plain_triangles(indices.as_chunks().0, ids)
+            }
             _ => {
                 for (index, vertices) in (start..).zip(indices.chunks_exact(size)) {
                     if primitives.continues.get(index) != Some(&true) {
@@ -127,25 +130,41 @@ impl<'a> PrimitiveBatch<'a> {
         bytemuck::cast_slice(&self.records[vertex as usize * self.pipeline.vertex.vectors..])
     }
 
-    fn plain_triangles(&mut self, mut triangles: &[[u32; 3]]) {
-        let segment_index = self.chunk.segments.len() - 1;
-        while !triangles.is_empty() {
+    /// `ids` is empty unless the fragment shader reads them.
+    fn plain_triangles(&mut self, triangles: &[[u32; 3]], ids: &[u32]) {
+        let segment = self.chunk.segments.len() - 1;
+        let (first_tag, tag_step) = match ids {
+            [] => (Entry::tag(segment, 0), 0),
+            _ => (Entry::tag(self.chunk.ids.len(), Entry::HAS_ID), Entry::tag(1, 0)),
+        };
+        self.chunk.ids.extend(ids.iter().map(|&id| (id, segment as u32)));
+        let mut done = 0;
+        while done < triangles.len() {
             let mut culler = Culler {
                 pipeline: self.pipeline,
                 state: self.state,
                 records: self.records,
-                segment: &mut self.chunk.segments[segment_index],
-                segment_index,
+                segment: &mut self.chunk.segments[segment],
+                first_tag: first_tag + done as u32 * tag_step,
+                tag_step,
                 unsorted: self.unsorted,
             };
-            triangles = &triangles[with_simd!(self.instructions, simd => culler.cull(simd, triangles))..];
-            while let [triangle, rest @ ..] = triangles
+            done += with_simd!(self.instructions, simd => culler.cull(simd, &triangles[done..]));
+            while let Some(&triangle) = triangles.get(done)
                 && triangle.iter().any(|&vertex| self.window(vertex).at[0] == OUTSIDE)
             {
-                self.polygon(self.provoking_first(*triangle), 0);
-                triangles = rest;
+                self.polygon(self.provoking_first(triangle), ids.get(done).copied().unwrap_or(0));
+                done += 1;
             }
         }
+    }
+
+    /// Vertex number `number` of a primitive as a corner, if it is plain that no plane clips it.
+    #[inline(always)]
+    fn unclipped(&self, vertex: u32, number: usize) -> Option<Corner> {
+        let window = self.window(vertex);
+        let has_window = self.chunk.segments.last()?.viewport == 0 && window.at[0] != OUTSIDE;
+        (has_window && is_inside_sides(self.record(vertex))).then(|| Corner::of_vertex(window, number))
     }
 
     #[inline(always)]
@@ -181,8 +200,14 @@ impl<'a> PrimitiveBatch<'a> {
 
     fn line(&mut self, [provoking, other]: [u32; 2], id: u32) {
         let vertices = [provoking, other, provoking];
-        let records = self.records_of(vertices);
-        match self.clipper().load(records, &self.pipeline.vertex, Sides::Viewport).and_then(Clipper::line) {
+        let ends = match [self.unclipped(provoking, 0), self.unclipped(other, 1)] {
+            [Some(a), Some(b)] => Some([a, b]),
+            _ => self
+                .clipper()
+                .load(self.records_of(vertices), &self.pipeline.vertex, Sides::Viewport)
+                .and_then(Clipper::line),
+        };
+        match ends {
             Some([a, b]) => {
                 let ends = if self.pipeline.fixed.provoking_last { [b, a] } else { [a, b] };
                 self.push_line(vertices, &self.builder(id), ends);
@@ -195,7 +220,12 @@ impl<'a> PrimitiveBatch<'a> {
         let mode = self.pipeline.fixed.polygon_mode;
         let sides = if mode == vk::PolygonMode::FILL { Sides::GuardBand } else { Sides::Viewport };
         let mut corners = Polygon::new();
-        if let Some(clipper) = self.clipper().load(self.records_of(vertices), &self.pipeline.vertex, sides) {
+        if let Some(a) = self.unclipped(vertices[0], 0)
+            && let Some(b) = self.unclipped(vertices[1], 1)
+            && let Some(c) = self.unclipped(vertices[2], 2)
+        {
+            corners.extend([a, b, c]);
+        } else if let Some(clipper) = self.clipper().load(self.records_of(vertices), &self.pipeline.vertex, sides) {
             clipper.polygon(&mut corners);
         }
         let [first, others @ ..] = &corners[..] else { return self.clipped_away += 1 };
@@ -249,6 +279,7 @@ impl<'a> PrimitiveBatch<'a> {
         ShapeBuilder { state: self.state, samples, line_mode, id, is_front: true, depth_bias: 0.0 }
     }
 
+    #[inline(never)]
     fn push_line(&mut self, vertices: [u32; 3], builder: &ShapeBuilder, ends: [Corner; 2]) {
         if let Some(shape) = builder.line(ends, self.stipple_counter) {
             self.push_shape(vertices, 0, &shape);
@@ -256,8 +287,10 @@ impl<'a> PrimitiveBatch<'a> {
     }
 
     /// `vertices` are those that the shape's weights refer to.
+    #[inline(always)]
     fn push_shape(&mut self, vertices: [u32; 3], flags: u32, shape: &Shape) {
-        if self.push_entry(Entry::new(vertices, self.chunk.shapes.len(), flags | Entry::SHAPE), shape.bounds) {
+        let entry = Entry::new(vertices, self.chunk.shapes.len(), flags | Entry::SHAPE);
+        if self.push_entry(entry, shape.bounds) {
             self.chunk.shapes.push((*shape, self.chunk.segments.len() as u32 - 1));
         }
     }

@@ -13,6 +13,8 @@ pub struct Chunk {
     pub vertices: Vec<Vector>,
     /// Each with the index of its segment.
     pub shapes: Vec<(Shape, u32)>,
+    /// The IDs of plain triangles, if the fragment shader reads them, each with the index of its segment.
+    pub ids: Vec<(u32, u32)>,
     pub segments: Vec<Segment>,
     pub entries: Vec<Entry>,
     pub bins: Vec<BinRange>,
@@ -45,7 +47,7 @@ pub struct Entry {
     /// Indices into [`Chunk::vertices`], the provoking vertex first. A point has one, and then its size as a float
     /// and half that in sub-pixels.
     pub words: [u32; 3],
-    /// The flags, and above them the index of its shape if it has one, or else that of its segment.
+    /// The flags, and above them the index of its shape or its ID if it has one, or else that of its segment.
     tag: u32,
 }
 
@@ -61,7 +63,8 @@ impl Entry {
     pub const FRONT: u32 = 1;
     pub const SHAPE: u32 = 2;
     pub const POINT: u32 = 4;
-    const FLAG_BITS: u32 = 3;
+    pub const HAS_ID: u32 = 8;
+    const FLAG_BITS: u32 = 4;
 
     pub fn new(words: [u32; 3], index: usize, flags: u32) -> Entry {
         Entry { words, tag: Entry::tag(index, flags) }
@@ -93,6 +96,7 @@ impl Chunk {
         size_of::<Chunk>()
             + size_of_val(&self.vertices[..])
             + size_of_val(&self.shapes[..])
+            + size_of_val(&self.ids[..])
             + size_of_val(&self.segments[..])
             + size_of_val(&self.entries[..])
             + size_of_val(&self.bins[..])
@@ -101,6 +105,7 @@ impl Chunk {
     pub fn clear(&mut self) {
         self.vertices.clear();
         self.shapes.clear();
+        self.ids.clear();
         self.segments.clear();
         self.entries.clear();
         self.bins.clear();
@@ -114,7 +119,17 @@ impl Chunk {
     /// The index of an entry's segment.
     #[inline(always)]
     pub fn segment_of(&self, entry: Entry) -> usize {
-        if entry.has(Entry::SHAPE) { self.shapes[entry.index()].1 as usize } else { entry.index() }
+        match entry.tag & (Entry::SHAPE | Entry::HAS_ID) {
+            0 => entry.index(),
+            Entry::SHAPE => self.shapes[entry.index()].1 as usize,
+            _ => self.ids[entry.index()].1 as usize,
+        }
+    }
+
+    /// The ID of a primitive that is not a shape, or zero if nothing reads it.
+    #[inline(always)]
+    pub fn id(&self, entry: Entry) -> u32 {
+        if entry.has(Entry::HAS_ID) { self.ids[entry.index()].0 } else { 0 }
     }
 
     #[inline(always)]

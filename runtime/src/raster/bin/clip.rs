@@ -30,6 +30,15 @@ pub struct Corner {
     pub vertex: Option<usize>,
 }
 
+impl Corner {
+    /// Vertex number `number` itself.
+    #[inline(always)]
+    pub fn of_vertex(window: WindowVertex, number: usize) -> Corner {
+        let weights = [VERTICES[number][1] as f32, VERTICES[number][2] as f32];
+        Corner { window, weights, linear_weights: weights, vertex: Some(number) }
+    }
+}
+
 pub type Polygon = ArrayVec<Corner, MAX_CORNERS>;
 
 /// Where primitives are cut in `x` and `y`.

@@ -18,7 +18,9 @@ pub struct Culler<'a> {
     pub state: &'a DrawState,
     pub records: &'a [Vector],
     pub segment: &'a mut Segment,
-    pub segment_index: usize,
+    /// The tag of the first triangle if it faces the back, and what each later triangle adds to that.
+    pub first_tag: u32,
+    pub tag_step: u32,
     pub unsorted: &'a mut Unsorted,
 }
 
@@ -32,7 +34,8 @@ impl Culler<'_> {
         let clockwise_is_front = self.state.clockwise_is_front;
         let keeps_clockwise = mask32x8::splat(simd, !self.state.culls[usize::from(clockwise_is_front)]);
         let keeps_anticlockwise = mask32x8::splat(simd, !self.state.culls[usize::from(!clockwise_is_front)]);
-        let anticlockwise_tag = Entry::tag(self.segment_index, if clockwise_is_front { 0 } else { Entry::FRONT });
+        let anticlockwise_tag = self.first_tag | if clockwise_is_front { 0 } else { Entry::FRONT };
+        let anticlockwise_tags = lane_numbers(simd) * self.tag_step as i32 + anticlockwise_tag as i32;
         let mut summary = SummaryLanes::new(simd);
         let mut done = 0;
         while done < triangles.len() {
@@ -63,7 +66,8 @@ impl Culler<'_> {
                 & lane_numbers(simd).simd_lt(count as i32);
             if is_kept.any_true() {
                 summary.count(&bounds, is_kept);
-                let tags = (is_clockwise.to_vector() & Entry::FRONT as i32) ^ anticlockwise_tag as i32;
+                let tags = (is_clockwise.to_vector() & Entry::FRONT as i32)
+                    ^ (anticlockwise_tags + (done as u32 * self.tag_step) as i32);
                 let entries = [a, is_clockwise.select(b, c), is_clockwise.select(c, b), tags];
                 self.push(simd, entries, &bounds, is_kept);
             }

@@ -129,6 +129,7 @@ impl<'a> Binner<'a> {
             let mut chunk = Chunk {
                 vertices: open.vertices.clone(),
                 shapes: open.shapes.clone(),
+                ids: open.ids.clone(),
                 segments: open.segments.clone(),
                 ..Chunk::default()
             };

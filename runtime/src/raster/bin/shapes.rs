@@ -24,6 +24,7 @@ pub struct ShapeBuilder<'a> {
 
 impl ShapeBuilder<'_> {
     /// The corners are clockwise.
+    #[inline(always)]
     pub fn triangle(&self, corners: [&Corner; 3]) -> Shape {
         let outline = corners.map(|corner| corner.window.at);
         let weights = Weights::of_triangle(outline);
@@ -39,6 +40,7 @@ impl ShapeBuilder<'_> {
     }
 
     /// Advances the stipple counter past the line.
+    #[inline(always)]
     pub fn line(&self, ends: [Corner; 2], counter: &mut f32) -> Option<Shape> {
         let [from, to] = ends.map(|end| end.window.at);
         if from == to {
@@ -57,6 +59,7 @@ impl ShapeBuilder<'_> {
     }
 
     /// Gives the shape, the plane of the distance along it, and its length.
+    #[inline(always)]
     fn rectangle(&self, ends: [Corner; 2], is_smooth: bool) -> (Shape, [f32; 3], f32) {
         let [from, to] = ends.map(|end| end.window.at);
         let [x, y] = [0, 1].map(|axis| (to[axis] - from[axis]) as f32 / PIXEL as f32);
@@ -66,15 +69,17 @@ impl ShapeBuilder<'_> {
         // A smooth line fades out over the pixel around its border.
         let margin = if is_smooth { 0.5 } else { 0.0 };
         let reach = self.state.line_width / 2.0 + margin;
-        let corner = |end: [i32; 2], forward: f32, aside: f32| {
-            [0, 1]
-                .map(|axis| end[axis] + ((along[axis] * forward + across[axis] * aside) * PIXEL as f32).round() as i32)
+        let offset = |forward: f32, aside: f32, axis: usize| {
+            ((along[axis] * forward + across[axis] * aside) * PIXEL as f32).round() as i32
         };
+        // Opposite corners lie at opposite offsets from their ends.
+        let first = [offset(-margin, -reach, 0), offset(-margin, -reach, 1)];
+        let second = if is_smooth { [offset(margin, -reach, 0), offset(margin, -reach, 1)] } else { first };
         let outline = [
-            corner(from, -margin, -reach),
-            corner(to, margin, -reach),
-            corner(to, margin, reach),
-            corner(from, -margin, reach),
+            [from[0] + first[0], from[1] + first[1]],
+            [to[0] + second[0], to[1] + second[1]],
+            [to[0] - first[0], to[1] - first[1]],
+            [from[0] - second[0], from[1] - second[1]],
         ];
         let mut shape = self.line_shape(&outline, ends, is_smooth);
         if is_smooth {
@@ -87,6 +92,7 @@ impl ShapeBuilder<'_> {
 
     /// The diamond-exit rule gives a range of columns, or rows, and in each the pixels nearest to the line: those
     /// whose centres are in a parallelogram. Distances count pixels along the major axis.
+    #[inline(always)]
     fn bresenham(&self, ends: [Corner; 2]) -> Option<(Shape, [f32; 3], f32)> {
         let [from, to] = ends.map(|end| end.window.at);
         let delta = [0, 1].map(|axis| to[axis] - from[axis]);
@@ -98,8 +104,8 @@ impl ShapeBuilder<'_> {
             point[axis] += distance;
             point
         };
-        let [first, stop] =
-            [from, to].map(|end| next_diamond(moved(end, minor, HALF_PIXEL - half_width), major, direction));
+        let first = next_diamond(moved(from, minor, HALF_PIXEL - half_width), major, direction);
+        let stop = next_diamond(moved(to, minor, HALF_PIXEL - half_width), major, direction);
         let count = Some((stop - first) * direction).filter(|&count| count > 0)?;
 
         let side = |distance| [from, to].map(|end| moved(end, minor, distance));
@@ -126,6 +132,7 @@ impl ShapeBuilder<'_> {
         Some((shape, [0.5 - to_first as f32 / PIXEL as f32, x, y], count as f32))
     }
 
+    #[inline(always)]
     fn line_shape(&self, outline: &[[i32; 2]; 4], [from, to]: [Corner; 2], by_centers: bool) -> Shape {
         self.shape(outline, [&from, &to, &from], &Weights::of_line(from.window.at, to.window.at), by_centers)
     }
@@ -176,7 +183,9 @@ pub fn point_radius(size: f32) -> i32 {
 /// The weights of a primitive's vertices, from those of three corners and the vertices' weights at each corner.
 #[inline(always)]
 fn compose(corners: &Weights, at_corners: [[f32; 2]; 3]) -> Weights {
-    let [second, third] = [0, 1].map(|vertex| corners.plane(at_corners.map(|weights| weights[vertex])));
+    let [a, b, c] = at_corners;
+    let second = corners.plane([a[0], b[0], c[0]]);
+    let third = corners.plane([a[1], b[1], c[1]]);
     Weights { at_origin: at_corners[0], slopes: [1, 2].map(|axis| [second[axis], third[axis]]) }
 }
 

@@ -6,7 +6,7 @@ use super::texels::{Direction, fill_image, fill_tile, transfer};
 use crate::image::Surface;
 use crate::raster::framebuffer::RenderTarget;
 use crate::raster::rect::Rect;
-use crate::simd::{InstructionSet, Vector, with_simd};
+use crate::simd::{InstructionSet, Vector, baseline_simd, with_simd};
 use scoria_compiler::stage::fragment::TILE_QUADS;
 use scoria_format::Kind;
 
@@ -110,8 +110,14 @@ impl TileBuffer {
         self.memory.resize(self.memory.len().max(self.length), Vector::ZERO);
     }
 
+    /// Memory sets the pace here, so wider vectors would gain nothing.
+    #[inline(always)]
+    fn transfer(&mut self, surface: &Surface, region: &mut Region, direction: Direction) {
+        transfer(baseline_simd(), self.vectors(), surface, region, direction);
+    }
+
     fn store_to(&mut self, surface: &Surface, region: &mut Region) {
-        transfer(self.vectors(), surface, region, Direction::Store);
+        self.transfer(surface, region, Direction::Store);
     }
 
     fn fill(&mut self, surface: &Surface, region: &mut Region) {
@@ -129,7 +135,7 @@ impl TileBuffer {
     }
 
     fn load(&mut self, surface: &Surface, region: &mut Region) {
-        transfer(self.vectors(), surface, region, Direction::Load);
+        self.transfer(surface, region, Direction::Load);
         // Tests compare whole words, and the bits above a narrow depth or a stencil may hold anything.
         if let (Kind::Depth | Kind::Stencil, Some(channel)) = (surface.format.kind, surface.format.channels[0]) {
             let mask = channel.ones() as i32 & i32::MAX;

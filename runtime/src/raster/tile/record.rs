@@ -35,6 +35,7 @@ pub fn write<S: Simd>(
         inverse_w: primitive.inverse_w,
         front_facing: primitive.front_facing,
         depth: primitive.depth,
+        id: chunk.id(entry),
         to_tile,
         line_reach: [1.0; 2],
         ..Header::zeroed()

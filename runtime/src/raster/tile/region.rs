@@ -2,6 +2,7 @@
 
 use crate::image::{Row, Surface};
 use crate::raster::rect::Rect;
+use crate::span::Span;
 
 /// The part of a tile that is inside the render area, which one worker has claimed.
 #[derive(Debug, Default)]
@@ -26,12 +27,26 @@ impl Region {
     }
 
     /// The region's texels in one row of one sample.
+    #[inline]
     pub fn row(&mut self, surface: &Surface, y: i32, sample: usize) -> &mut [u8] {
+        // SAFETY: `claim` was promised that no other thread touches these texels, and this one has borrowed the region.
+        unsafe { self.span(surface, y, sample).as_bytes_mut() }
+    }
+
+    /// The same for row `y` and the next.
+    #[inline]
+    pub fn row_pair(&mut self, surface: &Surface, y: i32, sample: usize) -> [&mut [u8]; 2] {
+        let [top, bottom] = [self.span(surface, y, sample), self.span(surface, y + 1, sample)];
+        assert!(top.address + top.bytes <= bottom.address, "rows do not overlap");
+        // SAFETY: as in `row`.
+        unsafe { [top.as_bytes_mut(), bottom.as_bytes_mut()] }
+    }
+
+    #[inline]
+    fn span(&self, surface: &Surface, y: i32, sample: usize) -> Span {
         assert!(self.rect.span(1).contains(&y), "the row is in the region");
         let texel_bytes = u64::from(surface.format.bytes);
         let row = surface.row(Row { y: y as u32, slice: self.layer, sample: sample as u32 });
-        let texels = row.slice(self.rect.min[0] as u64 * texel_bytes, self.rect.length(0) as u64 * texel_bytes);
-        // SAFETY: `claim` was promised that no other thread touches these texels, and this one has borrowed the region.
-        unsafe { texels.as_bytes_mut() }
+        row.slice(self.rect.min[0] as u64 * texel_bytes, self.rect.length(0) as u64 * texel_bytes)
     }
 }

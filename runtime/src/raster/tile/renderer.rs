@@ -8,6 +8,7 @@ use super::kernels::FragmentKernels;
 use super::region::Region;
 use super::scan::{ScanScratch, Scanner};
 use super::shade::{FragmentShading, KernelBuffers};
+use super::texels::BLOCK_COLUMNS;
 use crate::raster::bin::{Chunk, Entry, Segment, SegmentSource};
 use crate::raster::counters::FragmentCounters;
 use crate::raster::depth_stencil::DepthStencilState;
@@ -101,7 +102,7 @@ impl<'a> TileRenderer<'a> {
         if !scene.framebuffer.targets().any(|(_, target)| needs_all(target)) {
             // Only the part of the tile that primitives reach is loaded and stored.
             let drawn = bins.iter().fold(Rect::NOWHERE, |all, bin| all.union(chunks[bin.chunk as usize].bounds));
-            rect = rect.intersect(drawn.to_whole_quads());
+            rect = rect.intersect(drawn.rounded_out(BLOCK_COLUMNS as i32));
             if rect.is_empty() {
                 return;
             }

@@ -17,7 +17,7 @@ use crate::raster::bin::{Chunk, Entry};
 use crate::raster::primitive::{PIXEL, Stipple, sample_offset};
 use crate::raster::rect::Rect;
 use crate::raster::state::DrawState;
-use crate::simd::{InstructionSet, LANES, lane_numbers, prefetch, set_bits, with_simd};
+use crate::simd::{InstructionSet, LANES, lane_numbers, prefetch, prefetch_whole, set_bits, with_simd};
 use fearless_simd::mask32x8;
 use fearless_simd::prelude::*;
 use scoria_compiler::stage::fragment::{FIRST_LANE, QUAD_PIXELS, Quad, full_coverage};
@@ -106,6 +106,9 @@ impl Scanner<'_> {
                 prefetch(&chunk.vertices, entry.words[0] as usize);
                 prefetch(&chunk.vertices, entry.words[1] as usize);
                 prefetch(&chunk.vertices, entry.words[2] as usize);
+            }
+            if !chunk.shapes.is_empty() {
+                ahead.iter().filter_map(|&entry| chunk.shape(entry)).for_each(prefetch_whole);
             }
         }
 
