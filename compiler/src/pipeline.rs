@@ -44,7 +44,8 @@ pub const KERNEL: &[Step] = &[
     Verify(Phase::LaidOut),
 ];
 
-const CLEAN_UP: &[Step] =
+/// Removes what another pass has left behind.
+pub const CLEAN_UP: &[Step] =
     &[Run(OptParams), Run(OptDead), Run(OptLoopTails), Run(OptControl), Run(OptParams), Run(OptDead)];
 
 pub enum Step {

@@ -1,4 +1,4 @@
-//! The text form of a function, for dumps and file tests.
+//! The text form of a function, for dumps and file tests. It loses nothing: `scoria-ir-reader` parses it.
 
 use super::*;
 use std::fmt::{self, Formatter};
@@ -6,6 +6,12 @@ use std::fmt::{self, Formatter};
 impl fmt::Display for Function {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         writeln!(out, "function lanes={} scratch={} {{", self.lanes, self.scratch_bytes)?;
+        if self.preserves_denormals {
+            writeln!(out, "  preserves denormals")?;
+        }
+        self.locals.iter().try_for_each(|(local, length)| writeln!(out, "  {local} = {length}"))?;
+        self.tables.iter().enumerate().try_for_each(|(index, words)| writeln!(out, "  table{index} = {words:?}"))?;
+        self.messages.iter().enumerate().try_for_each(|(index, text)| writeln!(out, "  message{index} = {text:?}"))?;
         self.write_region(out, &self.body, 1)?;
         writeln!(out, "}}")
     }
@@ -62,15 +68,28 @@ impl Function {
     }
 
     fn list(&self, values: &[Value]) -> String {
-        let text = |&value: &Value| match (self.constant(value), self.values[value].ty) {
-            (None, _) => value.to_string(),
-            (Some(bits), Type::Bool) => (bits != 0).to_string(),
-            (Some(bits), Type::F32) => format!("{:?}", f32::from_bits(bits as u32)),
-            (Some(bits), Type::F64) => format!("{:?}", f64::from_bits(bits)),
-            (Some(bits), _) if bits < 0x10000 => bits.to_string(),
-            (Some(bits), _) => format!("{bits:#x}"),
+        let text = |&value: &Value| match self.constant(value) {
+            Some(bits) => constant_text(self.values[value].ty, bits),
+            None => value.to_string(),
         };
         values.iter().map(text).collect::<Vec<_>>().join(", ")
+    }
+}
+
+/// Only the 64-bit types have a suffix.
+fn constant_text(ty: Type, bits: u64) -> String {
+    let single = f32::from_bits(bits as u32);
+    let double = f64::from_bits(bits);
+    let integer = || if bits < 0x10000 { bits.to_string() } else { format!("{bits:#x}") };
+    match ty {
+        Type::Void => "void".to_owned(),
+        Type::Bool => (bits != 0).to_string(),
+        Type::I32 => integer(),
+        Type::I64 => format!("{}_i64", integer()),
+        Type::F32 if single.is_nan() => format!("nan:{bits:#x}"),
+        Type::F32 => format!("{single:?}"),
+        Type::F64 if double.is_nan() => format!("nan:{bits:#x}_f64"),
+        Type::F64 => format!("{double:?}_f64"),
     }
 }
 
@@ -78,11 +97,12 @@ impl fmt::Display for Access {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         write!(out, "{:?} {:?} {}x{}", self.memory, self.bounds, self.bytes, self.count)?;
         if self.displacement != 0 {
-            write!(out, " +{}", self.displacement)?;
+            write!(out, " {:+}", self.displacement)?;
         }
-        if self.lane_stride != 0 {
+        if self.lane_stride != 0 || self.by_quad {
             write!(out, " {}stride={}", if self.by_quad { "quad_" } else { "" }, self.lane_stride)?;
         }
-        out.write_str(if self.masked { " masked" } else { "" })
+        out.write_str(if self.masked { " masked" } else { "" })?;
+        out.write_str(if self.unsigned { " unsigned" } else { "" })
     }
 }

@@ -113,6 +113,16 @@ impl Function {
         cost
     }
 
+    /// Changes the operands of every instruction, construct and jump in place.
+    pub fn replace_uses(&mut self, replacement: impl Fn(Value) -> Value) {
+        let replace = |value: &mut Value| *value = replacement(*value);
+        self.values.values_mut().flat_map(|def| &mut def.args).for_each(replace);
+        self.body.for_each_region_mut(&mut |region| {
+            region.constructs_mut().flat_map(Construct::operands_mut).for_each(replace);
+            region.exit.iter_mut().flat_map(|jump| &mut jump.args).for_each(replace);
+        });
+    }
+
     /// Defines a value that stands in no region yet.
     pub fn add(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         self.values.push(Def { op, ty, args: args.into() })

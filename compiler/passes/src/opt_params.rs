@@ -12,7 +12,8 @@ pub fn run(function: &mut Function) {
         std::iter::successors(Some(value), |&value| replacements[value]).last().unwrap_or(value)
     };
 
-    let (mut found_any, mut found) = (false, true);
+    let mut found_any = false;
+    let mut found = true;
     while std::mem::take(&mut found) {
         for &(label, opened) in &order.opened {
             let group_index = usize::from(function.labels[label].team.is_some());
@@ -25,20 +26,15 @@ pub fn run(function: &mut Function) {
                     && others.all(|arg| arg == only)
                 {
                     replacements[param] = Some(only);
-                    (found_any, found) = (true, true);
+                    found_any = true;
+                    found = true;
                 }
             }
         }
     }
     drop(incoming);
     if found_any {
-        let Function { values, body, .. } = function;
-        let replace = |value: &mut Value| *value = resolve(&replacements, *value);
-        values.values_mut().flat_map(|def| &mut def.args).for_each(replace);
-        body.for_each_region_mut(&mut |region| {
-            region.constructs_mut().flat_map(Construct::operands_mut).for_each(replace);
-            region.exit.iter_mut().flat_map(|jump| &mut jump.args).for_each(replace);
-        });
+        function.replace_uses(|value| resolve(&replacements, value));
     }
 }
 
