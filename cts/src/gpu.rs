@@ -29,10 +29,16 @@ impl Gpu {
 
     /// Opens the device with the features and extensions that `restrict` leaves on.
     pub fn open(instance: Instance, restrict: impl FnOnce(&mut Features)) -> Self {
+        Self::with_queues(instance, 1, restrict)
+    }
+
+    /// As [`Gpu::open`]. The harness uses the first queue, and leaves the others to the caller.
+    pub fn with_queues(instance: Instance, count: usize, restrict: impl FnOnce(&mut Features)) -> Self {
         let mut features = Features::supported(&instance);
         restrict(&mut features);
         let extensions: Vec<_> = features.extensions.iter().map(|name| name.as_ptr()).collect();
-        let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
+        let priorities = vec![1.0; count];
+        let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&priorities)];
         let mut chain = features.chain();
         let info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)

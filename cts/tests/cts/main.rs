@@ -6,6 +6,7 @@ mod driver;
 mod geometry;
 mod host;
 mod images;
+mod kernels;
 mod parts;
 mod passes;
 mod raster;

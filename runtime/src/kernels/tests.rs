@@ -1,9 +1,11 @@
 use super::*;
 use bytemuck::Zeroable;
+use parking_lot::Mutex;
 use scoria_compiler::abi::Resources;
 use scoria_compiler::ir::{Argument, Builder, Memory, field};
 use scoria_compiler::stage::{LaneCounts, TypedSource};
 use std::sync::Barrier;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 const GENERAL_LANES: u32 = 4;
@@ -54,31 +56,58 @@ fn repeat_until(what: &str, mut is_done: impl FnMut() -> bool) {
 
 #[test]
 fn a_kernel_runs_on_while_its_hot_code_is_made_and_then_takes_it_up() {
-    static HAS_BEGUN: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(false);
+    static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
     static MAY_FINISH: Barrier = Barrier::new(2);
     let (_service, program) = program(Tiering::Adaptive, |b, ()| {
-        if b.lanes() == HOT_LANES && !HAS_BEGUN.swap(true, std::sync::atomic::Ordering::Relaxed) {
+        if b.lanes() == HOT_LANES && !HAS_BEGUN.swap(true, Ordering::Relaxed) {
             MAY_FINISH.wait();
         }
         report(b);
     });
     let kernel = select(&program, 7);
-    repeat_until("compiling", || {
-        run(&kernel, 7) == GENERAL_LANES && HAS_BEGUN.load(std::sync::atomic::Ordering::Relaxed)
-    });
+    repeat_until("compiling", || run(&kernel, 7) == GENERAL_LANES && HAS_BEGUN.load(Ordering::Relaxed));
     assert_eq!(run(&kernel, 7), GENERAL_LANES);
     assert_eq!(run(&select(&program, 8), 8), GENERAL_LANES);
     MAY_FINISH.wait();
     repeat_until("the switch", || run(&kernel, 7) == HOT_LANES);
 }
 
+struct ErrorLog(Mutex<Vec<String>>);
+
+impl log::Log for ErrorLog {
+    fn enabled(&self, _: &log::Metadata) -> bool {
+        true
+    }
+
+    fn log(&self, record: &log::Record) {
+        self.0.lock().push(record.args().to_string());
+    }
+
+    fn flush(&self) {}
+}
+
 #[test]
-fn a_panic_while_making_hot_code_keeps_the_general_code() {
-    let (_service, program) = program(Tiering::AtOnce, |b, ()| {
+fn a_panic_while_making_hot_code_is_logged_and_keeps_the_general_code() {
+    static ERRORS: ErrorLog = ErrorLog(Mutex::new(Vec::new()));
+    log::set_logger(&ERRORS).unwrap();
+    log::set_max_level(log::LevelFilter::Error);
+    let count_errors = || ERRORS.0.lock().iter().filter(|error| error.contains("a test kernel stays slow")).count();
+    let faulty = |b: &Builder, (): &()| {
         assert_eq!(b.lanes(), GENERAL_LANES, "a fault in the compiler");
         report(b);
-    });
-    assert_eq!([1, 1, 2].map(|setting| run(&select(&program, setting), setting)), [GENERAL_LANES; 3]);
+    };
+
+    let (_service, at_once) = program(Tiering::AtOnce, faulty);
+    assert_eq!([1, 1, 2].map(|setting| run(&select(&at_once, setting), setting)), [GENERAL_LANES; 3]);
+    assert_eq!(count_errors(), 2, "each state is tried once");
+
+    // The second failure shows that the compiler's thread has outlived the first.
+    let (_service, adaptive) = program(Tiering::Adaptive, faulty);
+    for setting in [3, 4] {
+        let kernel = select(&adaptive, setting);
+        repeat_until("the failure", || run(&kernel, setting) == GENERAL_LANES && count_errors() >= setting as usize);
+        assert_eq!(run(&kernel, setting), GENERAL_LANES);
+    }
 }
 
 #[test]

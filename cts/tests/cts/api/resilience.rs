@@ -66,7 +66,7 @@ fn a_thousand_lives_of_the_driver_leave_nothing_behind() {
 
 #[test]
 fn a_long_run_of_changing_pipelines_stays_flat() {
-    in_child(&[], || {
+    in_children(&[&[], &[("SCORIA_DEBUG", "hot")]], || {
         let gpu = Gpu::unvalidated();
         let result = gpu.buffer(&[0u32]);
         let bindings = gpu.bindings(&[result.storage()]);

@@ -9,7 +9,7 @@ mod workgroups;
 use scoria_cts::*;
 
 /// Runs `body` as general code and as variants, which must give the same bytes.
-fn in_both_tiers(body: impl FnOnce() -> Vec<u8>) {
+pub fn in_both_tiers(body: impl FnOnce() -> Vec<u8>) {
     let outcomes = in_children(&[&[], &[("SCORIA_DEBUG", "hot")]], body);
     assert_eq!(outcomes[0].bytes, outcomes[1].bytes);
 }

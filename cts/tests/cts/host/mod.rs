@@ -5,5 +5,5 @@ mod guest;
 mod library;
 mod same_bits;
 mod same_bits_in_tiers;
-mod scene;
+pub mod scene;
 mod smoke;

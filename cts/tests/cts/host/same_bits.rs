@@ -18,13 +18,20 @@ fn one_two_and_seven_threads_give_the_same_bits() {
 }
 
 #[test]
-fn general_code_and_variants_give_the_same_bits() {
-    assert_same_bits(&[&[], &[("SCORIA_DEBUG", "hot")]]);
+fn general_and_hot_code_give_the_same_bits() {
+    assert_same_bits(&[&[("SCORIA_DEBUG", "general")], &[("SCORIA_DEBUG", "hot")]]);
 }
 
 #[test]
 fn code_without_the_optional_cpu_extensions_gives_the_same_bits() {
     assert_same_bits(&[&[], &[("SCORIA_DEBUG", "baseline")]]);
+}
+
+#[test]
+fn hot_code_for_each_instruction_set_gives_the_same_bits() {
+    let [baseline, avx2, avx512] =
+        ["baseline", "avx2", "avx512"].map(|isa| [("SCORIA_ISA", isa), ("SCORIA_DEBUG", "hot")]);
+    assert_same_bits(&[&baseline, &avx2, &avx512]);
 }
 
 #[test]

@@ -12,6 +12,7 @@ mod patch;
 mod pointers;
 mod samplers;
 mod shipped;
+mod subgroup_sizes;
 mod subgroups;
 mod universal_limits;
 
