@@ -1,6 +1,7 @@
 //! The kernel service: when code is made, and what has to wait for that.
 
 mod ir_text;
+mod manual;
 mod subroutines;
 mod variants;
 mod waiting;
