@@ -4,7 +4,7 @@ use crate::key::{BackEnd, Key, Tier};
 use crate::options::{Isa, Options};
 use crate::pipeline::{self, Context};
 use scoria_abi::Code;
-use scoria_cranelift::{Cpu, Target};
+use scoria_cranelift::{CodeGenerator, Cpu};
 use scoria_fixed_function::stage::{KernelSource, subroutine};
 use scoria_fixed_function::{Known, StateReads};
 use scoria_ir::shader::ShaderParts;
@@ -20,7 +20,7 @@ const MOST_SCRATCH_BYTES: u64 = 256 << 20;
 
 /// All that a key compiles to.
 #[derive(Serialize, Deserialize)]
-pub struct Binary {
+pub struct KernelBinary {
     pub code: Code,
     pub subroutines: Vec<Code>,
     /// What hot code could be specialised on.
@@ -31,20 +31,20 @@ pub struct Binary {
 
 pub struct Compiler {
     options: Options,
-    cranelift: Target,
+    cranelift: CodeGenerator,
     hot_back_end: BackEnd,
 }
 
 impl Compiler {
     pub fn new(options: Options) -> Result<Compiler> {
-        let cranelift = Target::new(if options.isa == Isa::Baseline { Cpu::Baseline } else { Cpu::Native })?;
+        let cranelift = CodeGenerator::new(if options.isa == Isa::Baseline { Cpu::Baseline } else { Cpu::Native })?;
         let has_avx2 = options.isa >= Isa::Avx2 && scoria_avx2::runs_here();
         Ok(Compiler { options, cranelift, hot_back_end: if has_avx2 { BackEnd::Avx2 } else { BackEnd::Cranelift } })
     }
 
     /// Tells this build and CPU from those whose code it cannot take.
     pub fn fingerprint() -> Digest {
-        let cpu = Target::new(Cpu::Native).map(|target| target.description()).ok();
+        let cpu = CodeGenerator::new(Cpu::Native).map(|target| target.description()).ok();
         Digest::of(&(env!("SCORIA_SOURCE_DIGEST"), cpu))
     }
 
@@ -91,7 +91,7 @@ impl Compiler {
         Ok(ShaderParts { depth, digest: self.digest(source), function, subroutines, info })
     }
 
-    pub fn compile(&self, key: &Key) -> Result<Binary> {
+    pub fn compile(&self, key: &Key) -> Result<KernelBinary> {
         let mut reads = StateReads::default();
         let mut cost = 0;
         let mut generate = |function: Function| {
@@ -103,7 +103,7 @@ impl Compiler {
             key.source.subroutines().iter().map(|function| generate(subroutine::build(function, key.lanes)));
         let subroutines = subroutines.collect::<Result<_>>()?;
         let code = generate(key.source.build(key.lanes))?;
-        Ok(Binary { code, subroutines, reads, cost })
+        Ok(KernelBinary { code, subroutines, reads, cost })
     }
 
     fn context<'a>(&'a self, known: &'a Known, target: Capabilities) -> Context<'a> {
@@ -114,7 +114,7 @@ impl Compiler {
         let options = &self.options;
         let name = format!("{} {}", if let Tier::General = key.tier { "general" } else { "hot" }, key.source.name);
         if options.also_aarch64 {
-            let target = Target::new(Cpu::Aarch64)?;
+            let target = CodeGenerator::new(Cpu::Aarch64)?;
             let lowered = self.lower(key, function.clone(), target.capabilities())?;
             options.timed(&name, "aarch64 code generation", || target.compile(&lowered, false))?;
         }

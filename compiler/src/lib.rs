@@ -8,7 +8,7 @@ mod key;
 mod options;
 pub mod pipeline;
 
-pub use compiler::{Binary, Compiler};
+pub use compiler::{Compiler, KernelBinary};
 pub use key::{BackEnd, Key, Tier};
 pub use options::{Isa, Options};
 pub use scoria_abi::{self as abi, descriptor};

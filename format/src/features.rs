@@ -1,6 +1,6 @@
 //! What can be done with each format.
 
-use crate::{Format, Kind, Numeric};
+use crate::{Format, FormatKind, Numeric};
 use ash::vk::{self, FormatFeatureFlags2 as Features};
 
 /// The sample counts of every format that can be an attachment.
@@ -42,7 +42,7 @@ impl Format {
             return Features::empty();
         }
         let storage = self.storage_features(Features::STORAGE_TEXEL_BUFFER, Features::STORAGE_TEXEL_BUFFER_ATOMIC);
-        when(self.kind == Kind::Color, Features::VERTEX_BUFFER)
+        when(self.kind == FormatKind::Color, Features::VERTEX_BUFFER)
             | when(!self.is_scaled(), Features::UNIFORM_TEXEL_BUFFER)
             | when(self.bytes.is_power_of_two(), storage)
     }
@@ -53,7 +53,7 @@ impl Format {
     }
 
     fn is_plain_color(&self) -> bool {
-        matches!(self.kind, Kind::Color | Kind::SharedExponent)
+        matches!(self.kind, FormatKind::Color | FormatKind::SharedExponent)
     }
 
     fn is_scaled(&self) -> bool {
@@ -61,7 +61,7 @@ impl Format {
     }
 
     fn is_color_attachment(&self) -> bool {
-        self.kind == Kind::Color && self.bytes.is_power_of_two() && !self.is_scaled()
+        self.kind == FormatKind::Color && self.bytes.is_power_of_two() && !self.is_scaled()
     }
 
     fn storage_features(&self, storage: Features, atomic: Features) -> Features {

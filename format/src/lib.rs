@@ -68,7 +68,7 @@ impl Channel {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
+pub enum FormatKind {
     Color,
     /// Three mantissas, and their exponent in the top five bits.
     SharedExponent,
@@ -103,7 +103,7 @@ pub enum Codec {
 #[derive(Debug)]
 pub struct Format {
     pub vk: vk::Format,
-    pub kind: Kind,
+    pub kind: FormatKind,
     /// For depth and stencil together, that of the depth.
     pub numeric: Numeric,
     /// The size of a texel, or of a compressed block.
@@ -150,10 +150,10 @@ impl Format {
 
     pub fn aspects(&self) -> vk::ImageAspectFlags {
         match self.kind {
-            Kind::Color | Kind::SharedExponent | Kind::Compressed(..) => vk::ImageAspectFlags::COLOR,
-            Kind::Depth => vk::ImageAspectFlags::DEPTH,
-            Kind::Stencil => vk::ImageAspectFlags::STENCIL,
-            Kind::DepthStencil(_) => vk::ImageAspectFlags::DEPTH | vk::ImageAspectFlags::STENCIL,
+            FormatKind::Color | FormatKind::SharedExponent | FormatKind::Compressed(..) => vk::ImageAspectFlags::COLOR,
+            FormatKind::Depth => vk::ImageAspectFlags::DEPTH,
+            FormatKind::Stencil => vk::ImageAspectFlags::STENCIL,
+            FormatKind::DepthStencil(_) => vk::ImageAspectFlags::DEPTH | vk::ImageAspectFlags::STENCIL,
         }
     }
 
@@ -162,14 +162,14 @@ impl Format {
     }
 
     pub fn is_compressed(&self) -> bool {
-        matches!(self.kind, Kind::Compressed(..))
+        matches!(self.kind, FormatKind::Compressed(..))
     }
 
     /// The format of the depth plane: `D16_UNORM`, `X8_D24_UNORM_PACK32` or `D32_SFLOAT`.
     pub fn depth(&'static self) -> Option<&'static Format> {
         match self.kind {
-            Kind::Depth => Some(self),
-            Kind::DepthStencil(depth) => Format::of(depth),
+            FormatKind::Depth => Some(self),
+            FormatKind::DepthStencil(depth) => Format::of(depth),
             _ => None,
         }
     }
@@ -188,7 +188,7 @@ impl Format {
     /// The format that samplers see: this one, unless it is compressed.
     pub fn decoded(&'static self) -> &'static Format {
         match self.kind {
-            Kind::Compressed(_, decoded) => Format::of(decoded).expect("blocks decode to a format of the table"),
+            FormatKind::Compressed(_, decoded) => Format::of(decoded).expect("blocks decode to a format of the table"),
             _ => self,
         }
     }
@@ -200,9 +200,9 @@ impl Format {
 
     /// The other compressed format that a view may read these blocks as, if it decodes them differently.
     pub fn alternate_decoding(&'static self) -> Option<&'static Format> {
-        let Kind::Compressed(codec, _) = self.kind else { return None };
+        let FormatKind::Compressed(codec, _) = self.kind else { return None };
         Format::all().iter().find(|other| {
-            matches!(other.kind, Kind::Compressed(other, _) if other == codec)
+            matches!(other.kind, FormatKind::Compressed(other, _) if other == codec)
                 && other.block == self.block
                 && !self.decodes_like(other)
         })
@@ -242,7 +242,7 @@ impl Format {
     /// Whether every channel is one byte of `Unorm`, and a texel fits one word.
     pub fn is_unorm8(&self) -> bool {
         self.numeric == Numeric::Unorm
-            && self.kind == Kind::Color
+            && self.kind == FormatKind::Color
             && self.present_channels().all(|(_, channel)| channel.bits == 8)
     }
 }

@@ -1,6 +1,6 @@
 //! Packs clear values into texels.
 
-use crate::{Format, Kind, Numeric};
+use crate::{Format, FormatKind, Numeric};
 
 /// The words of one texel. Bits past the format's size are zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,12 +22,12 @@ impl Format {
     /// `[depth.to_bits(), 0, 0, 0]`, and a stencil plane `[stencil, 0, 0, 0]`.
     pub fn pack(&self, components: [u32; 4]) -> Texel {
         let mut words = [0; 4];
-        if self.kind == Kind::SharedExponent {
+        if self.kind == FormatKind::SharedExponent {
             words[0] = shared_exponent([0, 1, 2].map(|component| f32::from_bits(components[component])));
         } else {
             for (component, channel) in self.present_channels() {
                 let value = components[component];
-                let bits = if self.kind == Kind::Stencil {
+                let bits = if self.kind == FormatKind::Stencil {
                     value
                 } else {
                     encode(self.numeric_of(component), channel.bits, value)

@@ -1,6 +1,6 @@
 //! The formats, in Vulkan's order. A format's name spells out its layout, and is read while the crate compiles.
 
-use crate::{Channel, Codec, Format, Kind, Numeric};
+use crate::{Channel, Codec, Format, FormatKind, Numeric};
 use ash::vk;
 
 macro_rules! formats {
@@ -102,7 +102,7 @@ formats! {
 /// Reads a name such as `B8G8R8A8_SRGB` or `X8_D24_UNORM_PACK32`.
 const fn plain(vk: vk::Format, name: &[u8]) -> Format {
     let mut channels = [None; 4];
-    let mut kind = Kind::Color;
+    let mut kind = FormatKind::Color;
     let mut total = 0;
     let mut at = 0;
     while name[at + 1].is_ascii_digit() {
@@ -116,9 +116,9 @@ const fn plain(vk: vk::Format, name: &[u8]) -> Format {
             _ => {}
         }
         match name[at] {
-            b'D' => kind = Kind::Depth,
-            b'S' => kind = Kind::Stencil,
-            b'E' => kind = Kind::SharedExponent,
+            b'D' => kind = FormatKind::Depth,
+            b'S' => kind = FormatKind::Stencil,
+            b'E' => kind = FormatKind::SharedExponent,
             _ => {}
         }
         total += bits;
@@ -136,7 +136,14 @@ const fn plain(vk: vk::Format, name: &[u8]) -> Format {
 }
 
 const fn two_planes(vk: vk::Format, name: &[u8], bytes: u32, depth: vk::Format) -> Format {
-    Format { vk, kind: Kind::DepthStencil(depth), numeric: numeric(name), bytes, block: [1, 1], channels: [None; 4] }
+    Format {
+        vk,
+        kind: FormatKind::DepthStencil(depth),
+        numeric: numeric(name),
+        bytes,
+        block: [1, 1],
+        channels: [None; 4],
+    }
 }
 
 const fn blocks(vk: vk::Format, name: &[u8], bytes: u32, decoded: vk::Format, codec: Codec) -> Format {
@@ -147,7 +154,14 @@ const fn blocks(vk: vk::Format, name: &[u8], bytes: u32, decoded: vk::Format, co
         }
         None => [4, 4],
     };
-    Format { vk, kind: Kind::Compressed(codec, decoded), numeric: numeric(name), bytes, block, channels: [None; 4] }
+    Format {
+        vk,
+        kind: FormatKind::Compressed(codec, decoded),
+        numeric: numeric(name),
+        bytes,
+        block,
+        channels: [None; 4],
+    }
 }
 
 const fn numeric(name: &[u8]) -> Numeric {

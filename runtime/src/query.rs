@@ -24,7 +24,7 @@ pub struct Counts {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum QueryKind {
     Occlusion,
     Statistics(vk::QueryPipelineStatisticFlags),
     Timestamp,
@@ -33,17 +33,19 @@ pub enum Kind {
     Generated,
 }
 
-impl Kind {
+impl QueryKind {
     /// What a query of this kind takes from `counts`.
     pub fn values(self, counts: &Counts, stream: usize) -> Values {
         let draws = &counts.draws;
         let geometry = &draws.geometry;
         match self {
-            Kind::Occlusion => Values::from_iter([draws.samples_passed]),
-            Kind::Timestamp => Values::from_iter([0]),
-            Kind::Capture => Values::from_iter([geometry.capture_written[stream], geometry.capture_needed[stream]]),
-            Kind::Generated => Values::from_iter([geometry.generated[stream]]),
-            Kind::Statistics(wanted) => {
+            QueryKind::Occlusion => Values::from_iter([draws.samples_passed]),
+            QueryKind::Timestamp => Values::from_iter([0]),
+            QueryKind::Capture => {
+                Values::from_iter([geometry.capture_written[stream], geometry.capture_needed[stream]])
+            }
+            QueryKind::Generated => Values::from_iter([geometry.generated[stream]]),
+            QueryKind::Statistics(wanted) => {
                 let in_bit_order = [
                     geometry.input_vertices,
                     geometry.input_primitives,
@@ -95,7 +97,7 @@ impl Destination {
 /// Queries past the end of a pool are ignored.
 #[derive(Debug)]
 pub struct Pool {
-    kind: Kind,
+    kind: QueryKind,
     /// The result of each query that is available.
     results: Mutex<Vec<Option<Values>>>,
     published: Condvar,
@@ -103,14 +105,14 @@ pub struct Pool {
 
 impl Pool {
     /// `None` if there is no memory for it.
-    pub fn new(kind: Kind, queries: u32) -> Option<Pool> {
+    pub fn new(kind: QueryKind, queries: u32) -> Option<Pool> {
         let mut results = Vec::new();
         results.try_reserve_exact(queries as usize).ok()?;
         results.resize(queries as usize, None);
         Some(Pool { kind, results: Mutex::new(results), published: Condvar::new() })
     }
 
-    pub fn kind(&self) -> Kind {
+    pub fn kind(&self) -> QueryKind {
         self.kind
     }
 

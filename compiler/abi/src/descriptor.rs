@@ -41,7 +41,8 @@ pub struct ImageDescriptor {
 
 impl ImageDescriptor {
     pub fn flag_writes_at(&mut self, address: u64) {
-        (self.written_flag, self.key.flags_writes) = (address, 1);
+        self.written_flag = address;
+        self.key.flags_writes = 1;
     }
 }
 

@@ -21,7 +21,8 @@ fn is_scalar_only(op: Op, from: Type, to: Type) -> bool {
 
 impl Emitter<'_> {
     pub(super) fn arithmetic(&mut self, def: &Def, spread: Spread, quad: usize) -> Regs {
-        let (from, is_wide) = (self.function.values[def.args[0]].ty, spread == Spread::Wide);
+        let from = self.function.values[def.args[0]].ty;
+        let is_wide = spread == Spread::Wide;
         let is_shift = matches!(def.op, Op::Binary(op) if op.is_shift());
         if is_wide && (is_scalar_only(def.op, from, def.ty) || is_shift && self.spreads[def.args[1]] == Spread::Wide) {
             let compute = |lane| {
@@ -103,7 +104,8 @@ impl Emitter<'_> {
     }
 
     pub(super) fn blend(&mut self, mask: Reg, if_set: Reg, otherwise: Reg) -> Reg {
-        let (ty, mask_type) = (self.type_of(if_set), self.type_of(mask));
+        let ty = self.type_of(if_set);
+        let mask_type = self.type_of(mask);
         let [if_set, otherwise] = [if_set, otherwise].map(|reg| self.cast(reg, mask_type));
         let blended = match self.target.is_x86 {
             true => self.cursor.ins().blendv(mask, if_set, otherwise),
@@ -168,7 +170,8 @@ impl Emitter<'_> {
 
     /// Cranelift makes one instruction of this pattern, where its own `fmin` and `fmax` are many.
     fn first_if_less(&mut self, first: Reg, second: Reg, [low, high]: [Reg; 2]) -> Reg {
-        let (ty, less) = (self.type_of(first), self.cursor.ins().fcmp(FloatCC::LessThan, low, high));
+        let ty = self.type_of(first);
+        let less = self.cursor.ins().fcmp(FloatCC::LessThan, low, high);
         if !ty.is_vector() {
             return self.cursor.ins().select(less, first, second);
         }
@@ -177,7 +180,8 @@ impl Emitter<'_> {
     }
 
     fn high_products(&mut self, a: Reg, b: Reg, signed: bool) -> Reg {
-        let (a, b) = (self.lengthen(&[a], signed), self.lengthen(&[b], signed));
+        let a = self.lengthen(&[a], signed);
+        let b = self.lengthen(&[b], signed);
         let [low, high] = [0, 1].map(|half| self.cursor.ins().imul(a[half], b[half]));
         let words = self.pick_words(low, high, [1, 3, 5, 7]);
         self.cast(words, types::I32X4)
@@ -201,7 +205,8 @@ impl Emitter<'_> {
         if op == Binary::SRem {
             return self.cursor.ins().srem(a, divisor);
         }
-        let (quotient, negated) = (self.cursor.ins().sdiv(a, divisor), self.cursor.ins().ineg(a));
+        let quotient = self.cursor.ins().sdiv(a, divisor);
+        let negated = self.cursor.ins().ineg(a);
         self.cursor.ins().select(shifted, quotient, negated)
     }
 
@@ -228,7 +233,8 @@ impl Emitter<'_> {
 
     fn on_halves(&mut self, op: Binary, words: Reg, b: Reg) -> Reg {
         let ty = types::I16X8;
-        let (a, b) = (self.split_words(words, ty), if op.is_shift() { b } else { self.split_words(b, ty) });
+        let a = self.split_words(words, ty);
+        let b = if op.is_shift() { b } else { self.split_words(b, ty) };
         let result = match op {
             Binary::Add16 => self.cursor.ins().iadd(a, b),
             Binary::Sub16 => self.cursor.ins().isub(a, b),
@@ -239,7 +245,8 @@ impl Emitter<'_> {
             Binary::MulRound16 => self.cursor.ins().sqmul_round_sat(a, b),
 
             _ => {
-                let (a, b) = (self.lengthen(&[a], true), self.lengthen(&[b], true));
+                let a = self.lengthen(&[a], true);
+                let b = self.lengthen(&[b], true);
                 let [low, high] = [0, 1].map(|half| self.cursor.ins().imul(a[half], b[half]));
                 self.cursor.ins().iadd_pairwise(low, high)
             }

@@ -63,7 +63,8 @@ impl Emitter<'_> {
     }
 
     fn jump(&mut self, jump: &Jump) {
-        let (block, args) = (self.block_of(jump.target), self.block_args(jump));
+        let block = self.block_of(jump.target);
+        let args = self.block_args(jump);
         self.cursor.ins().jump(block, &args);
     }
 
@@ -82,7 +83,8 @@ impl Emitter<'_> {
         }
         let block = self.new_block();
         for &param in self.function.params(label) {
-            let (ty, spread) = (self.function.values[param].ty, self.spreads[param]);
+            let ty = self.function.values[param].ty;
+            let spread = self.spreads[param];
             let append = |_| self.cursor.func.dfg.append_block_param(block, register_type(ty, spread));
             self.registers[param] = (0..register_count(spread, ty, self.function.lanes)).map(append).collect();
         }

@@ -13,7 +13,9 @@ pub fn prepare(function: &mut Function) {
     let mut renamed: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();
     let mut rests_on_load = EntitySet::with_capacity(function.dfg.num_values());
     // One new block takes all that are defined before the first of them is needed.
-    let (mut waiting, mut last_definition, mut cuts) = (Vec::new(), None, Vec::new());
+    let mut waiting = Vec::new();
+    let mut last_definition = None;
+    let mut cuts = Vec::new();
     for inst in instructions(function) {
         let opcode = function.dfg.insts[inst].opcode();
         let is_needed = opcode.is_terminator() || function.dfg.inst_values(inst).any(|arg| waiting.contains(&arg));
@@ -50,7 +52,8 @@ fn instructions(function: &Function) -> Vec<Inst> {
 fn prune(function: &mut Function) -> SecondaryMap<Value, u32> {
     let mut uses = SecondaryMap::with_capacity(function.dfg.num_values());
     for inst in instructions(function).into_iter().rev() {
-        let (opcode, results) = (function.dfg.insts[inst].opcode(), function.dfg.inst_results(inst));
+        let opcode = function.dfg.insts[inst].opcode();
+        let results = function.dfg.inst_results(inst);
         if results.is_empty() || opcode.can_store() || results.iter().any(|&result| uses[result] > 0) {
             function.dfg.inst_values(inst).for_each(|value| uses[value] += 1);
         } else {

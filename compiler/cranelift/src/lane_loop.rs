@@ -36,7 +36,8 @@ impl Emitter<'_> {
     }
 
     fn element_address(&mut self, offset: i32, element: clif::Type, lane: Reg) -> Address {
-        let (start, scale) = (self.cursor.ins().stack_addr(types::I64, self.lane_slot, 0), element.bytes().ilog2());
+        let start = self.cursor.ins().stack_addr(types::I64, self.lane_slot, 0);
+        let scale = element.bytes().ilog2();
         let scale = self.constant(types::I32, scale.into());
         let scaled = self.cursor.ins().ishl(lane, scale);
         Address { pointer: self.cursor.ins().iadd(start, scaled), displacement: offset }
@@ -54,7 +55,9 @@ impl Emitter<'_> {
 
     /// Runs `body` with the index of each lane of a mask that is not empty.
     fn for_each_lane(&mut self, mask: Value, body: impl FnOnce(&mut Self, Reg)) {
-        let (head, done, bits) = (self.new_block(), self.new_block(), self.ballot(mask));
+        let head = self.new_block();
+        let done = self.new_block();
+        let bits = self.ballot(mask);
         let left = self.cursor.func.dfg.append_block_param(head, types::I64);
 
         self.cursor.ins().jump(head, &[BlockArg::Value(bits)]);
@@ -85,7 +88,8 @@ impl Emitter<'_> {
             let pointer = self.cursor.ins().iadd(base, offset);
             return body(self, pointer);
         }
-        let (inside, after) = (self.new_block(), self.new_block());
+        let inside = self.new_block();
+        let after = self.new_block();
         let [offset, limit] = [offset, limit].map(|reg| self.cursor.ins().uextend(types::I64, reg));
         let end = self.cursor.ins().iadd_imm_u(offset, i64::from(access.bytes));
         let fits = self.cursor.ins().icmp(IntCC::UnsignedLessThanOrEqual, end, limit);
@@ -116,7 +120,8 @@ impl Emitter<'_> {
     }
 
     pub(super) fn atomic(&mut self, op: Atomic, access: Access, def: &Def) -> Regs {
-        let (ty, mut offset) = (register_type(def.ty, Spread::Wide), 0);
+        let ty = register_type(def.ty, Spread::Wide);
+        let mut offset = 0;
         let zeros: Regs = smallvec![self.constant(ty, 0); register_count(Spread::Wide, def.ty, self.function.lanes)];
         self.spill_registers(&zeros, &mut offset);
         let arrays = self.spill_operands(&def.args[..if op == Atomic::CompareExchange { 5 } else { 4 }], &mut offset);
@@ -181,7 +186,8 @@ impl Emitter<'_> {
         if op == Atomic::CompareExchange {
             return self.cursor.ins().atomic_cas(FLAGS, pointer, operands[1], value);
         }
-        let (retry, done) = (self.new_block(), self.new_block());
+        let retry = self.new_block();
+        let done = self.new_block();
         self.cursor.ins().jump(retry, &[]);
         self.cursor.insert_block(retry);
         let expected = self.cursor.ins().load(ty.as_int(), FLAGS, pointer, 0);

@@ -11,7 +11,7 @@ mod schedule;
 mod store;
 mod target;
 
-pub use target::{Cpu, Target};
+pub use target::{CodeGenerator, Cpu};
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::{self as clif, InstBuilder, types};
@@ -32,7 +32,7 @@ const FLAGS: clif::MemFlagsData = clif::MemFlagsData::new().with_notrap();
 
 struct Emitter<'a> {
     function: &'a Function,
-    target: &'a Target,
+    target: &'a CodeGenerator,
     cursor: FuncCursor<'a>,
     spreads: SecondaryMap<Value, Spread>,
     registers: SecondaryMap<Value, Regs>,
@@ -64,14 +64,15 @@ struct Emitter<'a> {
 }
 
 /// Fills `out`, and gives the code as far as its constants.
-fn translate(function: &Function, target: &Target, out: &mut clif::Function) -> Code {
+fn translate(function: &Function, target: &CodeGenerator, out: &mut clif::Function) -> Code {
     out.signature = target.kernel_signature();
-    let host_call = out.import_signature(Target::trampoline_signature());
+    let host_call = out.import_signature(CodeGenerator::trampoline_signature());
     let lane_slot = out.create_sized_stack_slot(clif::StackSlotData::new(clif::StackSlotKind::ExplicitSlot, 0, 4));
     let entry = out.dfg.make_block();
     let arguments: Regs =
         (0..out.signature.params.len()).map(|_| out.dfg.append_block_param(entry, types::I64)).collect();
-    let (mut cursor, spreads) = (FuncCursor::new(out), spreads(function));
+    let mut cursor = FuncCursor::new(out);
+    let spreads = spreads(function);
     cursor.insert_block(entry);
     let pool = cursor.ins().load(
         types::I64,
@@ -79,7 +80,8 @@ fn translate(function: &Function, target: &Target, out: &mut clif::Function) -> 
         arguments[ir::Argument::Host as usize],
         offset_of!(Host, constants) as i32,
     );
-    let (mut constants, mut tables) = (Vec::new(), Vec::new());
+    let mut constants = Vec::new();
+    let mut tables = Vec::new();
     for table in &function.tables {
         tables.push(size_of_val(&constants[..]) as i64);
         constants.extend(
@@ -118,8 +120,10 @@ fn translate(function: &Function, target: &Target, out: &mut clif::Function) -> 
 impl Emitter<'_> {
     /// One quad's part of an instruction that needs no other quad. A scalar has only the first.
     fn inst_in_quad(&mut self, value: Value, quad: usize) {
-        let (def, spread) = (&self.function.values[value], self.spreads[value]);
-        let (args, first_lane) = (&def.args[..], 4 * quad as u32);
+        let def = &self.function.values[value];
+        let spread = self.spreads[value];
+        let args = &def.args[..];
+        let first_lane = 4 * quad as u32;
         let regs = match def.op {
             Op::Argument(argument) => smallvec![self.arguments[argument as usize]],
             Op::Table(index) => smallvec![self.cursor.ins().iadd_imm_u(self.pool, self.tables[index as usize])],
@@ -146,7 +150,8 @@ impl Emitter<'_> {
 
     /// An instruction that takes all quads at once.
     fn inst(&mut self, value: Value) {
-        let (def, args) = (&self.function.values[value], &self.function.values[value].args[..]);
+        let def = &self.function.values[value];
+        let args = &self.function.values[value].args[..];
         match def.op {
             Op::Permute(_) => (0..self.quads()).for_each(|quad| self.inst_in_quad(value, quad)),
             Op::Shuffle => self.registers[value] = self.shuffle(args[0], args[1]),

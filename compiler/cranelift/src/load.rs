@@ -23,7 +23,8 @@ pub fn extend(cursor: &mut FuncCursor, offset: Reg, unsigned: bool) -> Reg {
 impl Emitter<'_> {
     /// The addresses of the four lanes of a quad.
     pub(super) fn quad_addresses(&mut self, def: &Def, access: Access, quad: usize) -> [Address; 4] {
-        let (base, offset) = (def.args[0], def.args[1]);
+        let base = def.args[0];
+        let offset = def.args[1];
         let pointers = match (self.spreads[base], self.spreads[offset]) {
             (_, Spread::Wide) => {
                 let vector = self.in_quad(offset, Spread::Wide, quad)[0];
@@ -71,7 +72,8 @@ impl Emitter<'_> {
             Some(offset) => return self.cursor.ins().iadd_imm_s(base, i64::from(offset as i32)),
             None => {}
         }
-        let (offset, block) = (self.lane_of(def.args[1], lane), self.cursor.current_block());
+        let offset = self.lane_of(def.args[1], lane);
+        let block = self.cursor.current_block();
         let offset = *self
             .extended
             .entry((offset, access.unsigned, block))
@@ -92,13 +94,15 @@ impl Emitter<'_> {
     }
 
     pub(super) fn load(&mut self, value: Value, access: Access, quad: usize) -> Regs {
-        let (def, spread) = (&self.function.values[value], self.spreads[value]);
+        let def = &self.function.values[value];
+        let spread = self.spreads[value];
         let element_type = match def.ty {
             ir::Type::Void if access.bytes == 8 => ir::Type::I64,
             ir::Type::Void => ir::Type::I32,
             ty => ty,
         };
-        let (ty, count) = (register_type(element_type, spread), usize::from(access.count));
+        let ty = register_type(element_type, spread);
+        let count = usize::from(access.count);
         let lanes = self.quad_addresses(def, access, quad);
         let mut elements: Vec<Regs> = Vec::with_capacity(count);
         while elements.len() < count {

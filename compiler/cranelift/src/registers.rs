@@ -94,7 +94,8 @@ impl Emitter<'_> {
             if regs.iter().all(|reg| *reg == regs[0]) {
                 regs.truncate(1);
             }
-            let (home, scratch) = (self.scratch_bytes as i32, self.arguments[ir::Argument::Scratch as usize]);
+            let home = self.scratch_bytes as i32;
+            let scratch = self.arguments[ir::Argument::Scratch as usize];
             self.scratch_bytes += 16 * self.registers[value].len() as u64;
             for (index, &reg) in (0..).zip(&self.registers[value]) {
                 self.cursor.ins().store(FLAGS, reg, scratch, home + 16 * index);
@@ -115,8 +116,10 @@ impl Emitter<'_> {
 
     /// The registers of one quad: two for 64-bit vectors, and otherwise one.
     pub(super) fn in_quad(&mut self, value: Value, spread: Spread, quad: usize) -> Regs {
-        let (ty, own) = (self.function.values[value].ty, self.spreads[value]);
-        let (count, register_type) = (register_count(spread, ty, 4), register_type(ty, spread));
+        let ty = self.function.values[value].ty;
+        let own = self.spreads[value];
+        let count = register_count(spread, ty, 4);
+        let register_type = register_type(ty, spread);
         if let Some(bits) = self.function.constant(value) {
             let is_mask = ty == Type::Bool && spread == Spread::Wide;
             return smallvec![self.constant(register_type, if is_mask { bits.wrapping_neg() } else { bits }); count];
@@ -130,7 +133,8 @@ impl Emitter<'_> {
         match (own, self.homes[value]) {
             (Spread::Wide, None) => self.registers[value][indices].into(),
             (Spread::Wide, Some(home)) => {
-                let (stored, scratch) = (self.registers[value].len(), self.arguments[ir::Argument::Scratch as usize]);
+                let stored = self.registers[value].len();
+                let scratch = self.arguments[ir::Argument::Scratch as usize];
                 let load =
                     |index| self.cursor.ins().load(register_type, FLAGS, scratch, home + 16 * (index % stored) as i32);
                 indices.map(load).collect()
@@ -147,7 +151,8 @@ impl Emitter<'_> {
     }
 
     pub(super) fn lane_of(&mut self, value: Value, lane: usize) -> Reg {
-        let (ty, spread) = (self.function.values[value].ty, self.spreads[value]);
+        let ty = self.function.values[value].ty;
+        let spread = self.spreads[value];
         let regs = self.in_quad(value, spread, lane / 4);
         if spread != Spread::Wide {
             return regs[0];
@@ -180,7 +185,8 @@ impl Emitter<'_> {
     }
 
     pub(super) fn pick_bytes(&mut self, a: Reg, b: Reg, bytes: [u8; 16]) -> Reg {
-        let (ty, mask) = (self.type_of(a), self.cursor.func.dfg.immediates.push(bytes[..].into()));
+        let ty = self.type_of(a);
+        let mask = self.cursor.func.dfg.immediates.push(bytes[..].into());
         let [a, b] = [a, b].map(|reg| self.cast(reg, types::I8X16));
         let picked = self.cursor.ins().shuffle(a, b, mask);
         self.cast(picked, ty)
@@ -190,7 +196,8 @@ impl Emitter<'_> {
     pub(super) fn transpose(&mut self, [a, b, c, d]: [Reg; 4]) -> [Reg; 4] {
         let low = [self.pick_words(a, b, [0, 4, 1, 5]), self.pick_words(c, d, [0, 4, 1, 5])];
         let high = [self.pick_words(a, b, [2, 6, 3, 7]), self.pick_words(c, d, [2, 6, 3, 7])];
-        let (front, back) = ([0, 1, 4, 5], [2, 3, 6, 7]);
+        let front = [0, 1, 4, 5];
+        let back = [2, 3, 6, 7];
         [(low, front), (low, back), (high, front), (high, back)].map(|([a, b], words)| self.pick_words(a, b, words))
     }
 
@@ -208,13 +215,15 @@ impl Emitter<'_> {
     }
 
     pub(super) fn shuffle(&mut self, value: Value, lane: Value) -> Regs {
-        let (ty, lanes) = (self.function.values[value].ty, self.function.lanes as usize);
+        let ty = self.function.values[value].ty;
+        let lanes = self.function.lanes as usize;
         if let Some(lane) = self.function.constant(lane) {
             return smallvec![self.lane_of(value, lane as usize % lanes)];
         }
         let array = self.spill(value, &mut 0);
         let pick = |emitter: &mut Self, index: usize| {
-            let (lane, last) = (emitter.lane_of(lane, index), emitter.constant(types::I32, lanes as u64 - 1));
+            let lane = emitter.lane_of(lane, index);
+            let last = emitter.constant(types::I32, lanes as u64 - 1);
             let lane = emitter.cursor.ins().band(lane, last);
             let lane = emitter.cursor.ins().uextend(types::I64, lane);
             emitter.element(array, lane)
@@ -243,7 +252,8 @@ impl Emitter<'_> {
 
     pub(super) fn any(&mut self, mask: Value) -> Reg {
         let def = &self.function.values[mask];
-        let (negated, spread) = (def.op == Op::Unary(ir::Unary::Not), self.spreads[mask]);
+        let negated = def.op == Op::Unary(ir::Unary::Not);
+        let spread = self.spreads[mask];
         if negated && spread == Spread::Wide {
             let all = self.operand(def.args[0], spread).into_iter().reduce(|a, b| self.cursor.ins().band(a, b));
             let bits = self.cursor.ins().vhigh_bits(types::I32, all.expect("a value has registers"));
@@ -266,7 +276,8 @@ impl Emitter<'_> {
     }
 
     pub(super) fn restore(&mut self, address: Value, offset: u32, ty: Type, spread: Spread, quad: usize) -> Regs {
-        let (address, count) = (self.scalar(address), register_count(spread, ty, 4));
+        let address = self.scalar(address);
+        let count = register_count(spread, ty, 4);
         let load = |index| {
             self.cursor.ins().load(register_type(ty, spread), FLAGS, address, (offset as usize + 16 * index) as i32)
         };

@@ -35,7 +35,7 @@ pub enum Cpu {
     Aarch64,
 }
 
-pub struct Target {
+pub struct CodeGenerator {
     pub(super) isa: OwnedTargetIsa,
     pub(super) is_x86: bool,
     /// Plain loads acquire, and plain stores release.
@@ -47,8 +47,8 @@ fn internal(error: impl std::fmt::Debug) -> Error {
     Error::Internal(format!("{error:?}"))
 }
 
-impl Target {
-    pub fn new(cpu: Cpu) -> Result<Target> {
+impl CodeGenerator {
+    pub fn new(cpu: Cpu) -> Result<CodeGenerator> {
         let mut flags = settings::builder();
         // Our own passes have optimised already, and private arrays are not on the stack.
         let verify = if cfg!(debug_assertions) { "true" } else { "false" };
@@ -73,7 +73,7 @@ impl Target {
             return Err(Error::Unsupported("a CPU without SSE4.1".into()));
         }
         let is_x86 = isa.name() == "x64";
-        Ok(Target { isa, is_x86, orders_memory: is_x86, trampoline: OnceLock::new() })
+        Ok(CodeGenerator { isa, is_x86, orders_memory: is_x86, trampoline: OnceLock::new() })
     }
 
     /// Equal for targets whose code is interchangeable.

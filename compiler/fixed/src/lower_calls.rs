@@ -12,16 +12,16 @@ pub fn run(function: &Function) -> Option<Function> {
         }
     });
     let bytes = 4 * u64::from(function.lanes) * most_words? as u64;
-    Some(function.rewrite(&mut Lower { bytes, offset: None }))
+    Some(function.rewrite(&mut LowerCalls { bytes, offset: None }))
 }
 
 /// All calls share their rows, which lie in scratch memory.
-struct Lower {
+struct LowerCalls {
     bytes: u64,
     offset: Option<u64>,
 }
 
-impl Rewrite for Lower {
+impl Rewrite for LowerCalls {
     fn inst(&mut self, copier: &mut Copier, value: Value) -> Option<Value> {
         let b = copier.b;
         let def = &copier.source.values[value];

@@ -10,10 +10,10 @@ use scoria_ir::*;
 use std::mem::offset_of;
 
 pub fn run(function: &Function, known: &Known) -> Function {
-    function.rewrite(&mut Lower { known, frame: None })
+    function.rewrite(&mut LowerResources { known, frame: None })
 }
 
-struct Lower<'a> {
+struct LowerResources<'a> {
     known: &'a Known,
     /// The offset in scratch memory of the frame that all calls share.
     frame: Option<u64>,
@@ -28,7 +28,7 @@ struct Operation<'a> {
     args: ImageArgs,
 }
 
-impl Rewrite for Lower<'_> {
+impl Rewrite for LowerResources<'_> {
     fn inst(&mut self, copier: &mut Copier, value: Value) -> Option<Value> {
         let b = copier.b;
         let def = &copier.source.values[value];
@@ -61,7 +61,7 @@ impl Rewrite for Lower<'_> {
     }
 }
 
-impl Lower<'_> {
+impl LowerResources<'_> {
     fn frame(&mut self, b: &Builder) -> Value {
         let offset = *self.frame.get_or_insert_with(|| b.reserve_scratch(size_of::<ImageFrame>() as u64));
         b.add(b.argument(Argument::Scratch), offset)

@@ -181,7 +181,8 @@ impl<'a> Copier<'a> {
 
     /// Closes the copy of `construct`, and returns the results beyond its own.
     pub fn end(&mut self, construct: &Construct) -> Values {
-        let (own, results) = (self.source.params(construct.merge), self.b.end());
+        let own = self.source.params(construct.merge);
+        let results = self.b.end();
         self.bind(own, &results);
         results[own.len()..].into()
     }

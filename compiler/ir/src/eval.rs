@@ -111,7 +111,8 @@ fn float_binary(op: Binary, ty: Type, a: f64, b: f64) -> Option<u64> {
 }
 
 fn integer_binary(op: Binary, ty: Type, a: u64, b: u64) -> Option<u64> {
-    let (signed_a, signed_b) = (sign_extend(ty, a), sign_extend(ty, b));
+    let signed_a = sign_extend(ty, a);
+    let signed_b = sign_extend(ty, b);
     let signed_divisor = if signed_b == 0 { 1 } else { signed_b };
     let count = b as u32 % ty.bits();
     let half = |bits: u64, index: u32| i64::from((bits >> (16 * index)) as i16);

@@ -119,7 +119,9 @@ fn integer_binary(b: &Builder, op: Binary, ty: Type, x: Value, y: Value) -> Opti
 
 fn with_constant(b: &Builder, op: Binary, ty: Type, x: Value, constant: u64) -> Option<Value> {
     use Binary::*;
-    let (max, ones, y) = (b.max_of(x), ty.ones(), || b.constant(ty, constant));
+    let max = b.max_of(x);
+    let ones = ty.ones();
+    let y = || b.constant(ty, constant);
     let inner = |op| constant_operand(b, x, op);
     let positive = (1..=ones >> 1).contains(&constant);
     Some(match op {
@@ -167,7 +169,8 @@ fn with_constant(b: &Builder, op: Binary, ty: Type, x: Value, constant: u64) -> 
         UDiv if ty == Type::I32 && constant > 0 => divide(b, x, constant),
         URem if ty == Type::I32 && constant > 0 => b.sub(x, b.mul(b.udiv(x, constant), constant)),
         SDiv | SRem if positive && !never_negative(b, x) && ty == Type::I32 => {
-            let (sign, unsigned) = (b.sshr(x, 31), if op == SDiv { UDiv } else { URem });
+            let sign = b.sshr(x, 31);
+            let unsigned = if op == SDiv { UDiv } else { URem };
             b.sub(b.xor(b.binary(unsigned, b.abs(x), constant), sign), sign)
         }
         Or if ty != Type::Bool && b.zero_bits_of(x) >= u64::BITS - constant.leading_zeros() && constant < 1 << 12 => {

@@ -28,7 +28,8 @@ impl Function {
                         Kind::Block => writeln!(out, "{indent}block {{")?,
                         Kind::If(condition) => writeln!(out, "{indent}if {} {{", self.list(&[*condition]))?,
                         Kind::Loop(entry) => {
-                            let (head, initial) = (self.label_text(entry.target), self.list(&entry.args));
+                            let head = self.label_text(entry.target);
+                            let initial = self.list(&entry.args);
                             writeln!(out, "{indent}loop {head} from ({initial}) {{")?;
                         }
                     }

@@ -14,28 +14,30 @@ pub fn run(function: &Function) -> Function {
             _ => {}
         }
     });
-    function.rewrite(&mut Lower { element_bytes, bases: SecondaryMap::new(), team: None })
+    function.rewrite(&mut LowerLocals { element_bytes, bases: SecondaryMap::new(), team: None })
 }
 
-struct Lower {
+struct LowerLocals {
     element_bytes: SecondaryMap<Local, u32>,
     bases: SecondaryMap<Local, Option<Value>>,
     /// The number of groups, and the current one, inside a team whose groups take turns.
     team: Option<(u32, Value)>,
 }
 
-impl Lower {
+impl LowerLocals {
     fn element(&self, copier: &mut Copier, local: Local, index: Value) -> Option<Pointer> {
-        let (b, bytes) = (copier.b, self.element_bytes[local]);
+        let b = copier.b;
+        let bytes = self.element_bytes[local];
         let index = b.umin(copier.value(index), copier.source.locals[local].saturating_sub(1));
         let offset = b.add(b.mul(index, bytes * b.lanes()), b.mul(b.lane_index(), bytes));
         Some(b.offset(b.trusted(self.bases[local]?, Memory::Owned), offset))
     }
 }
 
-impl Rewrite for Lower {
+impl Rewrite for LowerLocals {
     fn inst(&mut self, copier: &mut Copier, value: Value) -> Option<Value> {
-        let (b, def) = (copier.b, &copier.source.values[value]);
+        let b = copier.b;
+        let def = &copier.source.values[value];
         match def.op {
             Op::Declare(local) => {
                 let bytes = copier.source.locals[local].max(1).saturating_mul(self.element_bytes[local] * b.lanes());
@@ -54,7 +56,8 @@ impl Rewrite for Lower {
                 });
             }
             Op::Set(local) => {
-                let (element, value) = (self.element(copier, local, def.args[0])?, copier.value(def.args[1]));
+                let element = self.element(copier, local, def.args[0])?;
+                let value = copier.value(def.args[1]);
                 b.store(element, if b.type_of(value) == Type::Bool { b.select(value, 1, 0) } else { value });
             }
             _ => return None,

@@ -17,7 +17,7 @@ pub fn run(function: &Function) -> Option<Function> {
 
 /// What accesses must share to be combined.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Key {
+struct AccessKey {
     op: Op,
     base: Value,
     /// The offset, less its constant.
@@ -33,7 +33,7 @@ struct Member {
 }
 
 struct Run {
-    key: Key,
+    key: AccessKey,
     /// In ascending order of address.
     members: Vec<Member>,
     loaded: Option<Value>,
@@ -49,8 +49,8 @@ struct Plan<'a> {
 
 impl Plan<'_> {
     fn region(&mut self, region: &Region) {
-        let mut unchanging: FxHashMap<Key, Vec<Member>> = FxHashMap::default();
-        let mut ordered: Vec<(Key, Vec<Member>)> = Vec::new();
+        let mut unchanging: FxHashMap<AccessKey, Vec<Member>> = FxHashMap::default();
+        let mut ordered: Vec<(AccessKey, Vec<Member>)> = Vec::new();
         for (position, node) in region.nodes.iter().enumerate() {
             let (effect, candidate) = match node {
                 Node::Inst(value) => (self.order_effect(*value), self.candidate(*value, position)),
@@ -65,7 +65,7 @@ impl Plan<'_> {
                 continue;
             }
             // Loads pass loads, and a store passes only stores to other elements of its own record.
-            let passes = |(key, members): &(Key, Vec<Member>)| match (key.op, candidate) {
+            let passes = |(key, members): &(AccessKey, Vec<Member>)| match (key.op, candidate) {
                 (Op::Load(_), _) => effect == Effect::Reads,
                 (_, Some((own, member))) => {
                     *key == own && members.iter().all(|other| other.constant != member.constant)
@@ -93,7 +93,7 @@ impl Plan<'_> {
         }
     }
 
-    fn candidate(&self, value: Value, position: usize) -> Option<(Key, Member)> {
+    fn candidate(&self, value: Value, position: usize) -> Option<(AccessKey, Member)> {
         let def = &self.function.values[value];
         let (Op::Load(access) | Op::Store(access)) = def.op else { return None };
         let is_uniform = def.args[..3].iter().all(|&arg| self.shapes[arg].is_scalar());
@@ -110,21 +110,23 @@ impl Plan<'_> {
             }
             _ => (Some(def.args[1]), 0),
         };
-        let key = Key { op: def.op, base: def.args[0], variable, limit: def.args[2] };
+        let key = AccessKey { op: def.op, base: def.args[0], variable, limit: def.args[2] };
         Some((key, Member { value, constant: constant as i32, position }))
     }
 
-    fn form_runs(&mut self, key: Key, mut members: Vec<Member>) {
+    fn form_runs(&mut self, key: AccessKey, mut members: Vec<Member>) {
         let (Op::Load(access) | Op::Store(access)) = key.op else { return };
         let is_load = matches!(key.op, Op::Load(_));
         let is_uniform = is_load && self.shapes[members[0].value].is_scalar();
-        let (bytes, widest_gap) = (i64::from(access.bytes), if is_uniform { LONGEST } else { WIDEST_GAP });
+        let bytes = i64::from(access.bytes);
+        let widest_gap = if is_uniform { LONGEST } else { WIDEST_GAP };
         members.sort_by_key(|member| member.constant);
         let mut rest = &members[..];
         while let Some(first) = rest.first() {
             let fits = |(index, member): (usize, &Member)| {
                 let distance_from = |other: &Member| i64::from(member.constant) - i64::from(other.constant);
-                let (distance, step) = (distance_from(first), distance_from(&rest[index.saturating_sub(1)]));
+                let distance = distance_from(first);
+                let step = distance_from(&rest[index.saturating_sub(1)]);
                 // A load may span elements that nobody wants, but a store may not.
                 let is_near = step <= bytes + if is_load { widest_gap } else { 0 };
                 (is_near && distance % bytes == 0 && distance + bytes <= LONGEST).then_some((distance / bytes) as usize)
@@ -142,7 +144,8 @@ impl Plan<'_> {
 
 impl Rewrite for Plan<'_> {
     fn inst(&mut self, copier: &mut Copier, value: Value) -> Option<Value> {
-        let (b, source) = (copier.b, copier.source);
+        let b = copier.b;
+        let source = copier.source;
         let &(run, element) = self.members.get(&value)?;
         let Run { key, members, loaded } = &mut self.runs[run];
         let count = self.members[&members.last()?.value].1 + 1;

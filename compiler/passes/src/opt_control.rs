@@ -16,7 +16,9 @@ struct Simplify {
 
 impl Rewrite for Simplify {
     fn construct(&mut self, copier: &mut Copier, construct: &Construct) {
-        let (b, merge, arms) = (copier.b, construct.merge, &construct.regions);
+        let b = copier.b;
+        let merge = construct.merge;
+        let arms = &construct.regions;
         let condition = match construct.kind {
             Kind::Loop(_) => return copier.construct(construct, self),
             Kind::Block => return self.block(copier, construct, 0),

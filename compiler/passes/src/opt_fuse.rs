@@ -11,7 +11,9 @@ struct Fuse;
 
 impl Rewrite for Fuse {
     fn inst(&mut self, copier: &mut Copier, value: Value) -> Option<Value> {
-        let (b, source, def) = (copier.b, copier.source, &copier.source.values[value]);
+        let b = copier.b;
+        let source = copier.source;
+        let def = &copier.source.values[value];
         let exact = match def.op {
             Op::Binary(Binary::LooseAdd) => Binary::FAdd,
             Op::Binary(Binary::LooseSub) => Binary::FSub,
@@ -19,13 +21,15 @@ impl Rewrite for Fuse {
             _ => return None,
         };
         let fusable = |&side: &usize| {
-            let (product, other) = (def.args[side], def.args[1 - side]);
+            let product = def.args[side];
+            let other = def.args[1 - side];
             source.values[product].op == Op::Binary(Binary::LooseMul) && !is_rounding_of(source, other, product)
         };
         let Some(side) = [1, 0].into_iter().find(fusable).filter(|_| exact != Binary::FMul) else {
             return Some(b.binary(exact, copier.value(def.args[0]), copier.value(def.args[1])));
         };
-        let (factors, addend) = (copier.values(&source.values[def.args[side]].args), copier.value(def.args[1 - side]));
+        let factors = copier.values(&source.values[def.args[side]].args);
+        let addend = copier.value(def.args[1 - side]);
         Some(match (exact, side) {
             (Binary::FAdd, _) => b.fma(factors[0], factors[1], addend),
             (_, 0) => b.fma(factors[0], factors[1], b.fneg(addend)),

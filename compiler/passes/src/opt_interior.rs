@@ -41,7 +41,9 @@ struct Interior<'a> {
 
 impl<'a> Interior<'a> {
     fn of(function: &'a Function, shapes: &'a Shapes, region: &'a Region) -> Self {
-        let (own, late, clamps) = (EntitySet::new(), EntitySet::new(), FxHashMap::default());
+        let own = EntitySet::new();
+        let late = EntitySet::new();
+        let clamps = FxHashMap::default();
         let mut interior = Interior { function, shapes, region, own, late, clamps, loads: 0, is_inside: false };
         for node in &region.nodes {
             for &value in function.results(node) {
@@ -90,8 +92,8 @@ impl<'a> Interior<'a> {
 
     /// Whether no clamp bites in any lane. Each is tested as if those before it had not.
     fn test(&mut self, copier: &mut Copier) -> Value {
-        let (b, mut clamps) =
-            (copier.b, self.clamps.iter().map(|(&clamp, &passed)| (clamp, passed)).collect::<Vec<_>>());
+        let b = copier.b;
+        let mut clamps = self.clamps.iter().map(|(&clamp, &passed)| (clamp, passed)).collect::<Vec<_>>();
         clamps.sort_unstable();
         let mut holds = b.bool(true);
         let mut built = FxHashMap::default();

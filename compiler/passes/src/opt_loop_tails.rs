@@ -17,7 +17,8 @@ fn turn_inside_out(body: &mut Region, head: Label) {
     let ends_at = |region: &Region, label| region.exit.as_ref().is_some_and(|jump| jump.target == label);
     let continuing_arm = |node: &Node| match node {
         Node::Construct(branch) if matches!(branch.kind, Kind::If(_)) => (0..2).find(|&arm| {
-            let (continuing, other) = (&branch.regions[arm], &branch.regions[1 - arm]);
+            let continuing = &branch.regions[arm];
+            let other = &branch.regions[1 - arm];
             let only_falls_through =
                 other.nodes.is_empty() && other.exit.as_ref().is_some_and(|jump| jump.args.is_empty());
             ends_at(continuing, head)

@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use scoria_ir::*;
 
 pub fn run(function: &mut Function) {
-    let mut order = Order { function, next: 1, defined: SecondaryMap::new(), opened: Vec::new() };
+    let mut order = ProgramOrder { function, next: 1, defined: SecondaryMap::new(), opened: Vec::new() };
     order.region(&function.body);
     let incoming = function.incoming();
     let mut replacements: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();
@@ -39,7 +39,7 @@ pub fn run(function: &mut Function) {
 }
 
 /// Where each value is defined and each label is opened, in program order. Constants come first.
-struct Order<'a> {
+struct ProgramOrder<'a> {
     function: &'a Function,
     next: u32,
     defined: SecondaryMap<Value, u32>,
@@ -47,7 +47,7 @@ struct Order<'a> {
     opened: Vec<(Label, u32)>,
 }
 
-impl Order<'_> {
+impl ProgramOrder<'_> {
     fn define(&mut self, values: &[Value]) {
         values.iter().for_each(|&value| self.defined[value] = self.next);
         self.next += 1;

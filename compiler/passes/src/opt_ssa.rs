@@ -113,7 +113,8 @@ impl<'a> Survey<'a> {
     /// The slots that are set in the region and outlive it.
     fn find_writes(&mut self, region: &Region) -> Vec<usize> {
         let function = self.function;
-        let (mut written, mut declared) = (Vec::new(), Vec::new());
+        let mut written = Vec::new();
+        let mut declared = Vec::new();
         for node in &region.nodes {
             match node {
                 Node::Inst(value) => match (function.values[*value].op, self.element(&function.values[*value])) {
@@ -188,7 +189,8 @@ impl Promote<'_> {
 
 impl Rewrite for Promote<'_> {
     fn inst(&mut self, copier: &mut Copier, value: Value) -> Option<Value> {
-        let (b, def) = (copier.b, &copier.source.values[value]);
+        let b = copier.b;
+        let def = &copier.source.values[value];
         let slot = self.survey.element(def).map(|element| self.survey.numbers.get(&element).copied());
         let new = match (def.op, slot) {
             (Op::Declare(local), _) if !self.survey.indexed.contains(local) => {
@@ -205,7 +207,9 @@ impl Rewrite for Promote<'_> {
     }
 
     fn construct(&mut self, copier: &mut Copier, construct: &Construct) {
-        let (b, source, merge) = (copier.b, copier.source, construct.merge);
+        let b = copier.b;
+        let source = copier.source;
+        let merge = construct.merge;
         let types: Vec<Type> = self.survey.passed[merge].iter().map(|&slot| self.survey.type_of(slot)).collect();
         let before: Vec<_> = self.survey.passed[merge].iter().map(|&slot| self.current[slot]).collect();
         let head = construct.entry().map(|entry| entry.target);

@@ -12,13 +12,14 @@ const BUDGET_WITH_LOCALS: usize = 2500;
 const LARGEST_FUNCTION: usize = 20_000;
 
 pub fn run(function: &Function) -> Option<Function> {
-    let mut unroll = Unroll { passes: SecondaryMap::new(), room: LARGEST_FUNCTION.checked_sub(function.body.size())? };
+    let mut unroll =
+        Unroll { iterations: SecondaryMap::new(), room: LARGEST_FUNCTION.checked_sub(function.body.size())? };
     unroll.plan(function, &function.body).then(|| function.rewrite(&mut unroll))
 }
 
 struct Unroll {
     /// By merge label: how often a chosen loop's body is entered.
-    passes: SecondaryMap<Label, usize>,
+    iterations: SecondaryMap<Label, usize>,
     room: usize,
 }
 
@@ -28,12 +29,12 @@ impl Unroll {
         for construct in region.constructs() {
             if construct.regions.iter().filter(|arm| self.plan(function, arm)).count() > 0 {
                 planned = true;
-            } else if let Some(passes) = count_passes(function, construct) {
+            } else if let Some(iterations) = count_iterations(function, construct) {
                 let (size, budget) = size_and_budget(function, &construct.regions[0]);
-                let unrolled = size * (passes - 1);
-                if passes <= 2 || unrolled <= budget.min(self.room) {
+                let unrolled = size * (iterations - 1);
+                if iterations <= 2 || unrolled <= budget.min(self.room) {
                     self.room = self.room.saturating_sub(unrolled);
-                    self.passes[construct.merge] = passes;
+                    self.iterations[construct.merge] = iterations;
                     planned = true;
                 }
             }
@@ -52,8 +53,9 @@ fn size_and_budget(function: &Function, body: &Region) -> (usize, usize) {
 }
 
 /// Runs the loop on the values that are known, until a branch at the top of its body leaves.
-fn count_passes(function: &Function, construct: &Construct) -> Option<usize> {
-    let (entry, body) = (construct.entry()?, &construct.regions[0]);
+fn count_iterations(function: &Function, construct: &Construct) -> Option<usize> {
+    let entry = construct.entry()?;
+    let body = &construct.regions[0];
     let back = body.exit.as_ref().filter(|jump| jump.target == entry.target)?;
     if body.jumps_to(entry.target) > 1 || function.labels[entry.target].team.is_some() {
         return None;
@@ -91,13 +93,15 @@ fn known_value(function: &Function, params: &[Value], known: &[Option<u64>], val
 
 impl Rewrite for Unroll {
     fn construct(&mut self, copier: &mut Copier, construct: &Construct) {
-        let (b, source, body) = (copier.b, copier.source, &construct.regions[0]);
-        let (Some(entry), Some(back), 1..) = (construct.entry(), &body.exit, self.passes[construct.merge]) else {
+        let b = copier.b;
+        let source = copier.source;
+        let body = &construct.regions[0];
+        let (Some(entry), Some(back), 1..) = (construct.entry(), &body.exit, self.iterations[construct.merge]) else {
             return copier.construct(construct, self);
         };
         copier.bind_label(construct.merge, b.begin_block(&copier.param_types(construct.merge)));
         let mut jump = entry;
-        for _ in 0..self.passes[construct.merge] {
+        for _ in 0..self.iterations[construct.merge] {
             if b.is_reachable() {
                 let args = copier.values(&jump.args);
                 copier.bind(source.params(entry.target), &args);

@@ -65,7 +65,8 @@ impl Translator<'_> {
 
     /// Whether a variable's buffers can change while the shader runs.
     pub fn buffer_memory(&self, variable: Id, class: StorageClass, ty: &Ty) -> Result<Memory> {
-        let (block, own) = (ty.innermost(), self.module.decorations(variable));
+        let block = ty.innermost();
+        let own = self.module.decorations(variable);
         self.budget.spend(block.members().len())?;
         let members = || (0..block.members().len()).map(|member| self.module.member_decorations(block.id, member));
         let is_storage =
@@ -126,7 +127,8 @@ impl Translator<'_> {
     }
 
     fn descriptor_address(&self, set: u8, layout: BindingLayout, descriptor: Descriptor, within: u32) -> Value {
-        let (b, index) = (self.b, descriptor.index);
+        let b = self.b;
+        let index = descriptor.index;
         let is_outside = b.ule(layout.count, index);
         self.report_if(|| is_outside, || format!("the descriptors of {}", self.describe(descriptor)));
         let offset = b.add(b.mul(index, layout.stride), layout.offset + within);

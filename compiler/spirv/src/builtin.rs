@@ -81,7 +81,8 @@ impl Translator<'_> {
 
     fn stage_builtin(&self, builtin: BuiltIn) -> Result<Values> {
         use Stage::*;
-        let (b, size) = (self.b, self.info.workgroup_size);
+        let b = self.b;
+        let size = self.info.workgroup_size;
         let one = |value, ty| Values::from_slice(&[self.system(value, ty)]);
         let integer = |value| one(value, Type::I32);
         let vector = |value: fn(u8) -> System, length, ty| {

@@ -72,7 +72,8 @@ impl<'a> Cfg<'a> {
     /// Merge targets come after the constructs that they end, because the search visits them first.
     fn reverse_postorder(&self) -> Vec<BlockIndex> {
         let successors = |block: BlockIndex| self.blocks[block].successors(true);
-        let (mut order, mut seen) = (Vec::new(), vec![false; self.blocks.len()]);
+        let mut order = Vec::new();
+        let mut seen = vec![false; self.blocks.len()];
         let mut path = vec![(0, successors(0))];
         seen[0] = true;
         while let Some((block, rest)) = path.last_mut() {
@@ -102,13 +103,15 @@ impl<'a> Cfg<'a> {
                 continue;
             }
             for to in self.blocks[from].successors(with_merges).filter(|&to| rank[to] > rank[from]) {
-                let (mut earlier, mut later) = (parents[to].unwrap_or(from), from);
+                let mut earlier = parents[to].unwrap_or(from);
+                let mut later = from;
                 let mut steps = 0;
                 while earlier != later {
                     if rank[earlier] > rank[later] {
                         std::mem::swap(&mut earlier, &mut later);
                     }
-                    (later, steps) = (parents[later].unwrap_or(0), steps + 1);
+                    later = parents[later].unwrap_or(0);
+                    steps += 1;
                 }
                 // A step up the tree is far cheaper than the translation of an instruction.
                 budget.spend(1 + steps / 16)?;
@@ -171,7 +174,8 @@ fn split<'a>(insts: &'a [Inst<'a>], literal_words: impl Fn(Id) -> usize) -> Resu
         let id = piece[0].words.at(0)?;
         let end = piece.iter().position(|inst| rspirv::grammar::reflect::is_block_terminator(inst.op));
         let end = end.ok_or_else(|| invalid!("the block %{id} has no terminator"))?;
-        let (body, terminator) = (&piece[1..end], piece[end]);
+        let body = &piece[1..end];
+        let terminator = piece[end];
         let words = terminator.words;
         let targets = match terminator.op {
             Op::Branch => [words.at(0)?].into_iter().collect(),

@@ -13,10 +13,12 @@ use std::rc::Rc;
 
 /// The type and the scalars of a nested part.
 fn locate(whole: &Rc<Ty>, indices: Words) -> Result<(Rc<Ty>, Range<usize>)> {
-    let (mut ty, mut first) = (whole, 0);
+    let mut ty = whole;
+    let mut first = 0;
     for &index in indices.0 {
         let (part, offset) = ty.part(index)?;
-        (ty, first) = (part, first + offset as usize);
+        ty = part;
+        first += offset as usize;
     }
     Ok((ty.clone(), first..first + ty.scalars as usize))
 }
@@ -34,14 +36,16 @@ impl Translator<'_> {
             Op::CopyLogical => self.flatten(args.at(0)?, ty)?,
             Op::CompositeConstruct => self.construct(ty, args.0)?,
             Op::CompositeInsert => {
-                let ((part, range), mut values) = (locate(ty, args.skip(2))?, self.flatten(args.at(1)?, ty)?);
+                let (part, range) = locate(ty, args.skip(2))?;
+                let mut values = self.flatten(args.at(1)?, ty)?;
                 values[range].copy_from_slice(&self.flatten(args.at(0)?, &part)?);
                 values
             }
             Op::Select => {
                 let conditions = self.numbers_of(Class::Bool, args.at(0)?)?.values;
                 ensure!(conditions.len() == 1 || ty.as_sequence(Shape::Vector).is_some(), "the condition is no scalar");
-                let (first, second) = (self.flatten(args.at(1)?, ty)?, self.flatten(args.at(2)?, ty)?);
+                let first = self.flatten(args.at(1)?, ty)?;
+                let second = self.flatten(args.at(2)?, ty)?;
                 first
                     .iter()
                     .zip(second)
@@ -58,7 +62,8 @@ impl Translator<'_> {
                 Values::from_slice(&[self.pick(&self.components(args.at(0)?, ty)?, self.index(args.at(1)?)?)])
             }
             Op::VectorInsertDynamic => {
-                let (new, index) = (self.components(args.at(1)?, ty)?[0], self.index(args.at(2)?)?);
+                let new = self.components(args.at(1)?, ty)?[0];
+                let index = self.index(args.at(2)?)?;
                 let insert = |(own, old): (u32, Value)| b.select(b.eq(index, own), new, old);
                 (0..).zip(self.components(args.at(0)?, ty)?).map(insert).collect()
             }
@@ -70,7 +75,8 @@ impl Translator<'_> {
 
     /// The components of a scalar or a vector whose numbers are of the same type as those of `like`.
     fn components(&self, id: Id, like: &Ty) -> Result<Values> {
-        let (numbers, scalar) = (self.numbers_of(like.scalar()?.class, id)?, like.scalar()?);
+        let numbers = self.numbers_of(like.scalar()?.class, id)?;
+        let scalar = like.scalar()?;
         ensure!(numbers.scalar.bits == scalar.bits, "%{id} has components of a wrong size");
         Ok(numbers.values)
     }

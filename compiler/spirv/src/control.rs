@@ -116,7 +116,8 @@ impl<'a> Translator<'a> {
     }
 
     fn repeat(&mut self, cfg: &Cfg, header: BlockIndex, initial: &[Value]) -> Next {
-        let (exit, joins) = (cfg.blocks[header].loop_exit(), &cfg.blocks[header].joins);
+        let exit = cfg.blocks[header].loop_exit();
+        let joins = &cfg.blocks[header].joins;
         let results = exit.map(|exit| self.phi_types(&cfg.blocks[exit])).transpose()?.unwrap_or_default();
         let (head, merge) = self.b.begin_loop(initial, &results);
         self.frame.states[header] = BlockState::Open(head);
@@ -129,7 +130,8 @@ impl<'a> Translator<'a> {
 
     /// Ends the innermost construct, which `join` follows.
     fn close(&mut self, join: Option<BlockIndex>) -> Option<Arrival> {
-        let (phis, block) = (self.b.end(), join?);
+        let phis = self.b.end();
+        let block = join?;
         self.frame.states[block] = BlockState::Built;
         Some(Arrival { block, phis })
     }
@@ -215,11 +217,13 @@ impl<'a> Translator<'a> {
 
     /// Builds every case but the one that it gives.
     fn switch(&mut self, cfg: &Cfg, from: BlockIndex) -> Result<BlockIndex> {
-        let (b, block) = (self.b, &cfg.blocks[from]);
+        let b = self.b;
+        let block = &cfg.blocks[from];
         let selector = self.integers(block.terminator.words.at(0)?)?;
         let pairs = block.terminator.words.skip(2).0.chunks_exact(1 + selector.scalar.bits.div_ceil(32) as usize);
         let literal = |pair: &[u32]| super::globals::literal(&pair[..pair.len() - 1]) & selector.scalar.ones();
-        let (default, selector_value) = (block.targets[0], selector.values[0]);
+        let default = block.targets[0];
+        let selector_value = selector.values[0];
         let mut cases: Vec<(BlockIndex, u64)> = block.targets[1..].iter().copied().zip(pairs.map(literal)).collect();
         self.budget.spend(cases.len())?;
         if let Some(known) = b.as_constant(selector_value) {
@@ -268,7 +272,8 @@ impl<'a> Translator<'a> {
 
     fn edge(&mut self, cfg: &Cfg, from: BlockIndex, to: BlockIndex) -> Next {
         self.frame.block = from;
-        let (source, target) = (cfg.blocks[from].id, &cfg.blocks[to]);
+        let source = cfg.blocks[from].id;
+        let target = &cfg.blocks[to];
         let mut phis = Values::new();
         for phi in &target.phis {
             self.budget.spend(1 + phi.0.len() / 32)?;

@@ -89,7 +89,8 @@ impl Translator<'_> {
     }
 
     pub fn conversion(&mut self, operation: &Operation) -> Computed {
-        let (b, Operation { op, ty, args, .. }) = (self.b, operation);
+        let b = self.b;
+        let Operation { op, ty, args, .. } = operation;
         let target = |class| {
             let to = ty.scalar()?;
             ensure!(to.class == class, "the result is no {class:?}");
@@ -137,7 +138,8 @@ impl Translator<'_> {
     }
 
     fn resize_floats(&self, operation: &Operation, to: Scalar) -> Result<Values> {
-        let (b, from) = (self.b, self.exact_floats(operation.args.at(0)?)?);
+        let b = self.b;
+        let from = self.exact_floats(operation.args.at(0)?)?;
         if !to.is_half() {
             return Ok(from.map(|x| b.convert(Convert::FloatResize, to.ir(), x)));
         }
@@ -164,7 +166,8 @@ impl Translator<'_> {
     /// The same bits as numbers of another type, the lowest first.
     pub fn reinterpret(&self, from: &Numbers, to: Scalar) -> Result<Values> {
         ensure!(from.scalar.class != Class::Bool && to.class != Class::Bool, "a Boolean has no bits");
-        let (b, bits) = (self.b, from.map(|x| self.encode_bits(from.scalar, x)));
+        let b = self.b;
+        let bits = from.map(|x| self.encode_bits(from.scalar, x));
         let integer = Scalar { class: Class::Integer, ..to };
         let regrouped: Values = match (to.bits / from.scalar.bits) as usize {
             0 => {

@@ -130,7 +130,8 @@ impl<'a> Translator<'a> {
     }
 
     pub fn float_op(&mut self, operation: &Operation) -> Computed {
-        let (b, args) = (self.b, operation.args);
+        let b = self.b;
+        let args = operation.args;
         let binary = |function: &dyn Fn(Arithmetic, Value, Value) -> Value| {
             let arithmetic = self.arithmetic(operation);
             let operands = self.operands(args, if arithmetic.is_strict { Self::exact_floats } else { Self::floats })?;

@@ -5,7 +5,7 @@ use super::layout::Layout;
 use super::module::{Id, Inst, Words};
 use super::place::{Descriptor, Place, Root};
 use super::translator::{Form, Item, Translator};
-use super::types::{Kind, Shape, Ty};
+use super::types::{Shape, Ty, TypeKind};
 use super::{capabilities, invalid, limits, unsupported};
 use rspirv::spirv::{AddressingModel, Capability, Decoration, Op, StorageClass};
 use scoria_ir::Result;
@@ -14,7 +14,7 @@ use scoria_ir::shader::Stage;
 use std::rc::Rc;
 
 #[derive(Clone, Copy)]
-pub enum InstructionSet {
+pub enum ExtendedSet {
     Glsl,
     Gcn,
     DebugInfo,
@@ -44,10 +44,10 @@ impl Translator<'_> {
             Op::Extension => capabilities::check_extension(words.string()?.0, &self.options.enabled)?,
             Op::ExtInstImport => {
                 let set = match words.skip(1).string()?.0 {
-                    "GLSL.std.450" => InstructionSet::Glsl,
-                    "SPV_AMD_gcn_shader" => InstructionSet::Gcn,
-                    "NonSemantic.Shader.DebugInfo.100" => InstructionSet::DebugInfo,
-                    name if name.starts_with("NonSemantic.") => InstructionSet::NonSemantic,
+                    "GLSL.std.450" => ExtendedSet::Glsl,
+                    "SPV_AMD_gcn_shader" => ExtendedSet::Gcn,
+                    "NonSemantic.Shader.DebugInfo.100" => ExtendedSet::DebugInfo,
+                    name if name.starts_with("NonSemantic.") => ExtendedSet::NonSemantic,
                     name => return Err(unsupported!("the instruction set {name}")),
                 };
                 self.instruction_sets.insert(words.at(0)?, set);
@@ -91,13 +91,14 @@ impl Translator<'_> {
     /// The type of a variable, its storage class, and the type of what it holds.
     fn variable_types(&self, words: Words) -> Result<(Rc<Ty>, StorageClass, Rc<Ty>)> {
         let ty = self.ty(words.at(0)?)?.clone();
-        let Kind::Pointer { class, pointee } = ty.kind else { return Err(invalid!("a variable is no pointer")) };
+        let TypeKind::Pointer { class, pointee } = ty.kind else { return Err(invalid!("a variable is no pointer")) };
         Ok((ty, class, self.ty(pointee)?.clone()))
     }
 
     pub fn global_variable(&mut self, words: Words, is_listed: bool) -> Result<()> {
         self.check_size()?;
-        let (id, (ty, class, pointee)) = (words.at(1)?, self.variable_types(words)?);
+        let id = words.at(1)?;
+        let (ty, class, pointee) = self.variable_types(words)?;
         let (root, layout) = match class {
             StorageClass::Private => return self.local_variable(words),
             StorageClass::Input | StorageClass::Output => {

@@ -25,7 +25,8 @@ fn power_of_two(b: &Builder, ty: Type, exponent: Value) -> Value {
 }
 
 fn ldexp(b: &Builder, x: Value, exponent: Value) -> Value {
-    let (ty, (_, bias)) = (b.type_of(x), float_format(b.type_of(x)));
+    let ty = b.type_of(x);
+    let (_, bias) = float_format(b.type_of(x));
     // Three normal factors take any float to any other.
     let steps = (0..3).scan(exponent, |rest, _| {
         let step = b.sclamp(*rest, 1 - bias, bias);
@@ -45,7 +46,9 @@ fn normalised(b: &Builder, x: Value) -> (Value, Value) {
 
 /// The significand and the exponent.
 fn frexp(b: &Builder, x: Value) -> (Value, Value) {
-    let (ty, (mantissa_bits, bias), (x, shift)) = (b.type_of(x), float_format(b.type_of(x)), normalised(b, x));
+    let ty = b.type_of(x);
+    let (mantissa_bits, bias) = float_format(b.type_of(x));
+    let (x, shift) = normalised(b, x);
     let exponent = b.sub(b.sub(b.low_half(b.ushr(b.bits(b.fabs(x)), mantissa_bits)), bias - 1), shift);
     let exponent_field = (2 * bias as u64 + 1) << mantissa_bits;
     let significand = b.bitcast(ty, b.or(b.and(b.bits(x), !exponent_field), (bias as u64 - 1) << mantissa_bits));
@@ -182,8 +185,8 @@ impl Translator<'_> {
                 b.select(b.flt(x, edge), b.zero(b.type_of(x)), 1)
             }),
             Glsl::Ldexp => {
-                let (all, Numbers { scalar, values: exponents }) =
-                    (self.floats(args.at(0)?)?, self.integers(args.at(1)?)?);
+                let all = self.floats(args.at(0)?)?;
+                let Numbers { scalar, values: exponents } = self.integers(args.at(1)?)?;
                 let bounded = |exponent| {
                     b.low_half(b.sclamp(self.sign_extended(scalar, exponent), i16::MIN as i32, i16::MAX as i32))
                 };
@@ -209,7 +212,8 @@ impl Translator<'_> {
 
     /// The second results go through a pointer, or into the second member of a structure.
     fn split_floats(&mut self, op: Glsl, Operation { ty, args, .. }: &Operation) -> Result<Values> {
-        let (b, all) = (self.b, self.exact_floats(args.at(0)?)?);
+        let b = self.b;
+        let all = self.exact_floats(args.at(0)?)?;
         let target = matches!(op, Glsl::Modf | Glsl::Frexp).then(|| self.place(args.at(1)?)).transpose()?;
         let second = target.as_ref().map_or_else(|| ty.part(1).map(|(ty, _)| ty), |place| Ok(&place.ty))?;
         let scalar = second.scalar()?;

@@ -7,7 +7,7 @@ use super::layout::Layout;
 use super::module::{Id, Words};
 use super::place::{Place, Root};
 use super::translator::{Form, Item, Translator};
-use super::types::{ImageType, Kind, Scalar, Ty};
+use super::types::{ImageType, Scalar, Ty, TypeKind};
 use super::{ensure, invalid, unsupported};
 use rspirv::spirv::{ImageOperands, Op};
 use scoria_abi::Part;
@@ -69,7 +69,7 @@ impl Translator<'_> {
     }
 
     fn begin_access(&self, ty: &Ty, handle: Handle) -> Result<ImageAccess> {
-        let Kind::Image(ty) = ty.kind else { return Err(invalid!("%{} is no image type", ty.id)) };
+        let TypeKind::Image(ty) = ty.kind else { return Err(invalid!("%{} is no image type", ty.id)) };
         let args = ImageArgs::new(self.b, self.handle_address(handle, Part::Image)?);
         Ok(ImageAccess { ty, handle, args, given: ImageOperands::NONE, gather_offsets: Values::new() })
     }
@@ -166,7 +166,9 @@ impl Translator<'_> {
     }
 
     fn derive_gradients(&self, access: &mut ImageAccess) {
-        let (b, axes, coords) = (self.b, access.axes(), access.args.coords);
+        let b = self.b;
+        let axes = access.axes();
+        let coords = access.args.coords;
         for (gradient, derivative) in [&mut access.args.ddx, &mut access.args.ddy].into_iter().zip(Derivative::COARSE) {
             fill(
                 &mut gradient[..axes],
@@ -176,7 +178,8 @@ impl Translator<'_> {
     }
 
     fn sample(&self, words: Words, compare: bool, is_projective: bool) -> Result<[Value; 4]> {
-        let (b, mut access) = (self.b, self.sampled_image(words.at(0)?)?);
+        let b = self.b;
+        let mut access = self.sampled_image(words.at(0)?)?;
         let coords = self.singles(words.at(1)?)?.values;
         let count = access.axes() + usize::from(access.ty.arrayed);
         ensure!(coords.len() >= count + usize::from(is_projective), "a coordinate is missing");
@@ -199,7 +202,8 @@ impl Translator<'_> {
     }
 
     fn gather(&self, words: Words, compare: bool) -> Result<[Value; 4]> {
-        let (b, mut access) = (self.b, self.sampled_image(words.at(0)?)?);
+        let b = self.b;
+        let mut access = self.sampled_image(words.at(0)?)?;
         ensure!(matches!(access.ty.dim, Dim::D2 | Dim::Cube), "this kind of image cannot be gathered");
         fill(&mut access.args.coords, self.float_bits(words.at(1)?)?);
         let mut component = 0;
@@ -220,7 +224,8 @@ impl Translator<'_> {
 
     /// Adds integer coordinates and the optional operands.
     fn texel(&self, mut access: ImageAccess, coords: Id, operands: Words) -> Result<ImageAccess> {
-        let (b, count) = (self.b, (access.axes() + usize::from(access.ty.arrayed)).min(3));
+        let b = self.b;
+        let count = (access.axes() + usize::from(access.ty.arrayed)).min(3);
         self.image_operands(&mut access, operands)?;
         let offsets = std::mem::replace(&mut access.args.offset, [b.int(0); 3]);
         let coords = self.indices(coords)?.values.into_iter().zip(offsets).map(|(coord, offset)| b.add(coord, offset));
@@ -235,7 +240,8 @@ impl Translator<'_> {
     }
 
     pub fn access_texel(&mut self, access: &ImageAccess, action: Action) -> [Value; 4] {
-        let (b, op) = (self.b, access.op(action));
+        let b = self.b;
+        let op = access.op(action);
         self.report_if(
             || self.is_outside_image(access),
             || format!("the image at {}", self.describe_handle(access.handle)),
@@ -251,7 +257,8 @@ impl Translator<'_> {
 
     fn is_outside_image(&self, access: &ImageAccess) -> Value {
         const FACES: u32 = 6;
-        let (b, ImageType { dim, arrayed, is_attachment, .. }) = (self.b, access.ty);
+        let b = self.b;
+        let ImageType { dim, arrayed, is_attachment, .. } = access.ty;
         let mut size = b.image(access.op(Action::Size), &access.args);
         if dim == Dim::Cube {
             size[2] = if arrayed { b.mul(size[2], FACES) } else { b.int(FACES) };
@@ -275,7 +282,7 @@ impl Translator<'_> {
 
     pub fn texel_pointer(&self, pointer: &Ty, words: Words) -> Result<Place> {
         let image = self.place(words.at(0)?)?;
-        let (Root::Descriptors(descriptor, _), Kind::Pointer { pointee, .. }) = (&image.root, &pointer.kind) else {
+        let (Root::Descriptors(descriptor, _), TypeKind::Pointer { pointee, .. }) = (&image.root, &pointer.kind) else {
             return Err(invalid!("a texel pointer needs a pointer to an image"));
         };
         let mut access =

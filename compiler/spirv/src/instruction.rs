@@ -1,6 +1,6 @@
 //! Hands each instruction of a block to the code for its family.
 
-use super::globals::InstructionSet;
+use super::globals::ExtendedSet;
 use super::module::{Id, Inst, Words};
 use super::translator::Translator;
 use super::types::Ty;
@@ -97,13 +97,14 @@ impl Translator<'_> {
     }
 
     fn extended(&mut self, operation: Operation) -> Result<()> {
-        let (set, words) = (operation.args.at(0)?, operation.args.skip(1));
+        let set = operation.args.at(0)?;
+        let words = operation.args.skip(1);
         let operation = Operation { args: words.skip(1), ..operation };
         let values = match self.instruction_sets.get(&set).ok_or_else(|| invalid!("%{set} is no instruction set"))? {
-            InstructionSet::Glsl => self.glsl_op(words.kind(0, GlslStd450Op::from_u32)?, &operation)?,
-            InstructionSet::Gcn => self.gcn_op(words.kind(0, SpvAmdGcnShaderOp::from_u32)?, operation.args)?,
-            InstructionSet::DebugInfo => return self.debug_info(DebugOp::from_u32(words.at(0)?), &operation),
-            InstructionSet::NonSemantic => return Ok(()),
+            ExtendedSet::Glsl => self.glsl_op(words.kind(0, GlslStd450Op::from_u32)?, &operation)?,
+            ExtendedSet::Gcn => self.gcn_op(words.kind(0, SpvAmdGcnShaderOp::from_u32)?, operation.args)?,
+            ExtendedSet::DebugInfo => return self.debug_info(DebugOp::from_u32(words.at(0)?), &operation),
+            ExtendedSet::NonSemantic => return Ok(()),
         };
         self.define_result(operation, values)
     }

@@ -61,7 +61,8 @@ impl Translator<'_> {
     }
 
     pub fn integer_op(&mut self, operation: &Operation) -> Computed {
-        let (b, args) = (self.b, operation.args);
+        let b = self.b;
+        let args = operation.args;
         let unsigned = |op| self.map_integers(args, false, |[x, y]| b.binary(op, x, y));
         let signed = |op| self.map_integers(args, true, |[x, y]| b.binary(op, x, y));
         let is_signed = |op| matches!(op, Compare::SLt | Compare::SLe);
@@ -124,7 +125,8 @@ impl Translator<'_> {
     }
 
     fn shift(&self, op: Binary, args: Words) -> Result<Values> {
-        let (Numbers { scalar, values }, counts) = (self.integers(args.at(0)?)?, self.integers(args.at(1)?)?);
+        let Numbers { scalar, values } = self.integers(args.at(0)?)?;
+        let counts = self.integers(args.at(1)?)?;
         let shifted = |(value, count)| {
             let value = if op == Binary::SShr { self.sign_extended(scalar, value) } else { value };
             self.wrapped(scalar, self.b.binary(op, value, self.b.low_half(count)))
@@ -134,7 +136,8 @@ impl Translator<'_> {
 
     /// The low parts, and then the high ones.
     fn with_high_part(&self, &Operation { op, args, .. }: &Operation) -> Result<Values> {
-        let (b, scalar) = (self.b, self.integers(args.at(0)?)?.scalar);
+        let b = self.b;
+        let scalar = self.integers(args.at(0)?)?.scalar;
         let flag = |holds| b.select(holds, b.constant(scalar.ir(), 1), 0);
         let low = |[x, y]: [Value; 2]| match op {
             Op::IAddCarry => b.add(x, y),
@@ -154,9 +157,11 @@ impl Translator<'_> {
     }
 
     fn bit_field(&self, &Operation { op, args, .. }: &Operation) -> Result<Values> {
-        let (b, ty) = (self.b, self.integers(args.at(0)?)?.scalar.ir());
+        let b = self.b;
+        let ty = self.integers(args.at(0)?)?.scalar.ir();
         let range = args.skip(if op == Op::BitFieldInsert { 2 } else { 1 });
-        let (offset, count) = (self.index(range.at(0)?)?, self.index(range.at(1)?)?);
+        let offset = self.index(range.at(0)?)?;
+        let count = self.index(range.at(1)?)?;
         let mask = low_bits(b, ty, count);
         match op {
             Op::BitFieldInsert => self.map_integers(args, false, |[base, insert]| {
@@ -171,7 +176,9 @@ impl Translator<'_> {
     }
 
     fn integer_dot(&self, Operation { op, ty, args, .. }: &Operation, signed: [bool; 2]) -> Result<Value> {
-        let (b, to, operands) = (self.b, ty.scalar()?, self.operands::<2>(*args, Self::integers)?);
+        let b = self.b;
+        let to = ty.scalar()?;
+        let operands = self.operands::<2>(*args, Self::integers)?;
         ensure!(to.class == Class::Integer, "the result is no integer");
         let widened = |value, from: Scalar, is_signed| match is_signed {
             true if to.bits == 64 => b.convert(Convert::SignExtend, Type::I64, self.sign_extended(from, value)),
@@ -195,7 +202,8 @@ impl Translator<'_> {
 
     /// Only `y` has been wrapped to `scalar`.
     fn saturating_add(&self, scalar: Scalar, is_signed: bool, x: Value, y: Value) -> Value {
-        let (b, most) = (self.b, scalar.ones() >> 1);
+        let b = self.b;
+        let most = scalar.ones() >> 1;
         match (is_signed, scalar.bits < 32) {
             (false, true) => b.umin(b.add(x, y), scalar.ones()),
             (false, false) => b.add(b.umin(x, b.not(y)), y),

@@ -48,14 +48,14 @@ pub enum Interpolant {
 }
 
 /// What a stage operation needs to reach one scalar.
-struct Site {
+struct SlotAccess {
     leaf: Leaf,
     vertex: Value,
     slot: Value,
     reach: Option<Slots>,
 }
 
-impl Site {
+impl SlotAccess {
     fn slots(&self, word: u16) -> Slots {
         self.reach.unwrap_or(Slots { first: self.leaf.slot + word, count: 1 })
     }
@@ -107,7 +107,8 @@ impl Translator<'_> {
     }
 
     pub fn initialise_outputs(&mut self) -> Result<()> {
-        let (b, initial_values) = (self.b, std::mem::take(&mut self.interface.initial_values));
+        let b = self.b;
+        let initial_values = std::mem::take(&mut self.interface.initial_values);
         // The invocations of a patch share their outputs, so the first sets them all.
         let is_shared = self.info.stage == Stage::TessControl && !initial_values.is_empty();
         if is_shared {
@@ -128,7 +129,8 @@ impl Translator<'_> {
             selection.vertex = Some(index);
             return;
         }
-        let (b, scalars) = (self.b, sequence.element.scalars as usize);
+        let b = self.b;
+        let scalars = sequence.element.scalars as usize;
         let what = if sequence.shape == Shape::Array { "an input or output array" } else { "an input or output" };
         let index = self.clamped_index(index, sequence.length, what);
         let leaves = &self.interface.variables[selection.variable].leaves[selection.leaf..];
@@ -145,8 +147,9 @@ impl Translator<'_> {
     }
 
     /// The sites of the selection's first `count` scalars, which now count as used.
-    fn sites(&mut self, selection: &Selection, count: usize) -> Result<Vec<Site>> {
-        let (b, variable) = (self.b, &mut self.interface.variables[selection.variable]);
+    fn sites(&mut self, selection: &Selection, count: usize) -> Result<Vec<SlotAccess>> {
+        let b = self.b;
+        let variable = &mut self.interface.variables[selection.variable];
         let per_vertex = if selection.vertex.is_some() { count } else { variable.leaves.len() };
         let touched =
             selection.dynamic.as_ref().map_or(selection.leaf..selection.leaf + per_vertex, |(_, reach)| reach.clone());
@@ -165,13 +168,13 @@ impl Translator<'_> {
             let leaf = variable.leaves[selection.leaf + index % per_vertex];
             let vertex = selection.vertex.unwrap_or_else(|| b.int(index / per_vertex));
             match &selection.dynamic {
-                Some((slots, _)) => Site {
+                Some((slots, _)) => SlotAccess {
                     leaf,
                     vertex,
                     slot: b.add(*slots, leaf.slot),
                     reach: Some(Slots { first, count: end - first }),
                 },
-                None => Site { leaf, vertex, slot: b.int(leaf.slot), reach: None },
+                None => SlotAccess { leaf, vertex, slot: b.int(leaf.slot), reach: None },
             }
         };
         Ok((0..count).map(site).collect())
@@ -183,7 +186,8 @@ impl Translator<'_> {
         scalars: &[(Scalar, u32)],
         at: Option<Interpolant>,
     ) -> Result<Values> {
-        let (b, is_output) = (self.b, self.interface.variables[selection.variable].is_output);
+        let b = self.b;
+        let is_output = self.interface.variables[selection.variable].is_output;
         let mut values = Values::new();
         for (site, &(scalar, _)) in self.sites(selection, scalars.len())?.iter().zip(scalars) {
             if let Some(builtin) = site.leaf.system {
@@ -191,7 +195,8 @@ impl Translator<'_> {
                 continue;
             }
             let read = |word: u16| {
-                let (slots, slot) = (site.slots(word), b.add(site.slot, word));
+                let slots = site.slots(word);
+                let slot = b.add(site.slot, word);
                 match at {
                     _ if is_output => self.stage_op(StageOp::Output(slots), Type::I32, &[site.vertex, slot]),
                     None => self.stage_op(StageOp::Input(slots), Type::I32, &[site.vertex, slot]),

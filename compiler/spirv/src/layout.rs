@@ -2,7 +2,7 @@
 
 use super::ensure;
 use super::limits::{self, Budget};
-use super::types::{Kind, Member, POINTER_PARTS, Scalar, Sequence, Shape, Ty};
+use super::types::{Member, POINTER_PARTS, Scalar, Sequence, Shape, Ty, TypeKind};
 use scoria_ir::Result;
 use smallvec::SmallVec;
 
@@ -59,19 +59,19 @@ impl Layout {
         budget.spend(1)?;
         match &ty.kind {
             _ if ty.scalars == 0 => {}
-            Kind::Sequence(sequence) => {
+            TypeKind::Sequence(sequence) => {
                 let stride = self.stride(sequence);
                 for index in 0..sequence.length {
                     self.collect(&sequence.element, offset.wrapping_add(index.wrapping_mul(stride)), leaves, budget)?;
                 }
             }
-            Kind::Struct(members) => {
+            TypeKind::Struct(members) => {
                 for member in members {
                     let (start, layout) = self.member(member);
                     layout.collect(&member.ty, offset.wrapping_add(start), leaves, budget)?;
                 }
             }
-            Kind::Image(_) | Kind::Sampler => {
+            TypeKind::Image(_) | TypeKind::Sampler => {
                 leaves.extend((offset..).take(ty.scalars as usize).map(|at| (Scalar::WORD, at)))
             }
             _ if ty.holds_pointers => leaves.extend(POINTER_PARTS.into_iter().zip(offset..)),

@@ -80,17 +80,20 @@ fn length(f: Arithmetic, x: &Numbers) -> Result<Value> {
 
 impl Translator<'_> {
     fn matrix(&self, id: Id) -> Result<Matrix> {
-        let (ty, numbers) = (&self.item(id)?.ty, self.numbers_of(Class::Float, id)?);
+        let ty = &self.item(id)?.ty;
+        let numbers = self.numbers_of(Class::Float, id)?;
         let rows = ty.as_sequence(Shape::Matrix).map_or(ty.scalars, |columns| columns.element.scalars);
         Ok(Matrix { numbers, rows: rows as usize })
     }
 
     pub fn linear_op(&mut self, operation: &Operation) -> Computed {
-        let (args, f) = (operation.args, || self.arithmetic(operation));
+        let args = operation.args;
+        let f = || self.arithmetic(operation);
         let matrix = |index| self.matrix(args.at(index)?);
         Ok(Some(match operation.op {
             Op::VectorTimesScalar | Op::MatrixTimesScalar => {
-                let (f, [all, factor]) = (f(), self.operands(args, Self::floats)?);
+                let f = f();
+                let [all, factor] = self.operands(args, Self::floats)?;
                 ensure!(all.scalar == factor.scalar, "the operands' types differ");
                 all.map(|x| f.mul(x, factor.values[0]))
             }
@@ -104,7 +107,9 @@ impl Translator<'_> {
 
     /// The instructions of GLSL.std.450 that mix the components of their operands.
     pub fn geometric_op(&self, op: Glsl, operation: &Operation) -> Computed {
-        let (b, args, f) = (self.b, operation.args, self.arithmetic(operation));
+        let b = self.b;
+        let args = operation.args;
+        let f = self.arithmetic(operation);
         let vector = |index| self.floats(args.at(index)?);
         Ok(Some(match op {
             Glsl::Determinant => {
@@ -133,17 +138,20 @@ impl Translator<'_> {
                 vector(0)?.map(|x| b.select(faces_away, x, b.fneg(x)))
             }
             Glsl::Reflect => {
-                let (incident, normal) = (vector(0)?, vector(1)?);
+                let incident = vector(0)?;
+                let normal = vector(1)?;
                 let scale = f.mul(dot(f, &normal, &incident)?, -2);
                 zip([&incident, &normal], |[i, n]| f.mad(scale, n, i))?
             }
             Glsl::Refract => {
-                let (incident, normal) = (vector(0)?, vector(1)?);
+                let incident = vector(0)?;
+                let normal = vector(1)?;
 
                 let ratio = b.convert(Convert::FloatResize, normal.scalar.ir(), vector(2)?.values[0]);
                 let cosine = dot(f, &normal, &incident)?;
                 let k = f.sub(1, f.mul(f.mul(ratio, ratio), f.sub(1, f.mul(cosine, cosine))));
-                let (scale, is_reflected) = (f.mad(ratio, cosine, b.sqrt(k)), b.flt(k, 0));
+                let scale = f.mad(ratio, cosine, b.sqrt(k));
+                let is_reflected = b.flt(k, 0);
                 zip([&incident, &normal], |[i, n]| b.select(is_reflected, 0, f.sub(f.mul(ratio, i), f.mul(scale, n))))?
             }
             _ => return Ok(None),

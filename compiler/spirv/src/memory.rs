@@ -6,7 +6,7 @@ use super::layout::{Layout, end_of};
 use super::module::{Id, Words};
 use super::place::{Place, Root};
 use super::translator::Translator;
-use super::types::{Class, Kind, Scalar};
+use super::types::{Class, Scalar, TypeKind};
 use super::{ensure, invalid};
 use rspirv::spirv::{MemorySemantics, Op};
 use scoria_ir::Result;
@@ -15,7 +15,8 @@ use scoria_ir::{Atomic, Memory, Observers, Pointer, Value, Values};
 
 impl Translator<'_> {
     pub fn load(&mut self, place: &Place) -> Result<Values> {
-        let (b, leaves) = (self.b, place.layout.leaves(&place.ty, &self.budget)?);
+        let b = self.b;
+        let leaves = place.layout.leaves(&place.ty, &self.budget)?;
         match &place.root {
             &Root::Local(local) => Ok(leaves
                 .iter()
@@ -44,7 +45,8 @@ impl Translator<'_> {
 
     /// The values must fit the type of the place.
     pub fn store(&mut self, place: &Place, values: &[Value]) -> Result<()> {
-        let (b, leaves) = (self.b, place.layout.leaves(&place.ty, &self.budget)?);
+        let b = self.b;
+        let leaves = place.layout.leaves(&place.ty, &self.budget)?;
         match &place.root {
             &Root::Local(local) => {
                 for (&(_, index), &value) in leaves.iter().zip(values) {
@@ -158,7 +160,8 @@ impl Translator<'_> {
     }
 
     fn atomic(&mut self, atomic: Atomic, place: &Place, value: Value, comparand: Option<Value>) -> Result<Value> {
-        let (b, ty) = (self.b, self.b.type_of(value));
+        let b = self.b;
+        let ty = self.b.type_of(value);
         ensure!(
             atomic == Atomic::Exchange || ty.is_float() == (atomic == Atomic::FAdd),
             "the operand has a wrong type"
@@ -180,9 +183,10 @@ impl Translator<'_> {
     }
 
     fn array_length(&mut self, args: Words) -> Result<Value> {
-        let (b, place) = (self.b, self.place(args.at(0)?)?);
+        let b = self.b;
+        let place = self.place(args.at(0)?)?;
         let member = place.ty.members().get(args.at(1)? as usize);
-        let Some((member, Kind::Sequence(array))) = member.map(|member| (member, &member.ty.kind)) else {
+        let Some((member, TypeKind::Sequence(array))) = member.map(|member| (member, &member.ty.kind)) else {
             return Err(invalid!("the member is no array"));
         };
         let (offset, layout) = Layout::EXPLICIT.member(member);
@@ -194,7 +198,7 @@ impl Translator<'_> {
 fn atomic_scalar(place: &Place) -> Result<Scalar> {
     let widest = if matches!(place.root, Root::Texel(..)) { 32 } else { 64 };
     match place.ty.kind {
-        Kind::Scalar(scalar) if scalar.class != Class::Bool && (32..=widest).contains(&scalar.bits) => Ok(scalar),
+        TypeKind::Scalar(scalar) if scalar.class != Class::Bool && (32..=widest).contains(&scalar.bits) => Ok(scalar),
         _ => Err(invalid!("the type %{} cannot be accessed atomically", place.ty.id)),
     }
 }

@@ -77,7 +77,7 @@ impl Decorations {
 }
 
 /// An ID, or one of its members.
-type Target = (Id, Option<u32>);
+type Decorated = (Id, Option<u32>);
 
 #[derive(Default)]
 pub struct Module<'a> {
@@ -86,7 +86,7 @@ pub struct Module<'a> {
     /// The instructions between each `OpFunction` and its end.
     pub functions: FxHashMap<Id, Vec<Inst<'a>>>,
     strings: FxHashMap<Id, Words<'a>>,
-    decorations: FxHashMap<Target, Decorations>,
+    decorations: FxHashMap<Decorated, Decorations>,
     decoration_count: usize,
     undecorated: Decorations,
 }
@@ -104,7 +104,8 @@ impl<'a> Module<'a> {
         let mut module = Module::default();
         let mut function = None;
         while let Some(&first) = rest.first() {
-            let (length, opcode) = (first as usize >> 16, first & 0xffff);
+            let length = first as usize >> 16;
+            let opcode = first & 0xffff;
             let operands = rest.get(1..length).ok_or_else(|| invalid!("an instruction has a wrong length"))?;
             let op = Op::from_u32(opcode).ok_or_else(|| unsupported!("the instruction with opcode {opcode}"))?;
             let inst = Inst { op, words: Words(operands) };
@@ -145,16 +146,16 @@ impl<'a> Module<'a> {
         Ok(())
     }
 
-    fn decorate(&mut self, target: Target, words: Words) -> Result<()> {
+    fn decorate(&mut self, target: Decorated, words: Words) -> Result<()> {
         self.add_decoration(target, words.kind(0, Decoration::from_u32)?, words.0.get(1).copied().unwrap_or(0))
     }
 
-    fn apply_group(&mut self, group: Id, target: Target) -> Result<()> {
+    fn apply_group(&mut self, group: Id, target: Decorated) -> Result<()> {
         let Decorations(all) = self.decorations(group).clone();
         all.into_iter().try_for_each(|(decoration, operand)| self.add_decoration(target, decoration, operand))
     }
 
-    fn add_decoration(&mut self, target: Target, decoration: Decoration, operand: u32) -> Result<()> {
+    fn add_decoration(&mut self, target: Decorated, decoration: Decoration, operand: u32) -> Result<()> {
         let decorations = self.decorations.entry(target).or_default();
         if !decorations.has(decoration) {
             decorations.0.push((decoration, operand));

@@ -43,13 +43,15 @@ impl Translator<'_> {
     }
 
     fn pack(&self, args: Words, field: Scalar) -> Result<Values> {
-        let (b, (lowest, one)) = (self.b, range(field));
+        let b = self.b;
+        let (lowest, one) = range(field);
         let quantised = |x| self.wrapped(field, b.to_int(b.round_even(b.fmul(b.fclamp(x, lowest, 1), one))));
         self.reinterpret(&Numbers { scalar: field, values: self.singles(args.at(0)?)?.map(quantised) }, Scalar::WORD)
     }
 
     fn unpack(&self, args: Words, field: Scalar) -> Result<Values> {
-        let (b, (lowest, one)) = (self.b, range(field));
+        let b = self.b;
+        let (lowest, one) = range(field);
         let normalised = |integer| {
             let ratio = b.fdiv(b.to_float(self.widened_bits(field, integer)), one);
             if field.signed { b.fmax(ratio, lowest) } else { ratio }

@@ -8,7 +8,7 @@ use super::layout::Layout;
 use super::module::Id;
 use super::table::Table;
 use super::translator::{Form, Item, Translator};
-use super::types::{Kind, Sequence, Ty};
+use super::types::{Sequence, Ty, TypeKind};
 use super::{ensure, invalid};
 use rspirv::spirv::{Decoration, MemoryAccess, Op};
 use scoria_ir::Result;
@@ -61,7 +61,7 @@ impl Place {
     /// Once no array of descriptors is left to index, a pointer to a block is one into its buffer.
     pub fn entering_buffer(self) -> Place {
         match (&self.root, &self.ty.kind) {
-            (&Root::Descriptors(descriptor, memory), Kind::Struct(_)) => {
+            (&Root::Descriptors(descriptor, memory), TypeKind::Struct(_)) => {
                 Place { root: Root::Buffer(descriptor, memory), ..self }
             }
             _ => self,
@@ -88,7 +88,7 @@ impl Translator<'_> {
             Op::ImageTexelPointer => (self.texel_pointer(ty, *args)?, args.skip(3)),
             _ => return Ok(None),
         };
-        ensure!(matches!(ty.kind, Kind::Pointer { .. }), "the result is no pointer");
+        ensure!(matches!(ty.kind, TypeKind::Pointer { .. }), "the result is no pointer");
         let place = indices.0.iter().try_fold(place, |place, &index| self.step(place, index))?;
         Ok(Some(Item { ty: ty.clone(), form: Form::Pointer(Rc::new(place)) }))
     }
@@ -107,8 +107,9 @@ impl Translator<'_> {
     /// Goes to a member or an element.
     fn step(&mut self, mut place: Place, index: Id) -> Result<Place> {
         self.check_size()?;
-        let (b, ty) = (self.b, place.ty.clone());
-        let Kind::Sequence(sequence) = &ty.kind else {
+        let b = self.b;
+        let ty = place.ty.clone();
+        let TypeKind::Sequence(sequence) = &ty.kind else {
             let member = ty.members().get(self.constant(index)? as usize);
             let member = member.ok_or_else(|| invalid!("%{index} picks no member of %{}", ty.id))?;
             let (offset, layout) = place.layout.member(member);
@@ -144,7 +145,8 @@ impl Translator<'_> {
     }
 
     fn advance(&self, place: &mut Place, index: Id, stride: u32) -> Result<()> {
-        let (b, index) = (self.b, self.integers(index)?);
+        let b = self.b;
+        let index = self.integers(index)?;
         let index = self.sign_extended(index.scalar, index.values[0]);
         let reach = b.max_of(index).saturating_mul(stride.into()).saturating_add(b.max_of(place.offset));
         match &mut place.root {

@@ -4,7 +4,7 @@ use super::builtin::{builtin_slots, is_per_vertex};
 use super::instruction::vertex_stream;
 use super::module::{Decorations, Id};
 use super::translator::Translator;
-use super::types::{Kind, Scalar, Shape, Ty, align};
+use super::types::{Scalar, Shape, Ty, TypeKind, align};
 use super::{ensure, invalid};
 use rspirv::spirv::{BuiltIn, Decoration};
 use scoria_ir::Result;
@@ -148,7 +148,8 @@ impl Assigner<'_, '_> {
                 Decoration::Stream => own.leaf.stream = vertex_stream(operand)?,
                 Decoration::XfbBuffer => own.buffer = operand,
                 Decoration::Offset if self.is_output && self.translator.interface.captures => {
-                    (self.capture_offset, own.is_captured) = (operand, true);
+                    self.capture_offset = operand;
+                    own.is_captured = true;
                 }
                 _ => {}
             }
@@ -173,7 +174,7 @@ impl Assigner<'_, '_> {
         match (&ty.kind, own.builtin) {
             _ if ty.scalars == 0 => {}
             (_, Some(builtin)) => self.builtin(builtin, ty, own)?,
-            (Kind::Struct(members), _) => {
+            (TypeKind::Struct(members), _) => {
                 let module = self.translator.module;
                 let is_block = module.decorations(ty.id).has(Decoration::Block);
                 for (index, member) in members.iter().enumerate() {
@@ -186,7 +187,7 @@ impl Assigner<'_, '_> {
                 self.blocks += u32::from(is_block);
                 self.capture_offset = align(self.capture_offset, ty.alignment);
             }
-            (Kind::Sequence(sequence), _) if sequence.shape != Shape::Vector => {
+            (TypeKind::Sequence(sequence), _) if sequence.shape != Shape::Vector => {
                 let first = self.leaves.len();
                 for _ in 0..sequence.length {
                     let start =

@@ -68,7 +68,8 @@ struct Combiner<'a> {
 impl<'a> Combiner<'a> {
     /// Narrow signed integers are combined sign-extended.
     fn new(b: &'a Builder, op: Binary, scalar: Scalar) -> Self {
-        let (ty, most) = (scalar.ir(), scalar.ones() >> 1);
+        let ty = scalar.ir();
+        let most = scalar.ones() >> 1;
         let identity = match op {
             Binary::Mul | Binary::FMul => 1.value(b, ty),
             Binary::And | Binary::UMin => b.constant(ty, scalar.ones()),
@@ -234,8 +235,10 @@ impl Translator<'_> {
     }
 
     fn combine(&self, op: Binary, class: Class, args: Words) -> Result<Values> {
-        let (operation, all) = (args.kind(0, GroupOperation::from_u32)?, self.numbers_of(class, args.at(1)?)?);
-        let (combiner, cluster) = (Combiner::new(self.b, op, all.scalar), self.cluster_size(args.skip(2))?);
+        let operation = args.kind(0, GroupOperation::from_u32)?;
+        let all = self.numbers_of(class, args.at(1)?)?;
+        let combiner = Combiner::new(self.b, op, all.scalar);
+        let cluster = self.cluster_size(args.skip(2))?;
         let combined = |&value: &Value| {
             let value =
                 if matches!(op, Binary::SMin | Binary::SMax) { self.sign_extended(all.scalar, value) } else { value };

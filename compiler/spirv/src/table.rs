@@ -23,7 +23,8 @@ pub type OnlyWrites = FxHashMap<Id, Option<Id>>;
 
 fn only_writes<'a>(insts: impl Iterator<Item = &'a Inst<'a>>) -> OnlyWrites {
     const WRITING: [u32; 2] = [GlslStd450Op::Modf as u32, GlslStd450Op::Frexp as u32];
-    let (mut variables, mut writes) = (FxHashMap::default(), OnlyWrites::default());
+    let mut variables = FxHashMap::default();
+    let mut writes = OnlyWrites::default();
     for inst in insts {
         let (pointers, object) = match (inst.op, inst.words.0) {
             (Op::Variable, [_, id, _, initial]) => (std::slice::from_ref(id), Some(*initial)),
@@ -51,7 +52,8 @@ impl Translator<'_> {
         if ty.scalars < FEWEST_SCALARS || ty.holds_pointers {
             return Ok(None);
         }
-        let (b, module) = (self.b, self.module);
+        let b = self.b;
+        let module = self.module;
         let insts = module.globals.iter().chain(module.functions.values().flatten());
         let object = self.only_writes.get_or_insert_with(|| only_writes(insts)).get(&variable).copied().flatten();
         let constant = object.and_then(|object| self.globals.get(&object)).filter(|item| item.ty.id == ty.id);

@@ -4,7 +4,7 @@ use super::address::WorkgroupMemory;
 use super::cfg::Cfg;
 use super::control::Frame;
 use super::float::FloatState;
-use super::globals::InstructionSet;
+use super::globals::ExtendedSet;
 use super::handle::Handle;
 use super::interface::Interface;
 use super::layout::Layout;
@@ -14,7 +14,7 @@ use super::place::Place;
 use super::source::{Options, Source};
 use super::subroutine::Subroutines;
 use super::table::OnlyWrites;
-use super::types::{Class, Kind, Scalar, Ty};
+use super::types::{Class, Scalar, Ty, TypeKind};
 use super::{ensure, invalid};
 use arrayvec::ArrayVec;
 use rustc_hash::FxHashMap;
@@ -80,7 +80,7 @@ pub struct Translator<'a> {
 
     pub types: FxHashMap<Id, Rc<Ty>>,
     pub globals: FxHashMap<Id, Item>,
-    pub instruction_sets: FxHashMap<Id, InstructionSet>,
+    pub instruction_sets: FxHashMap<Id, ExtendedSet>,
     pub interface: Interface,
     pub workgroup: WorkgroupMemory,
     pub floats: FloatState,
@@ -195,7 +195,7 @@ impl<'a> Translator<'a> {
     pub fn flatten_item(&mut self, item: &Item, ty: &Ty) -> Result<Values> {
         self.budget.spend(item.ty.scalars.min(ty.scalars) as usize / 4)?;
         match (&item.form, &ty.kind) {
-            (Form::Pointer(place), Kind::Pointer { class, .. }) => self.pointer_values(place, *class),
+            (Form::Pointer(place), TypeKind::Pointer { class, .. }) => self.pointer_values(place, *class),
             (&Form::Handle { image, sampler }, _) if item.ty.id == ty.id => self.handle_values(ty, image, sampler),
             (Form::Data(values), _) if item.ty.id == ty.id => Ok(values.clone()),
             (Form::Data(values), _) if !ty.holds_pointers && self.fits(values, ty)? => Ok(values.clone()),
@@ -206,8 +206,8 @@ impl<'a> Translator<'a> {
     /// The opposite of [`Translator::flatten`].
     pub fn unflatten(&self, ty: Rc<Ty>, values: Values) -> Result<Item> {
         let form = match ty.kind {
-            Kind::Pointer { .. } => Form::Pointer(Rc::new(self.pointer_from_values(&ty, &values)?)),
-            Kind::Image(_) | Kind::Sampler => Handle::from_values(&values)?,
+            TypeKind::Pointer { .. } => Form::Pointer(Rc::new(self.pointer_from_values(&ty, &values)?)),
+            TypeKind::Image(_) | TypeKind::Sampler => Handle::from_values(&values)?,
             _ => Form::Data(values),
         };
         Ok(Item { ty, form })

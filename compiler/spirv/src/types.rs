@@ -60,7 +60,7 @@ impl Scalar {
 
 pub struct Ty {
     pub id: Id,
-    pub kind: Kind,
+    pub kind: TypeKind,
     /// How many IR values make an object. It saturates, also for what cannot be held in values.
     pub scalars: u32,
     /// The size and the alignment where the layout is ours to choose.
@@ -71,7 +71,7 @@ pub struct Ty {
     pub holds_pointers: bool,
 }
 
-pub enum Kind {
+pub enum TypeKind {
     /// Void, or a function's type.
     Nothing,
     Scalar(Scalar),
@@ -126,22 +126,24 @@ pub struct ImageType {
 pub const POINTER_PARTS: [Scalar; 3] = [Scalar::ADDRESS, Scalar::WORD, Scalar::WORD];
 
 impl Ty {
-    fn new(id: Id, mut kind: Kind) -> Ty {
+    fn new(id: Id, mut kind: TypeKind) -> Ty {
         let mut ty =
-            Ty { id, kind: Kind::Nothing, scalars: 0, bytes: 0, alignment: 1, depth: 0, holds_pointers: false };
+            Ty { id, kind: TypeKind::Nothing, scalars: 0, bytes: 0, alignment: 1, depth: 0, holds_pointers: false };
         match &mut kind {
-            Kind::Nothing => {}
-            Kind::Scalar(scalar) => (ty.scalars, ty.bytes, ty.alignment) = (1, scalar.bytes(), scalar.bytes()),
-            Kind::Pointer { class: StorageClass::PhysicalStorageBuffer, .. } => {
-                (ty.scalars, ty.bytes, ty.alignment) = (1, Scalar::ADDRESS.bytes(), Scalar::ADDRESS.bytes());
+            TypeKind::Nothing => {}
+            TypeKind::Scalar(scalar) => (ty.scalars, ty.bytes, ty.alignment) = (1, scalar.bytes(), scalar.bytes()),
+            TypeKind::Pointer { class: StorageClass::PhysicalStorageBuffer, .. } => {
+                ty.scalars = 1;
+                ty.bytes = Scalar::ADDRESS.bytes();
+                ty.alignment = Scalar::ADDRESS.bytes();
             }
-            Kind::Pointer { .. } => (ty.scalars, ty.holds_pointers) = (POINTER_PARTS.len() as u32, true),
-            Kind::Image(_) | Kind::Sampler => {
+            TypeKind::Pointer { .. } => (ty.scalars, ty.holds_pointers) = (POINTER_PARTS.len() as u32, true),
+            TypeKind::Image(_) | TypeKind::Sampler => {
                 ty.scalars = Handle::WORDS;
                 ty.holds_pointers = true;
             }
-            Kind::Sequence(sequence) => _ = ty.append(&sequence.element, sequence.length),
-            Kind::Struct(members) => {
+            TypeKind::Sequence(sequence) => _ = ty.append(&sequence.element, sequence.length),
+            TypeKind::Struct(members) => {
                 for member in members {
                     (member.first_scalar, member.natural_offset) = ty.append(&member.ty, 1);
                 }
@@ -164,16 +166,16 @@ impl Ty {
     /// The type of the numbers in a scalar, a vector or a matrix. A device address counts as an integer.
     pub fn scalar(&self) -> Result<Scalar> {
         match &self.kind {
-            Kind::Scalar(scalar) => Ok(*scalar),
-            Kind::Sequence(sequence) if sequence.shape != Shape::Array => sequence.element.scalar(),
-            Kind::Pointer { class: StorageClass::PhysicalStorageBuffer, .. } => Ok(Scalar::ADDRESS),
+            TypeKind::Scalar(scalar) => Ok(*scalar),
+            TypeKind::Sequence(sequence) if sequence.shape != Shape::Array => sequence.element.scalar(),
+            TypeKind::Pointer { class: StorageClass::PhysicalStorageBuffer, .. } => Ok(Scalar::ADDRESS),
             _ => Err(invalid!("the type %{} is not numeric", self.id)),
         }
     }
 
     pub fn as_sequence(&self, shape: Shape) -> Option<&Sequence> {
         match &self.kind {
-            Kind::Sequence(sequence) if sequence.shape == shape => Some(sequence),
+            TypeKind::Sequence(sequence) if sequence.shape == shape => Some(sequence),
             _ => None,
         }
     }
@@ -185,7 +187,7 @@ impl Ty {
 
     pub fn members(&self) -> &[Member] {
         match &self.kind {
-            Kind::Struct(members) => members,
+            TypeKind::Struct(members) => members,
             _ => &[],
         }
     }
@@ -193,10 +195,10 @@ impl Ty {
     /// A member or an element, and the first of its scalars.
     pub fn part(&self, index: u32) -> Result<(&Rc<Ty>, u32)> {
         match &self.kind {
-            Kind::Sequence(Sequence { element, length, .. }) if index < *length => {
+            TypeKind::Sequence(Sequence { element, length, .. }) if index < *length => {
                 Ok((element, index.saturating_mul(element.scalars)))
             }
-            Kind::Struct(members) if let Some(member) = members.get(index as usize) => {
+            TypeKind::Struct(members) if let Some(member) = members.get(index as usize) => {
                 Ok((&member.ty, member.first_scalar))
             }
             _ => Err(invalid!("the type %{} has no part {index}", self.id)),
@@ -216,8 +218,8 @@ impl Translator<'_> {
     /// Whether the instruction declares a type.
     pub fn declare_type(&mut self, Inst { op, words }: Inst) -> Result<bool> {
         let kind = match op {
-            Op::TypeVoid | Op::TypeFunction => Kind::Nothing,
-            Op::TypeBool => Kind::Scalar(Scalar::BOOL),
+            Op::TypeVoid | Op::TypeFunction => TypeKind::Nothing,
+            Op::TypeBool => TypeKind::Scalar(Scalar::BOOL),
             Op::TypeInt => number(Class::Integer, words, &[8, 16, 32, 64])?,
             Op::TypeFloat => number(Class::Float, words, &[16, 32, 64])?,
             Op::TypeVector => self.sequence(Shape::Vector, words, words.at(2)?)?,
@@ -225,21 +227,23 @@ impl Translator<'_> {
             Op::TypeArray => self.sequence(Shape::Array, words, self.constant(words.at(2)?)?)?,
             Op::TypeRuntimeArray => self.sequence(Shape::Array, words, Sequence::UNSIZED)?,
             Op::TypeStruct => self.structure(words)?,
-            Op::TypePointer => Kind::Pointer { class: words.kind(1, StorageClass::from_u32)?, pointee: words.at(2)? },
-            Op::TypeForwardPointer => Kind::Pointer { class: words.kind(1, StorageClass::from_u32)?, pointee: 0 },
-            Op::TypeImage => Kind::Image(image(words)?),
+            Op::TypePointer => {
+                TypeKind::Pointer { class: words.kind(1, StorageClass::from_u32)?, pointee: words.at(2)? }
+            }
+            Op::TypeForwardPointer => TypeKind::Pointer { class: words.kind(1, StorageClass::from_u32)?, pointee: 0 },
+            Op::TypeImage => TypeKind::Image(image(words)?),
             Op::TypeSampledImage => match self.ty(words.at(1)?)?.kind {
-                Kind::Image(image) => Kind::Image(image),
+                TypeKind::Image(image) => TypeKind::Image(image),
                 _ => return Err(invalid!("a sampled image needs an image")),
             },
-            Op::TypeSampler => Kind::Sampler,
+            Op::TypeSampler => TypeKind::Sampler,
             _ => return Ok(false),
         };
         let ty = Ty::new(words.at(0)?, kind);
         limits::TYPE_NESTING.check(ty.depth as usize)?;
         match (self.types.get(&ty.id).map(|earlier| &earlier.kind), &ty.kind) {
             (None, _) => {}
-            (Some(Kind::Pointer { class: announced, pointee: 0 }), Kind::Pointer { class, .. })
+            (Some(TypeKind::Pointer { class: announced, pointee: 0 }), TypeKind::Pointer { class, .. })
                 if announced == class => {}
             _ => return Err(invalid!("%{} is defined twice", ty.id)),
         }
@@ -247,35 +251,36 @@ impl Translator<'_> {
         Ok(true)
     }
 
-    fn sequence(&self, shape: Shape, words: Words, length: u32) -> Result<Kind> {
+    fn sequence(&self, shape: Shape, words: Words, length: u32) -> Result<TypeKind> {
         let element = self.ty(words.at(1)?)?.clone();
         let fits = match shape {
-            Shape::Vector => matches!(element.kind, Kind::Scalar(_)) && (2..=4).contains(&length),
+            Shape::Vector => matches!(element.kind, TypeKind::Scalar(_)) && (2..=4).contains(&length),
             Shape::Matrix => element.as_sequence(Shape::Vector).is_some() && (2..=4).contains(&length),
             Shape::Array => length > 0,
         };
         ensure!(fits, "no such type has {length} elements of %{}", element.id);
         let stride = self.module.decorations(words.at(0)?).get(Decoration::ArrayStride);
-        Ok(Kind::Sequence(Sequence { shape, element, length, stride }))
+        Ok(TypeKind::Sequence(Sequence { shape, element, length, stride }))
     }
 
-    fn structure(&self, words: Words) -> Result<Kind> {
+    fn structure(&self, words: Words) -> Result<TypeKind> {
         let member = |(index, &ty): (usize, &Id)| {
-            let (ty, decorations) = (self.ty(ty)?.clone(), self.module.member_decorations(words.at(0)?, index));
+            let ty = self.ty(ty)?.clone();
+            let decorations = self.module.member_decorations(words.at(0)?, index);
             let row_major =
                 decorations.has(Decoration::RowMajor) && ty.innermost().as_sequence(Shape::Matrix).is_some();
-            let (offset, matrix_stride) =
-                (decorations.get(Decoration::Offset), decorations.get(Decoration::MatrixStride));
+            let offset = decorations.get(Decoration::Offset);
+            let matrix_stride = decorations.get(Decoration::MatrixStride);
             Ok(Member { ty, first_scalar: 0, natural_offset: 0, offset, matrix_stride, row_major })
         };
-        words.skip(1).0.iter().enumerate().map(member).collect::<Result<_>>().map(Kind::Struct)
+        words.skip(1).0.iter().enumerate().map(member).collect::<Result<_>>().map(TypeKind::Struct)
     }
 }
 
-fn number(class: Class, words: Words, widths: &[u32]) -> Result<Kind> {
+fn number(class: Class, words: Words, widths: &[u32]) -> Result<TypeKind> {
     let bits = words.at(1)?;
     ensure!(widths.contains(&bits), "no {class:?} type has {bits} bits");
-    Ok(Kind::Scalar(Scalar { class, bits, signed: class == Class::Integer && words.at(2)? != 0 }))
+    Ok(TypeKind::Scalar(Scalar { class, bits, signed: class == Class::Integer && words.at(2)? != 0 }))
 }
 
 fn image(words: Words) -> Result<ImageType> {
@@ -288,7 +293,8 @@ fn image(words: Words) -> Result<ImageType> {
         spirv::Dim::DimBuffer => Dim::Buffer,
         other => return Err(unsupported!("images of {other:?}")),
     };
-    let (arrayed, multisampled) = (words.at(4)? != 0, words.at(5)? != 0);
+    let arrayed = words.at(4)? != 0;
+    let multisampled = words.at(5)? != 0;
     ensure!(!(arrayed && matches!(dim, Dim::D3 | Dim::Buffer)), "an image of {declared:?} has no layers");
     ensure!(!multisampled || dim == Dim::D2, "an image of {declared:?} has no samples");
     Ok(ImageType { dim, arrayed, multisampled, is_attachment: declared == spirv::Dim::DimSubpassData })

@@ -3,7 +3,7 @@
 use super::layout::Layout;
 use super::place::{Descriptor, Place, Root};
 use super::translator::Translator;
-use super::types::{Kind, Shape, Ty};
+use super::types::{Shape, Ty, TypeKind};
 use super::{ensure, invalid};
 use rspirv::spirv::{Decoration, StorageClass};
 use scoria_ir::Result;
@@ -40,7 +40,7 @@ impl Translator<'_> {
 
     pub fn pointer_from_values(&self, ty: &Ty, values: &[Value]) -> Result<Place> {
         // A member may hold the forward declaration, which lacks the pointee.
-        let Kind::Pointer { class, pointee } = self.ty(ty.id)?.kind else {
+        let TypeKind::Pointer { class, pointee } = self.ty(ty.id)?.kind else {
             return Err(invalid!("%{} is no pointer", ty.id));
         };
         let (root, offset, layout) = match (class, values) {
@@ -70,15 +70,18 @@ impl Translator<'_> {
 
     /// An element of whichever array of buffers has the ID that `variable` holds.
     pub fn chosen_buffer(&self, variable: Value, index: Value) -> Result<Root> {
-        let (b, memory) = (self.b, Memory::Shared);
-        let (mut base, mut limit) = (b.zero(Type::I64), b.int(0));
+        let b = self.b;
+        let memory = Memory::Shared;
+        let mut base = b.zero(Type::I64);
+        let mut limit = b.int(0);
         for &candidate in &self.buffer_arrays {
             self.check_size()?;
             let is_chosen = b.eq(variable, candidate);
             // The layout need not hold the arrays that this entry point does not use.
             let buffer = self.buffer(Descriptor { variable: candidate, index: b.select(is_chosen, index, 0) }, memory);
             if let Some(buffer) = buffer.ok().filter(|buffer| buffer.memory == memory) {
-                (base, limit) = (b.select(is_chosen, buffer.base, base), b.select(is_chosen, buffer.limit, limit));
+                base = b.select(is_chosen, buffer.base, base);
+                limit = b.select(is_chosen, buffer.limit, limit);
             }
         }
         Ok(Root::Variable { base, limit, memory })

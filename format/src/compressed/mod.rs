@@ -3,7 +3,7 @@
 mod astc;
 mod eac;
 
-use crate::{Codec, Format, Kind, Numeric};
+use crate::{Codec, Format, FormatKind, Numeric};
 
 /// The size of the largest block's texels.
 pub const MAX_DECODED_BYTES: usize = 12 * 12 * 8;
@@ -11,13 +11,13 @@ pub const MAX_DECODED_BYTES: usize = 12 * 12 * 8;
 impl Format {
     /// Whether this is a compressed format with three components, whose decoded texels have an alpha of one.
     pub fn has_opaque_blocks(&self) -> bool {
-        matches!(self.kind, Kind::Compressed(Codec::Bc1Opaque | Codec::Bc6 | Codec::Etc2Opaque, _))
+        matches!(self.kind, FormatKind::Compressed(Codec::Bc1Opaque | Codec::Bc6 | Codec::Etc2Opaque, _))
     }
 
     /// Writes the texels of a block, row after row, in the [`Format::decoded`] format.
     pub fn decode_block(&self, block: &[u8], texels: &mut [u8; MAX_DECODED_BYTES]) {
         const RGBA_ROW: usize = 16;
-        let Kind::Compressed(codec, _) = self.kind else { return };
+        let FormatKind::Compressed(codec, _) = self.kind else { return };
         let signed = self.numeric.is_signed();
         match codec {
             Codec::Bc1 | Codec::Bc1Opaque => bcdec_rs::bc1(block, texels, RGBA_ROW),

@@ -6,7 +6,7 @@ use crate::ffi::{Group, Handle, VkResult, create, entry_points, object};
 use ash::vk;
 use scoria_runtime::device::Device;
 use scoria_runtime::graphics::{Command, QueryCommand};
-use scoria_runtime::query::{Destination, Kind, Pool};
+use scoria_runtime::query::{Destination, Pool, QueryKind};
 use scoria_runtime::span::Span;
 use scoria_runtime::state::MAX_STREAMS;
 use std::ops::Range;
@@ -52,11 +52,11 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
 
 fn new_pool(info: &vk::QueryPoolCreateInfo) -> VkResult<Pool> {
     let kind = match info.query_type {
-        vk::QueryType::OCCLUSION => Kind::Occlusion,
-        vk::QueryType::PIPELINE_STATISTICS => Kind::Statistics(info.pipeline_statistics),
-        vk::QueryType::TIMESTAMP => Kind::Timestamp,
-        vk::QueryType::TRANSFORM_FEEDBACK_STREAM_EXT => Kind::Capture,
-        vk::QueryType::PRIMITIVES_GENERATED_EXT => Kind::Generated,
+        vk::QueryType::OCCLUSION => QueryKind::Occlusion,
+        vk::QueryType::PIPELINE_STATISTICS => QueryKind::Statistics(info.pipeline_statistics),
+        vk::QueryType::TIMESTAMP => QueryKind::Timestamp,
+        vk::QueryType::TRANSFORM_FEEDBACK_STREAM_EXT => QueryKind::Capture,
+        vk::QueryType::PRIMITIVES_GENERATED_EXT => QueryKind::Generated,
         other => {
             log::error!("the device has no queries of type {other:?}");
             return Err(vk::Result::ERROR_FEATURE_NOT_PRESENT);

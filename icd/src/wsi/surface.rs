@@ -9,7 +9,7 @@ use ash::vk::{self, CompositeAlphaFlagsKHR as Alpha, PresentModeKHR as Mode};
 use scoria_runtime::image::MAX_EXTENT;
 
 #[derive(Clone)]
-pub enum Surface {
+pub enum WindowSurface {
     X11(x11::Window),
     Wayland(wayland::Window),
     Headless,
@@ -19,7 +19,7 @@ pub enum Surface {
     Unsupported,
 }
 
-object!(vk::SurfaceKHR => Surface);
+object!(vk::SurfaceKHR => WindowSurface);
 
 pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_KHR_surface {
@@ -29,48 +29,48 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
             }
         };
         PFN_vkGetPhysicalDeviceSurfaceSupportKHR(_physical, _family, surface, out) =>
-            Surface::of(surface).is_supported().map(|supported| out.write(supported.into()));
+            WindowSurface::of(surface).is_supported().map(|supported| out.write(supported.into()));
         PFN_vkGetPhysicalDeviceSurfaceCapabilitiesKHR(_physical, surface, out) =>
-            Surface::of(surface).capabilities().map(|capabilities| out.write(capabilities));
+            WindowSurface::of(surface).capabilities().map(|capabilities| out.write(capabilities));
         PFN_vkGetPhysicalDeviceSurfaceFormatsKHR(_physical, surface, count, out) =>
-            Surface::of(surface).check().map(|()| enumerate(FORMATS, count, out));
+            WindowSurface::of(surface).check().map(|()| enumerate(FORMATS, count, out));
         PFN_vkGetPhysicalDeviceSurfacePresentModesKHR(_physical, surface, count, out) =>
-            Surface::of(surface).present_modes().map(|modes| enumerate(modes.iter().copied(), count, out));
+            WindowSurface::of(surface).present_modes().map(|modes| enumerate(modes.iter().copied(), count, out));
     }
     VK_KHR_get_surface_capabilities2 {
         PFN_vkGetPhysicalDeviceSurfaceCapabilities2KHR(_physical, info, out) =>
-            Surface::of((*info).surface).capabilities().map(|capabilities| (*out).surface_capabilities = capabilities);
+            WindowSurface::of((*info).surface).capabilities().map(|capabilities| (*out).surface_capabilities = capabilities);
         PFN_vkGetPhysicalDeviceSurfaceFormats2KHR(_physical, info, count, out) => {
             let write = |place: &mut vk::SurfaceFormat2KHR, format| place.surface_format = format;
-            Surface::of((*info).surface).check().map(|()| enumerate_into(FORMATS, count, out, write))
+            WindowSurface::of((*info).surface).check().map(|()| enumerate_into(FORMATS, count, out, write))
         };
     }
     VK_KHR_swapchain | VK_KHR_device_group {
         // This query has no code for a lost surface, which therefore has no rectangle.
         PFN_vkGetPhysicalDevicePresentRectanglesKHR(_physical, surface, count, out) =>
-            enumerate(Surface::of(surface).extent().map(|extent| extent.unwrap_or(LARGEST).into()), count, out);
+            enumerate(WindowSurface::of(surface).extent().map(|extent| extent.unwrap_or(LARGEST).into()), count, out);
         PFN_vkGetDeviceGroupSurfacePresentModesKHR(_device, surface, out) =>
-            Surface::of(surface).check().map(|()| out.write(vk::DeviceGroupPresentModeFlagsKHR::LOCAL));
+            WindowSurface::of(surface).check().map(|()| out.write(vk::DeviceGroupPresentModeFlagsKHR::LOCAL));
     }
     VK_KHR_xcb_surface {
         PFN_vkCreateXcbSurfaceKHR(_instance, info, allocator, out) =>
-            create(Surface::on_x11(x11::Server::from_xcb((*info).connection), (*info).window), allocator, out);
+            create(WindowSurface::on_x11(x11::Server::from_xcb((*info).connection), (*info).window), allocator, out);
         PFN_vkGetPhysicalDeviceXcbPresentationSupportKHR(_physical, _family, connection, visual) =>
             u32::from(x11::Server::from_xcb(connection).is_ok_and(|server| server.supports(visual)));
     }
     VK_KHR_xlib_surface {
         PFN_vkCreateXlibSurfaceKHR(_instance, info, allocator, out) =>
-            create(Surface::on_x11(x11::Server::from_xlib((*info).dpy.cast()), (*info).window as u32), allocator, out);
+            create(WindowSurface::on_x11(x11::Server::from_xlib((*info).dpy.cast()), (*info).window as u32), allocator, out);
         PFN_vkGetPhysicalDeviceXlibPresentationSupportKHR(_physical, _family, display, visual) =>
             u32::from(x11::Server::from_xlib(display.cast()).is_ok_and(|server| server.supports(visual)));
     }
     VK_KHR_wayland_surface {
         PFN_vkCreateWaylandSurfaceKHR(_instance, info, allocator, out) =>
-            create(Surface::Wayland(wayland::Window::new((*info).display, (*info).surface)), allocator, out);
+            create(WindowSurface::Wayland(wayland::Window::new((*info).display, (*info).surface)), allocator, out);
         PFN_vkGetPhysicalDeviceWaylandPresentationSupportKHR(_physical, _family, _display) => vk::TRUE;
     }
     VK_EXT_headless_surface {
-        PFN_vkCreateHeadlessSurfaceEXT(_instance, _info, allocator, out) => create(Surface::Headless, allocator, out);
+        PFN_vkCreateHeadlessSurfaceEXT(_instance, _info, allocator, out) => create(WindowSurface::Headless, allocator, out);
     }
 };
 
@@ -84,32 +84,38 @@ const LARGEST: vk::Extent2D = vk::Extent2D { width: MAX_EXTENT, height: MAX_EXTE
 /// The current extent of a surface that takes its size from its swapchain.
 const FOLLOWS_SWAPCHAIN: vk::Extent2D = vk::Extent2D { width: u32::MAX, height: u32::MAX };
 
-impl Surface {
+impl WindowSurface {
     /// The surface behind a handle, whether we made it or the loader did. A null handle counts as headless.
-    pub unsafe fn of(handle: vk::SurfaceKHR) -> Surface {
+    pub unsafe fn of(handle: vk::SurfaceKHR) -> WindowSurface {
         if handle == vk::SurfaceKHR::null() {
-            return Surface::Headless;
+            return WindowSurface::Headless;
         }
         if !is_made_by_loader(handle) {
             return handle.get().clone();
         }
         match loader_surface::read(handle) {
-            LoaderSurface::Wayland { display, surface } => Surface::Wayland(wayland::Window::new(display, surface)),
-            LoaderSurface::Xcb { connection, window } => Surface::on_x11(x11::Server::from_xcb(connection), window),
-            LoaderSurface::Xlib { display, window } => Surface::on_x11(x11::Server::from_xlib(display), window as u32),
-            LoaderSurface::Headless => Surface::Headless,
-            LoaderSurface::OtherPlatform => Surface::Unsupported,
+            LoaderSurface::Wayland { display, surface } => {
+                WindowSurface::Wayland(wayland::Window::new(display, surface))
+            }
+            LoaderSurface::Xcb { connection, window } => {
+                WindowSurface::on_x11(x11::Server::from_xcb(connection), window)
+            }
+            LoaderSurface::Xlib { display, window } => {
+                WindowSurface::on_x11(x11::Server::from_xlib(display), window as u32)
+            }
+            LoaderSurface::Headless => WindowSurface::Headless,
+            LoaderSurface::OtherPlatform => WindowSurface::Unsupported,
         }
     }
 
-    fn on_x11(server: VkResult<x11::Server>, window: u32) -> Surface {
-        server.map_or(Surface::Lost, |server| Surface::X11(x11::Window::new(server, window)))
+    fn on_x11(server: VkResult<x11::Server>, window: u32) -> WindowSurface {
+        server.map_or(WindowSurface::Lost, |server| WindowSurface::X11(x11::Window::new(server, window)))
     }
 
     fn is_supported(&self) -> VkResult<bool> {
         match self {
-            Surface::X11(window) => window.is_supported(),
-            Surface::Unsupported => Ok(false),
+            WindowSurface::X11(window) => window.is_supported(),
+            WindowSurface::Unsupported => Ok(false),
             _ => self.check().map(|()| true),
         }
     }
@@ -122,16 +128,18 @@ impl Surface {
     /// The window's size, unless the swapchain decides it.
     pub fn extent(&self) -> VkResult<Option<vk::Extent2D>> {
         match self {
-            Surface::X11(window) => Ok(Some(window.geometry()?.extent)),
-            Surface::Wayland(window) => window.check().map(|()| None),
-            Surface::Headless => Ok(None),
-            Surface::Lost | Surface::Unsupported => Err(vk::Result::ERROR_SURFACE_LOST_KHR),
+            WindowSurface::X11(window) => Ok(Some(window.geometry()?.extent)),
+            WindowSurface::Wayland(window) => window.check().map(|()| None),
+            WindowSurface::Headless => Ok(None),
+            WindowSurface::Lost | WindowSurface::Unsupported => Err(vk::Result::ERROR_SURFACE_LOST_KHR),
         }
     }
 
     fn capabilities(&self) -> VkResult<vk::SurfaceCapabilitiesKHR> {
         let (extent, supported_composite_alpha) = match self {
-            Surface::X11(window) => window.geometry().map(|geometry| (Some(geometry.extent), geometry.alpha()))?,
+            WindowSurface::X11(window) => {
+                window.geometry().map(|geometry| (Some(geometry.extent), geometry.alpha()))?
+            }
             _ => (self.extent()?, Alpha::OPAQUE | Alpha::PRE_MULTIPLIED),
         };
         Ok(vk::SurfaceCapabilitiesKHR {
@@ -156,7 +164,7 @@ impl Surface {
     fn present_modes(&self) -> VkResult<&'static [Mode]> {
         self.check()?;
         Ok(match self {
-            Surface::Wayland(_) => &[Mode::MAILBOX, Mode::FIFO],
+            WindowSurface::Wayland(_) => &[Mode::MAILBOX, Mode::FIFO],
             // There is no vertical blank to wait for, so every mode shows each frame as soon as it is drawn.
             _ => &[Mode::IMMEDIATE, Mode::MAILBOX, Mode::FIFO, Mode::FIFO_RELAXED],
         })
@@ -164,7 +172,7 @@ impl Surface {
 
     /// Wayland programs order their own requests around the commit, so it must be sent during `vkQueuePresentKHR`.
     pub(super) fn presents_during_call(&self) -> bool {
-        matches!(self, Surface::Wayland(_))
+        matches!(self, WindowSurface::Wayland(_))
     }
 
     /// Connects a swapchain, whose images lie in `memory`, to the window.
@@ -174,10 +182,10 @@ impl Surface {
         memory: &SharedMemory,
     ) -> VkResult<Box<dyn Presenter>> {
         Ok(match self {
-            Surface::X11(window) => Box::new(x11::Painter::new(window.clone(), memory)?),
-            Surface::Wayland(window) => Box::new(wayland::Committer::new(*window, info)?),
-            Surface::Headless => Box::new(Discard),
-            Surface::Lost | Surface::Unsupported => return Err(vk::Result::ERROR_SURFACE_LOST_KHR),
+            WindowSurface::X11(window) => Box::new(x11::Painter::new(window.clone(), memory)?),
+            WindowSurface::Wayland(window) => Box::new(wayland::Committer::new(*window, info)?),
+            WindowSurface::Headless => Box::new(Discard),
+            WindowSurface::Lost | WindowSurface::Unsupported => return Err(vk::Result::ERROR_SURFACE_LOST_KHR),
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use super::presenter::{Frame, Presenter};
 use super::shared_memory::SharedMemory;
-use super::surface::{FORMATS, Surface};
+use super::surface::{FORMATS, WindowSurface};
 use crate::error::wait_error;
 use crate::ffi::{
     Allocator, Group, Handle, Owned, VkResult, create, entry_points, enumerate, object, slice, slice_mut,
@@ -23,7 +23,7 @@ const LONGEST_PRESENT: Duration = Duration::from_secs(5);
 const PROGRESS_CHECK: Duration = Duration::from_millis(10);
 
 pub struct Swapchain {
-    surface: Surface,
+    surface: WindowSurface,
     extent: vk::Extent2D,
     images: Vec<Owned<vk::Image>>,
     /// The images, one after another.
@@ -91,7 +91,7 @@ fn image_info(info: &vk::SwapchainCreateInfoKHR) -> vk::ImageCreateInfo<'static>
 
 impl Swapchain {
     unsafe fn new(info: &vk::SwapchainCreateInfoKHR, allocator: Allocator) -> VkResult<Swapchain> {
-        let surface = Surface::of(info.surface);
+        let surface = WindowSurface::of(info.surface);
         if !FORMATS.iter().any(|offered| offered.format == info.image_format) {
             log::error!("a swapchain cannot have the format {:?}", info.image_format);
             return Err(vk::Result::ERROR_INITIALIZATION_FAILED);

@@ -105,7 +105,10 @@ impl Set {
 
     /// Sets `count` elements. `descriptor` is given the index in the update, and whether the element takes a sampler
     /// from it, since the program may pass anything in place of an immutable one.
-    pub fn write(&self, start: Position, count: u32, mut descriptor: impl FnMut(usize, bool) -> Descriptor) {
+    ///
+    /// # Safety
+    /// Each image descriptor is that of a view, or all zeroes, since shaders follow the addresses in it.
+    pub unsafe fn write(&self, start: Position, count: u32, mut descriptor: impl FnMut(usize, bool) -> Descriptor) {
         for (index, element) in self.elements(start).take(count as usize).enumerate() {
             match descriptor(index, element.takes_sampler()) {
                 Descriptor::Buffer(span) => {
@@ -129,24 +132,18 @@ impl Set {
     pub fn copy(&self, start: Position, count: u32, source: &Set, source_start: Position) {
         for (to, from) in self.elements(start).zip(source.elements(source_start)).take(count as usize) {
             let parts = to.binding.kind.parts().iter().filter(|&&part| part != Part::Sampler || to.takes_sampler());
-            parts.for_each(|&part| copy(from.part(part), to.part(part)));
+            parts.for_each(|&part| to.part(part).copy_from(from.part(part)));
         }
     }
 
-    /// Takes the descriptors of another set, which mean something if its layout is defined like ours.
+    /// Takes the descriptors of another set, if its layout is defined like ours. Otherwise they would mean nothing.
     pub(crate) fn inherit(&self, other: &Set) {
         let shape = |binding: &Binding| (binding.info.number, binding.kind, binding.info.count);
         if self.layout.bindings().iter().map(shape).eq(other.layout.bindings().iter().map(shape)) {
-            copy(other.memory, self.memory);
+            self.memory.copy_from(other.memory);
             self.write_immutable_samplers();
         }
     }
-}
-
-fn copy(from: Span, to: Span) {
-    let bytes = from.bytes.min(to.bytes) as usize;
-    // SAFETY: both spans lie in living sets, and hold this many bytes.
-    unsafe { std::ptr::copy(from.as_ptr(), to.as_ptr(), bytes) }
 }
 
 impl Drop for Set {

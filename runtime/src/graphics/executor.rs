@@ -4,7 +4,7 @@ use super::command::{Calls, Command, QueryCommand, Snapshot};
 use super::link::LinkedStages;
 use crate::device::Device;
 use crate::geometry::Capture;
-use crate::query::{self, Counts, Kind, Pool, Values};
+use crate::query::{self, Counts, Pool, QueryKind, Values};
 use crate::raster::{Counters, Draw, Pass};
 use scoria_compiler::abi::Resources;
 use std::ops::Range;
@@ -116,7 +116,7 @@ impl<'a> Executor<'a> {
     }
 
     fn query(&mut self, pool: &'a Pool, command: &QueryCommand) {
-        let counts_fragments = u32::from(matches!(pool.kind(), Kind::Occlusion | Kind::Statistics(_)));
+        let counts_fragments = u32::from(matches!(pool.kind(), QueryKind::Occlusion | QueryKind::Statistics(_)));
         match *command {
             QueryCommand::Reset(ref queries) => {
                 self.count_draws();

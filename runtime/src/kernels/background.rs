@@ -40,25 +40,25 @@ pub fn with_compiler_stack<R: Send>(nesting: usize, work: impl FnOnce() -> Resul
     })
 }
 
-type Job = Box<dyn FnOnce() + Send>;
+type Task = Box<dyn FnOnce() + Send>;
 
 #[derive(Default)]
-struct State {
-    jobs: Vec<Job>,
-    /// Absent until the first job.
+struct TaskList {
+    tasks: Vec<Task>,
+    /// Absent until the first task.
     thread: Option<JoinHandle<()>>,
     is_stopping: bool,
 }
 
-/// Runs jobs one at a time, the newest first: it is the likeliest to be for a command that still runs.
+/// Runs tasks one at a time, the newest first: it is the likeliest to be for a command that still runs.
 #[derive(Default)]
 pub struct Background {
-    state: Mutex<State>,
+    state: Mutex<TaskList>,
     changed: Condvar,
 }
 
 impl Background {
-    pub fn push(self: &Arc<Self>, job: impl FnOnce() + Send + 'static) {
+    pub fn push(self: &Arc<Self>, task: impl FnOnce() + Send + 'static) {
         let mut state = self.state.lock();
         if state.thread.is_none() && !state.is_stopping {
             let this = self.clone();
@@ -66,7 +66,7 @@ impl Background {
             state.thread = started.inspect_err(|error| log::warn!("no thread to make hot code: {error}")).ok();
         }
         if state.thread.is_some() {
-            state.jobs.push(Box::new(job));
+            state.tasks.push(Box::new(task));
             self.changed.notify_one();
         }
     }
@@ -75,18 +75,18 @@ impl Background {
         reset_float_mode();
         loop {
             let mut state = self.state.lock();
-            self.changed.wait_while(&mut state, |state| state.jobs.is_empty() && !state.is_stopping);
-            let Some(job) = state.jobs.pop() else { return };
+            self.changed.wait_while(&mut state, |state| state.tasks.is_empty() && !state.is_stopping);
+            let Some(task) = state.tasks.pop() else { return };
             drop(state);
-            job();
+            task();
         }
     }
 
-    /// Drops the jobs that have not begun, and waits for the one that has.
+    /// Drops the tasks that have not begun, and waits for the one that has.
     pub fn stop(&self) {
         let mut state = self.state.lock();
         state.is_stopping = true;
-        state.jobs.clear();
+        state.tasks.clear();
         let thread = state.thread.take();
         drop(state);
         self.changed.notify_one();

@@ -1,6 +1,6 @@
 //! One call of a kernel, and the services that it asks for meanwhile.
 
-use super::executable::{CallSite, Executable, MetRoutine, Scratch, ZEROS};
+use super::executable::{CallSite, Executable, Scratch, SeenRoutine, ZEROS};
 use super::loader::Loader;
 use super::routines::Routines;
 use scoria_compiler::abi::{Host, ImageFrame, Resources, SubroutineJob};
@@ -91,8 +91,9 @@ impl Call<'_> {
                 Service::Clock => (address as *mut u64).write(loader.started.elapsed().as_nanos() as u64),
                 Service::Gather { bytes, count, stride, checked } => {
                     let [base, limit, lanes, staging] = operands;
-                    let record = Record { element_bytes: bytes.into(), elements: count.into(), stride: stride.into() };
-                    self.gather(record, base, checked.then_some(limit), lanes, staging as *mut u32);
+                    let layout =
+                        GatherLayout { element_bytes: bytes.into(), elements: count.into(), stride: stride.into() };
+                    self.gather(layout, base, checked.then_some(limit), lanes, staging as *mut u32);
                 }
                 Service::Report(message) => {
                     let (text, is_logged) = &self.code.messages[message as usize];
@@ -156,14 +157,14 @@ impl Call<'_> {
         };
         let remember = || {
             kernel.could_inline_more.fetch_or(!per_lane, Ordering::Relaxed);
-            MetRoutine { kind, per_lane, routine: look_up() }
+            SeenRoutine { kind, per_lane, routine: look_up() }
         };
         let scratch = self.nested_scratch.get_or_insert_default();
-        let mut met = site.met.iter().map(|slot| slot.get_or_init(remember));
+        let mut seen = site.seen.iter().map(|slot| slot.get_or_init(remember));
         // SAFETY: the caller's promise. A routine has the floating-point mode of its caller.
         unsafe {
-            match met.find(|met| met.kind == kind && met.per_lane == per_lane) {
-                Some(met) => self.environment.call(&met.routine, frame, scratch),
+            match seen.find(|seen| seen.kind == kind && seen.per_lane == per_lane) {
+                Some(seen) => self.environment.call(&seen.routine, frame, scratch),
                 None => self.environment.call(&look_up(), frame, scratch),
             }
         }
@@ -174,10 +175,10 @@ impl Call<'_> {
     /// # Safety
     /// `staging` holds an offset for each lane, and then room for the records. `base` has `limit` bytes, or else every
     /// record.
-    unsafe fn gather(&self, record: Record, base: u64, limit: Option<u64>, lanes: u64, staging: *mut u32) {
-        let bytes = record.element_bytes;
+    unsafe fn gather(&self, layout: GatherLayout, base: u64, limit: Option<u64>, lanes: u64, staging: *mut u32) {
+        let bytes = layout.element_bytes;
         for lane in lanes_of(lanes) {
-            for element in (0..record.elements).map(|index| index * bytes) {
+            for element in (0..layout.elements).map(|index| index * bytes) {
                 // SAFETY: the caller's promise.
                 unsafe {
                     let offset = staging.add(lane).read().wrapping_add(element as u32);
@@ -187,7 +188,7 @@ impl Call<'_> {
                         None => base.wrapping_add_signed(offset.cast_signed().into()) as *const u8,
                     };
                     let records = staging.add(self.code.lanes as usize).cast::<u8>();
-                    records.add(lane * record.stride + element).copy_from_nonoverlapping(from, bytes);
+                    records.add(lane * layout.stride + element).copy_from_nonoverlapping(from, bytes);
                 }
             }
         }
@@ -196,7 +197,7 @@ impl Call<'_> {
 
 /// What each lane of a load reads.
 #[derive(Clone, Copy)]
-struct Record {
+struct GatherLayout {
     element_bytes: usize,
     elements: usize,
     /// From one lane's copy to the next.

@@ -4,12 +4,12 @@ use super::background::on_compiler_thread;
 use super::cache::Cache;
 use super::float_mode::FloatMode;
 use super::program::{Program, Programs};
-use super::variant::{GeneralCode, Shared};
+use super::variant::{GeneralCode, ServiceCore};
 use parking_lot::Mutex;
 use scoria_compiler::shader::Shader;
 use scoria_compiler::spirv::Source;
 use scoria_compiler::stage::TypedSource;
-use scoria_compiler::{Binary, Error, Result, Tier};
+use scoria_compiler::{Error, KernelBinary, Result, Tier};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -28,9 +28,9 @@ pub enum Sources {
     },
 }
 
-/// It may be used from several threads.
+/// Makes the shaders and programs of one pipeline. Several threads may use it at once.
 pub struct Compilation<'a> {
-    shared: &'a Arc<Shared>,
+    core: &'a Arc<ServiceCore>,
     programs: &'a Arc<Programs>,
     cache: Option<&'a Cache>,
     sources: Sources,
@@ -39,16 +39,16 @@ pub struct Compilation<'a> {
 
 impl<'a> Compilation<'a> {
     pub(super) fn new(
-        shared: &'a Arc<Shared>,
+        core: &'a Arc<ServiceCore>,
         programs: &'a Arc<Programs>,
         cache: Option<&'a Cache>,
         sources: Sources,
     ) -> Self {
-        Compilation { shared, programs, cache, sources, has_missed: AtomicBool::new(false) }
+        Compilation { core, programs, cache, sources, has_missed: AtomicBool::new(false) }
     }
 
     pub fn translate(&self, source: &Source) -> Result<Shader> {
-        let compiler = &self.shared.loader.compiler;
+        let compiler = &self.core.loader.compiler;
         let digest = compiler.digest(source);
         let depth = || self.cache?.get::<usize>(digest);
         if self.sources == Sources::ShallowCacheEntries && depth().is_none_or(|depth| depth > SHALLOW) {
@@ -61,9 +61,9 @@ impl<'a> Compilation<'a> {
         Cache::get_or_make(self.cache, digest, translate).map(Shader::new)
     }
 
-    /// Gives a stage its general code. Only that goes into the cache, which so does not change while commands run.
+    /// Gives a stage its general code. Hot code stays out of the cache, so that it does not change while commands run.
     pub fn program<Job>(&self, source: TypedSource<Job>) -> Result<Program<Job>> {
-        let loader = &self.shared.loader;
+        let loader = &self.core.loader;
         let source = source.untyped();
         let key = loader.compiler.key(source, Tier::General);
         let compile = || self.miss().and_then(|()| loader.compile(&key));
@@ -72,14 +72,8 @@ impl<'a> Compilation<'a> {
             .map(|cache| Cache::get_or_make(Some(cache), loader.compiler.digest(&key), compile))
             .transpose()?;
         self.programs.get_or_make(source.digest, || {
-            let Binary { code, subroutines, reads, cost } = cached.map_or_else(compile, Ok)?;
-            Ok(GeneralCode::new(
-                self.shared.clone(),
-                source.clone(),
-                loader.load(&key, code, subroutines)?,
-                reads,
-                cost,
-            ))
+            let KernelBinary { code, subroutines, reads, cost } = cached.map_or_else(compile, Ok)?;
+            Ok(GeneralCode::new(self.core.clone(), source.clone(), loader.load(&key, code, subroutines)?, reads, cost))
         })
     }
 
@@ -105,6 +99,7 @@ impl<'a> Compilation<'a> {
         self.cache.is_some() && !self.has_missed.load(Ordering::Relaxed)
     }
 
+    /// Notes that the cache lacks something, and fails unless compiling is allowed.
     fn miss(&self) -> Result<()> {
         self.has_missed.store(true, Ordering::Relaxed);
         if matches!(self.sources, Sources::Compiler { .. }) { Ok(()) } else { Err(Error::NotCached) }

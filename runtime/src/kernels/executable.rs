@@ -37,7 +37,7 @@ impl Scratch {
 }
 
 /// A routine that an image operation has needed.
-pub struct MetRoutine {
+pub struct SeenRoutine {
     pub kind: ImageKind,
     pub per_lane: bool,
     pub routine: Arc<Executable>,
@@ -47,7 +47,7 @@ pub struct MetRoutine {
 pub struct CallSite {
     pub service: Service,
     /// In the order that they were first needed.
-    pub met: [OnceLock<MetRoutine>; REMEMBERED_ROUTINES],
+    pub seen: [OnceLock<SeenRoutine>; REMEMBERED_ROUTINES],
 }
 
 pub struct Executable {
@@ -61,7 +61,7 @@ pub struct Executable {
     pub scratch_bytes: u64,
     pub preserves_denormals: bool,
     pub is_hot: bool,
-    /// Those of the whole shader. They have none of their own.
+    /// All the subroutines of the shader. They call one another through this list, so their own lists are empty.
     pub subroutines: Vec<Executable>,
     /// Some image operation here or in a subroutine has called a routine that could be inlined.
     pub could_inline_more: AtomicBool,
@@ -74,7 +74,7 @@ impl Executable {
             placed,
             entry: code.entry,
             trampoline: code.trampoline,
-            sites: code.services.into_iter().map(|service| CallSite { service, met: Default::default() }).collect(),
+            sites: code.services.into_iter().map(|service| CallSite { service, seen: Default::default() }).collect(),
             messages: code.messages.into_iter().map(|text| (text, AtomicBool::new(false))).collect(),
             lanes: code.lanes,
             scratch_bytes: code.scratch_bytes,
@@ -90,13 +90,13 @@ impl Executable {
     }
 
     /// The kinds of image that operations have met in all their lanes at once, each with the number of its site.
-    pub fn met_kinds(&self) -> impl Iterator<Item = (u16, ImageKind)> {
+    pub fn seen_kinds(&self) -> impl Iterator<Item = (u16, ImageKind)> {
         let sites = self.subroutines.iter().chain([self]).flat_map(|executable| &executable.sites);
         let images = sites.filter_map(|call| match call.service {
-            Service::Image { site, .. } => Some((site, call.met.iter().map_while(OnceLock::get))),
+            Service::Image { site, .. } => Some((site, call.seen.iter().map_while(OnceLock::get))),
             _ => None,
         });
-        images.flat_map(|(site, met)| met.filter(|met| !met.per_lane).map(move |met| (site, met.kind)))
+        images.flat_map(|(site, seen)| seen.filter(|seen| !seen.per_lane).map(move |seen| (site, seen.kind)))
     }
 
     pub fn host(&self, serve: Serve, cancelled: &AtomicBool) -> Host {

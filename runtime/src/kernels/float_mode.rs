@@ -34,7 +34,9 @@ pub fn reset_float_mode() {
     replace(STANDARD);
 }
 
+/// The bits of MXCSR on x86-64, where all exceptions are masked, and of FPCR on Arm.
 const STANDARD: u64 = if cfg!(target_arch = "x86_64") { 0x1f80 } else { 0 };
+/// Adds flush-to-zero, and on x86-64 denormals-are-zero.
 const FLUSHING: u64 = if cfg!(target_arch = "x86_64") { 0x9fc0 } else { 1 << 24 };
 
 #[cfg(target_arch = "x86_64")]

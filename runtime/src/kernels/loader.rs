@@ -7,7 +7,7 @@ use super::memory::CodeMemory;
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 use scoria_compiler::abi::Code;
-use scoria_compiler::{Binary, Compiler, Error, Key, Options, Result, Tier};
+use scoria_compiler::{Compiler, Error, KernelBinary, Key, Options, Result, Tier};
 use std::io::Write;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
@@ -69,7 +69,7 @@ impl Loader {
         }
     }
 
-    pub fn compile(&self, key: &Key) -> Result<Binary> {
+    pub fn compile(&self, key: &Key) -> Result<KernelBinary> {
         let _mode = FloatMode::standard();
         if self.recent.bytes() > MOST_RECENT_BYTES {
             self.recent.clear();

@@ -19,7 +19,7 @@ const MOST_VARIANTS: usize = 1024;
 /// The budget for the hot code of all a device's variants.
 const MOST_VARIANT_BYTES: usize = 64 << 20;
 
-struct Entry {
+struct VariantEntry {
     hash: u64,
     state: Box<[u64]>,
     variant: Arc<Variant>,
@@ -28,25 +28,25 @@ struct Entry {
 }
 
 /// The variants of one source.
-struct Table {
+struct VariantTable {
     digest: Digest,
     general: Arc<GeneralCode>,
     programs: Arc<Programs>,
     /// In the order of their hashes. It is replaced as a whole, so that reading it takes no lock.
-    entries: ArcSwap<Vec<Arc<Entry>>>,
+    entries: ArcSwap<Vec<Arc<VariantEntry>>>,
 }
 
 /// The programs of a device. Pipelines whose stages are alike share them, and so their hot code.
 #[derive(Default)]
 pub struct Programs {
-    tables: Mutex<FxHashMap<Digest, Weak<Table>>>,
+    tables: Mutex<FxHashMap<Digest, Weak<VariantTable>>>,
     /// Advances with each new variant, which is when cold ones are dropped.
     clock: AtomicU64,
 }
 
 /// All the code of one stage, whose kernels take a `Job`.
 pub struct Program<Job> {
-    table: Arc<Table>,
+    table: Arc<VariantTable>,
     job: PhantomData<fn(&Job)>,
 }
 
@@ -67,7 +67,7 @@ impl Programs {
         let table = match existing {
             Some(table) => table,
             None => {
-                let table = Arc::new(Table {
+                let table = Arc::new(VariantTable {
                     digest,
                     general: Arc::new(make()?),
                     programs: self.clone(),
@@ -82,8 +82,8 @@ impl Programs {
 
     /// Drops the variants that have gone unused for longest, until this much of their code is freed.
     fn evict(&self, mut bytes: usize) {
-        let tables: Vec<Arc<Table>> = self.tables.lock().values().filter_map(Weak::upgrade).collect();
-        let mut entries: Vec<(&Table, Arc<Entry>)> = Vec::new();
+        let tables: Vec<Arc<VariantTable>> = self.tables.lock().values().filter_map(Weak::upgrade).collect();
+        let mut entries: Vec<(&VariantTable, Arc<VariantEntry>)> = Vec::new();
         for table in &tables {
             entries.extend(
                 table
@@ -105,7 +105,7 @@ impl Programs {
     }
 }
 
-impl Drop for Table {
+impl Drop for VariantTable {
     fn drop(&mut self) {
         let mut tables = self.programs.tables.lock();
         if tables.get(&self.digest).is_some_and(|table| table.strong_count() == 0) {
@@ -114,14 +114,14 @@ impl Drop for Table {
     }
 }
 
-impl Table {
+impl VariantTable {
     fn find(&self, hash: u64, state: impl Iterator<Item = u64> + Clone) -> Option<Arc<Variant>> {
         let entries = self.entries.load();
         let mut alike =
             entries[entries.partition_point(|entry| entry.hash < hash)..].iter().take_while(|entry| entry.hash == hash);
         let entry = alike.find(|entry| state.clone().eq(entry.state.iter().copied()))?;
         let now = self.programs.clock.load(Ordering::Relaxed);
-        // Writing only a change keeps the line shared between cores.
+        // Writing only a change keeps the cache line shared between cores.
         if entry.last_used.load(Ordering::Relaxed) != now {
             entry.last_used.store(now, Ordering::Relaxed);
         }
@@ -130,14 +130,14 @@ impl Table {
 
     #[cold]
     fn insert(&self, state: Box<[u64]>) -> Arc<Variant> {
-        let used = self.general.shared.variant_bytes.load(Ordering::Relaxed);
+        let used = self.general.core.variant_bytes.load(Ordering::Relaxed);
         if used > MOST_VARIANT_BYTES {
             self.programs.evict(used - MOST_VARIANT_BYTES * 3 / 4);
         }
         let hash = hash_of(state.iter().copied());
         let variant = Arc::new(Variant::new(self.general.clone(), known(&self.general.reads, &state)));
         let last_used = AtomicU64::new(self.programs.clock.fetch_add(1, Ordering::Relaxed) + 1);
-        let entry = Arc::new(Entry { hash, state, variant, last_used });
+        let entry = Arc::new(VariantEntry { hash, state, variant, last_used });
         let mut chosen = entry.clone();
         self.entries.rcu(|entries| {
             let mut entries = Vec::clone(entries);
@@ -159,7 +159,7 @@ impl Table {
 
 impl<Job> Program<Job> {
     pub fn is_cancelled(&self) -> bool {
-        self.table.general.shared.loader.cancelled.load(Ordering::Relaxed)
+        self.table.general.core.loader.cancelled.load(Ordering::Relaxed)
     }
 
     /// Never compiles. For a state that it has seen, it takes no lock and allocates nothing.
@@ -184,7 +184,7 @@ impl<Job> Program<Job> {
 }
 
 impl<Job> Kernel<Job> {
-    /// Until it is, batches should be short, so that the command can take up hot code part-way through.
+    /// Whether it has hot code. Until then batches should be short, so that the command can take up hot code part-way through.
     pub fn is_hot(&self) -> bool {
         self.variant.is_hot()
     }

@@ -1,45 +1,45 @@
-//! The face of the service.
+//! The service as the rest of the runtime sees it.
 
 use super::cache::Cache;
 use super::compilation::{Compilation, Sources};
 use super::loader::{Loader, ServiceOptions};
 use super::program::Programs;
 use super::routines::Routines;
-use super::variant::Shared;
+use super::variant::ServiceCore;
 use scoria_compiler::{Isa, Result};
 use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub struct KernelService {
-    shared: Arc<Shared>,
+    core: Arc<ServiceCore>,
     programs: Arc<Programs>,
 }
 
 impl KernelService {
     pub fn new(options: ServiceOptions) -> Result<KernelService> {
         let loader = Loader::new(options)?;
-        let shared = Shared {
+        let core = ServiceCore {
             loader,
             routines: Routines::default(),
             background: Arc::default(),
             variant_bytes: AtomicUsize::new(0),
         };
-        Ok(KernelService { shared: Arc::new(shared), programs: Arc::default() })
+        Ok(KernelService { core: Arc::new(core), programs: Arc::default() })
     }
 
     /// The most that generated code and the driver's own loops may use.
     pub fn isa(&self) -> Isa {
-        self.shared.loader.compiler.options().isa
+        self.core.loader.compiler.options().isa
     }
 
     pub fn begin<'a>(&'a self, cache: Option<&'a Cache>, sources: Sources) -> Compilation<'a> {
-        Compilation::new(&self.shared, &self.programs, cache, sources)
+        Compilation::new(&self.core, &self.programs, cache, sources)
     }
 
     /// If bounds are being checked, logs each resource that a command overruns, once for the device.
     pub fn check_bounds<R: IntoIterator<Item: Display>>(&self, command: &str, overruns: impl FnOnce() -> R) {
-        let loader = &self.shared.loader;
+        let loader = &self.core.loader;
         if loader.compiler.options().spirv.check_bounds {
             for what in overruns() {
                 loader.report_once(&format!("out of bounds: {command} reaches outside {what}"));
@@ -49,13 +49,13 @@ impl KernelService {
 
     /// Makes running kernels return soon, for good.
     pub fn cancel(&self) {
-        self.shared.loader.cancelled.store(true, Ordering::Relaxed);
+        self.core.loader.cancelled.store(true, Ordering::Relaxed);
     }
 }
 
 impl Drop for KernelService {
     /// The loader unloads the library after the last device, so no thread may outlive it.
     fn drop(&mut self) {
-        self.shared.background.stop();
+        self.core.background.stop();
     }
 }

@@ -14,10 +14,12 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Once, OnceLock, Weak};
 use std::time::Instant;
 
-/// Making hot code takes about this long, and so much more for each instruction.
+/// About how long making hot code takes, for a kernel with no instructions.
 const COMPILE_NANOSECONDS: u64 = 300_000;
+/// What each instruction adds to that.
 const COMPILE_NANOSECONDS_EACH: u64 = 6_000;
-/// Hot code for any state is slower than that for one, so it waits this many times as long for the other to be asked for.
+/// Hot code for any state is slower than a variant's own, so it is made only after general code has run this many times
+/// as long as compiling takes, and no variant has become hot meanwhile.
 const ANY_STATE_DELAY: u64 = 4;
 /// Hot code is made again when it meets new kinds of image, up to this many times in all.
 const GENERATIONS: usize = 3;
@@ -25,7 +27,7 @@ const GENERATIONS: usize = 3;
 const MOST_INLINED_KINDS: usize = 3;
 
 /// The parts of the service that running code needs.
-pub struct Shared {
+pub struct ServiceCore {
     pub loader: Loader,
     pub routines: Routines,
     pub background: Arc<Background>,
@@ -33,6 +35,7 @@ pub struct Shared {
     pub variant_bytes: AtomicUsize,
 }
 
+/// Each generation inlines the kinds of image that those before it have met.
 #[derive(Default)]
 struct HotCode {
     generations: [OnceLock<Executable>; GENERATIONS],
@@ -56,7 +59,7 @@ impl HotCode {
 
 /// What the variants of a program share.
 pub struct GeneralCode {
-    pub shared: Arc<Shared>,
+    pub core: Arc<ServiceCore>,
     pub reads: StateReads,
     source: Arc<KernelSource>,
     executable: Executable,
@@ -67,34 +70,34 @@ pub struct GeneralCode {
 
 impl GeneralCode {
     pub fn new(
-        shared: Arc<Shared>,
+        core: Arc<ServiceCore>,
         source: Arc<KernelSource>,
         executable: Executable,
         reads: StateReads,
         cost: usize,
     ) -> Self {
-        let compile_nanoseconds = match shared.loader.tiering {
+        let compile_nanoseconds = match core.loader.tiering {
             Tiering::AtOnce => 0,
             _ => COMPILE_NANOSECONDS + COMPILE_NANOSECONDS_EACH * cost as u64,
         };
-        GeneralCode { shared, reads, source, executable, compile_nanoseconds, any_state: HotCode::default() }
+        GeneralCode { core, reads, source, executable, compile_nanoseconds, any_state: HotCode::default() }
     }
 
     fn may_get_hot(&self) -> bool {
         let is_shallow = self.source.shader.as_ref().is_none_or(|shader| shader.depth <= MOST_HOT_NESTING);
-        is_shallow && self.shared.loader.tiering != Tiering::Never
+        is_shallow && self.core.loader.tiering != Tiering::Never
     }
 
     /// Adds a generation to `hot`, and gives its size. Any failure leaves the code that there is.
     fn improve(&self, hot: &HotCode, mut known: Known) -> Option<usize> {
         let slot = hot.generations.get(hot.made().count())?;
-        for (site, kind) in [&self.executable].into_iter().chain(hot.made()).flat_map(Executable::met_kinds) {
+        for (site, kind) in [&self.executable].into_iter().chain(hot.made()).flat_map(Executable::seen_kinds) {
             let kinds = known.likely.entry(site).or_default();
             if kinds.len() < MOST_INLINED_KINDS && !kinds.contains(&kind) {
                 kinds.push(kind);
             }
         }
-        let loader = &self.shared.loader;
+        let loader = &self.core.loader;
         let key = loader.compiler.key(&self.source, Tier::Hot(known));
         let made = catch_unwind(AssertUnwindSafe(|| loader.make(&key)))
             .unwrap_or_else(|_| Err(Error::Internal("a panic".into())));
@@ -105,6 +108,7 @@ impl GeneralCode {
     }
 }
 
+/// A program under one state.
 pub struct Variant {
     general: Arc<GeneralCode>,
     known: Known,
@@ -136,7 +140,7 @@ impl Variant {
         scratch: &mut Scratch,
     ) {
         let general = &*self.general;
-        let Shared { loader, routines, .. } = &*general.shared;
+        let ServiceCore { loader, routines, .. } = &*general.core;
         if loader.tiering == Tiering::AtOnce {
             self.first_use.call_once(|| self.charge(0));
         }
@@ -154,9 +158,10 @@ impl Variant {
         }
     }
 
+    /// Counts the time of a run that better code would have shortened, and asks for that code once it would have paid.
     fn charge(self: &Arc<Self>, nanoseconds: u64) {
         let general = &self.general;
-        let Shared { loader, background, .. } = &*general.shared;
+        let ServiceCore { loader, background, .. } = &*general.core;
         if self.hot.charge(nanoseconds, general.compile_nanoseconds) {
             general.any_state.nanoseconds.store(0, Ordering::Relaxed);
             match loader.tiering {
@@ -173,7 +178,7 @@ impl Variant {
 
     fn improve(&self) {
         if let Some(bytes) = self.general.improve(&self.hot, self.known.clone()) {
-            self.general.shared.variant_bytes.fetch_add(bytes, Ordering::Relaxed);
+            self.general.core.variant_bytes.fetch_add(bytes, Ordering::Relaxed);
             self.hot.nanoseconds.store(0, Ordering::Relaxed);
             self.hot.is_settled.store(self.hot.made().count() == GENERATIONS, Ordering::Relaxed);
         }
@@ -182,11 +187,11 @@ impl Variant {
 
 impl Drop for Variant {
     fn drop(&mut self) {
-        self.general.shared.variant_bytes.fetch_sub(self.bytes(), Ordering::Relaxed);
+        self.general.core.variant_bytes.fetch_sub(self.bytes(), Ordering::Relaxed);
     }
 }
 
-/// A job that does nothing if its subject is destroyed first.
+/// A task that does nothing if its subject is destroyed first.
 fn if_alive<T: Send + Sync + 'static>(subject: &Arc<T>, work: fn(&T)) -> impl FnOnce() + Send + 'static {
     let subject = Arc::downgrade(subject);
     move || Weak::upgrade(&subject).into_iter().for_each(|subject| work(&subject))

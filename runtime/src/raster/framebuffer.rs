@@ -2,10 +2,10 @@
 
 use super::rect::{Rect, TILE_SHIFT};
 use super::rendering::{Attachment, Rendering};
-use crate::image::{BlockView, ImageView, Surface};
+use crate::image::{BlockView, ImageView, MAX_EXTENT, MAX_LAYERS, Surface};
 use crate::state::MAX_COLOR_ATTACHMENTS;
 use ash::vk;
-use scoria_format::Kind;
+use scoria_format::FormatKind;
 use std::sync::Arc;
 
 /// Render targets are numbered: first the colours, and then these.
@@ -13,9 +13,8 @@ pub const DEPTH: usize = MAX_COLOR_ATTACHMENTS;
 pub const STENCIL: usize = DEPTH + 1;
 pub const RENDER_TARGETS: usize = STENCIL + 1;
 
-/// The largest framebuffer. With these, the number of a tile fits 32 bits.
-const MAX_SIZE: i32 = 16384;
-const MAX_LAYERS: u32 = 2048;
+/// A framebuffer is at most as large as an image. With [`MAX_LAYERS`] of that size, the number of a tile fits 32 bits.
+const MAX_SIZE: i32 = MAX_EXTENT as i32;
 
 /// What a command buffer keeps of a [`Rendering`]. It is small, since one may hold many thousands.
 pub struct Framebuffer {
@@ -124,8 +123,8 @@ impl RenderTarget {
         let components = unsafe {
             match format.kind {
                 // Depths are compared as integers, so a negative zero must lose its sign.
-                Kind::Depth => [(value.depth_stencil.depth + 0.0).to_bits(), 0, 0, 0],
-                Kind::Stencil => [value.depth_stencil.stencil, 0, 0, 0],
+                FormatKind::Depth => [(value.depth_stencil.depth + 0.0).to_bits(), 0, 0, 0],
+                FormatKind::Stencil => [value.depth_stencil.stencil, 0, 0, 0],
                 _ => value.color.uint32,
             }
         };

@@ -59,7 +59,9 @@ impl<'a> Face<'a> {
     /// of the three texels which meet there.
     pub fn cross_edge(&self, [x, y]: [Value; 2], size: Value) -> [Value; 3] {
         let b = self.b;
-        let (beyond_x, beyond_y, last) = (b.ule(size, x), b.ule(size, y), b.sub(size, 1));
+        let beyond_x = b.ule(size, x);
+        let beyond_y = b.ule(size, y);
+        let last = b.sub(size, 1);
         let y = b.select(beyond_x, b.sclamp(y, 0, last), y);
         // In half texels from the cube's centre. A texel beyond the edge is folded half a texel inwards.
         let centred = |index| b.sub(b.shl(index, 1), last);

@@ -17,7 +17,9 @@ struct Place<'a> {
 
 impl<'a> Place<'a> {
     fn new(view: View<'a>, args: &ImageArgs) -> Self {
-        let (b, op, axes) = (view.b, view.op, axes(view.op.dim));
+        let b = view.b;
+        let op = view.op;
+        let axes = axes(view.op.dim);
         let lod = if op.action == Action::Fetch { args.lod } else { b.int(0) };
         let level = view.level(lod, Sharing::None);
         let mut indices = [b.int(0); 4];
@@ -46,7 +48,8 @@ impl<'a> Place<'a> {
     }
 
     fn offset_of(&self, [x, y, slice, sample]: [Value; 4]) -> Value {
-        let (view, b) = (self.view, self.view.b);
+        let view = self.view;
+        let b = self.view.b;
         b.add(view.offset_of(&self.level, [x, y, slice]), b.mul(sample, view.sample_pitch()))
     }
 
@@ -59,7 +62,8 @@ impl<'a> Place<'a> {
     /// Whether each quad names four texels side by side in the image, and a pointer that is right if so. Shaders
     /// mostly do, though the clamps in their coordinates hide that from the compiler.
     fn as_rows(&self) -> (Value, Pointer) {
-        let (view, b) = (self.view, self.view.b);
+        let view = self.view;
+        let b = self.view.b;
         let mut starts = self.indices;
         starts[0] = b.sub(starts[0], b.lane_in_quad());
         let shared = starts.map(|start| b.quad_first(start));
@@ -76,7 +80,8 @@ impl<'a> Place<'a> {
 }
 
 pub fn read(view: View, args: &ImageArgs) -> [Value; 4] {
-    let (b, place) = (view.b, Place::new(view, args));
+    let b = view.b;
+    let place = Place::new(view, args);
     let masked = |from| {
         let mut words = texel::load(b, view.format, from);
         words.iter_mut().for_each(|word| *word = b.select(place.is_inside(), *word, 0));
@@ -98,7 +103,8 @@ pub fn read(view: View, args: &ImageArgs) -> [Value; 4] {
 }
 
 pub fn write(view: View, args: &ImageArgs) {
-    let (b, place) = (view.b, Place::new(view, args));
+    let b = view.b;
+    let place = Place::new(view, args);
     let words = texel::encode(b, view.format, args.data);
     let store = |to| texel::store(b, view.format, to, &words);
     let (are_rows, rows) = place.as_rows();

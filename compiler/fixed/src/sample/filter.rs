@@ -52,7 +52,8 @@ impl<'a> Sampling<'a> {
     }
 
     pub fn gather(&self, component: usize) -> [Value; 4] {
-        let (footprint, level) = (self.footprint(&self.coordinates()), self.view.base_level());
+        let footprint = self.footprint(&self.coordinates());
+        let level = self.view.base_level();
         let indices: Values =
             footprint.axes.iter().zip(level.extent).map(|(axis, size)| axis.linear(size).index).collect();
         let texels = footprint.texels(&level, &indices);
@@ -61,13 +62,15 @@ impl<'a> Sampling<'a> {
     }
 
     pub fn query_lod(&self) -> [Value; 4] {
-        let (b, (lod, _)) = (self.b, self.lod());
+        let b = self.b;
+        let (lod, _) = self.lod();
         let level = self.fractional_level(lod);
         [if self.state.mip_linear { level } else { nearest_level(b, level) }, lod, b.int(0), b.int(0)]
     }
 
     fn coordinates(&self) -> Values {
-        let (b, coords) = (self.b, floats(self.b, &self.args.coords));
+        let b = self.b;
+        let coords = floats(self.b, &self.args.coords);
         match self.face {
             Some(face) => cube::coordinates(b, face.project(coords))[..].into(),
             None => coords[..axes(self.view.op.dim)].into(),
@@ -87,8 +90,8 @@ impl<'a> Sampling<'a> {
     /// The level of detail with its biases, not yet clamped.
     fn lod(&self) -> (Value, Option<Probes>) {
         let b = self.b;
-        let (given, mut bias) =
-            (b.bitcast(Type::F32, self.args.lod), field!(b, self.args.sampler, SamplerDescriptor.lod_bias));
+        let given = b.bitcast(Type::F32, self.args.lod);
+        let mut bias = field!(b, self.args.sampler, SamplerDescriptor.lod_bias);
         if let Action::Sample { lod: Lod::Implicit, .. } = self.view.op.action {
             bias = b.fadd(bias, given);
         }
@@ -136,7 +139,8 @@ impl<'a> Sampling<'a> {
     }
 
     fn mixer(&self) -> Mixer {
-        let (format, filters) = (self.view.format, self.state.mag_linear || self.state.min_linear);
+        let format = self.view.format;
+        let filters = self.state.mag_linear || self.state.min_linear;
         match self.state.reduction {
             vk::SamplerReductionMode::MIN => Mixer::Extreme(Binary::FMin),
             vk::SamplerReductionMode::MAX => Mixer::Extreme(Binary::FMax),
@@ -148,7 +152,8 @@ impl<'a> Sampling<'a> {
     }
 
     fn footprint(&self, coordinates: &[Value]) -> Footprint<'a> {
-        let (b, view) = (self.b, self.view);
+        let b = self.b;
+        let view = self.view;
         let axis = |(index, &coordinate): (usize, &Value)| {
             Axis::new(b, self.state.address_modes[index], coordinate, self.args.offset[index], !self.state.unnormalized)
         };
@@ -171,11 +176,13 @@ impl<'a> Sampling<'a> {
     }
 
     fn average_probes(&self, probes: &Probes, lod: Value) -> [Value; 4] {
-        let (b, centre) = (self.b, self.coordinates());
+        let b = self.b;
+        let centre = self.coordinates();
         let spacing = b.fdiv(1.0, probes.count);
         let (head, done) = b.begin_loop(&[b.float(0.0); 5], &[Type::F32; 4]);
         let params = b.params(head);
-        let (index, sums) = (params[0], &params[1..]);
+        let index = params[0];
+        let sums = &params[1..];
         let along = b.fsub(b.fdiv(b.fadd(index, 0.5), probes.count), 0.5);
         let point: Values =
             centre.iter().zip(&probes.span).map(|(&centre, &span)| b.fma(span, along, centre)).collect();
@@ -194,7 +201,9 @@ impl<'a> Sampling<'a> {
 
     /// Filters one or two levels at one point.
     fn probe(&self, coordinates: &[Value], lod: Value) -> [Value; 4] {
-        let (b, state, mixer) = (self.b, self.state, self.mixer());
+        let b = self.b;
+        let state = self.state;
+        let mixer = self.mixer();
         let footprint = self.footprint(coordinates);
         let [least, most] = self.lod_clamps();
         let minifies = b.flt(0.0, b.fclamp(lod, least, most));
@@ -224,13 +233,16 @@ impl<'a> Sampling<'a> {
 
     /// A loop of one or two rounds, so that the code of a filter is there only once.
     fn mix_levels(&self, level: Value, filter: impl FnOnce(Value) -> Values) -> Values {
-        let (b, mixer) = (self.b, self.mixer());
+        let b = self.b;
+        let mixer = self.mixer();
         let Between { index: finer, weight } = mixer.between_levels(b, level);
         let types: &[Type] = if mixer == Mixer::Bytes { &[Type::I32; 2] } else { &[Type::F32; 4] };
         let initial: Values = [b.bool(false), finer].into_iter().chain(types.iter().map(|&ty| b.zero(ty))).collect();
         let (head, done) = b.begin_loop(&initial, types);
         let params = b.params(head);
-        let (is_second, index, first_color) = (params[0], params[1], &params[2..]);
+        let is_second = params[0];
+        let index = params[1];
+        let first_color = &params[2..];
         let color = filter(index);
         b.when(is_second, || b.jump(done, &mixer.mix(b, first_color, &color, weight)));
         b.jump_if(b.not(b.any(mixer.has_weight(b, weight))), done, &color);
@@ -240,7 +252,8 @@ impl<'a> Sampling<'a> {
     }
 
     fn filter_level(&self, footprint: &Footprint, level: &Level, is_linear: Value) -> Values {
-        let (b, mixer) = (self.b, self.mixer());
+        let b = self.b;
+        let mixer = self.mixer();
         let axes = || footprint.axes.iter().zip(level.extent);
         if b.as_constant(is_linear) == Some(0) {
             let indices: Values = axes().map(|(axis, size)| axis.nearest(size)).collect();

@@ -35,10 +35,12 @@ impl Footprint<'_> {
     /// The texel that these indices wrap to.
     pub fn texel(&self, level: &Level, indices: &[Value]) -> Values {
         let b = self.view.b;
-        let (mut position, mut is_border) = ([b.int(0), b.int(0), self.slice()], b.bool(false));
+        let mut position = [b.int(0), b.int(0), self.slice()];
+        let mut is_border = b.bool(false);
         for (index, axis) in self.axes.iter().enumerate() {
             let (wrapped, outside) = axis.wrap(indices[index], level.extent[index]);
-            (position[index], is_border) = (wrapped, b.or(is_border, outside));
+            position[index] = wrapped;
+            is_border = b.or(is_border, outside);
         }
         let words = self.load(level, position);
         words.into_iter().zip(&self.border).map(|(word, &border)| b.select(is_border, border, word)).collect()
@@ -82,7 +84,8 @@ impl Footprint<'_> {
 
     /// A square of four texels, as two pairs that each lie together in memory.
     fn adjacent(&self, level: &Level, position: [Value; 3]) -> Texels {
-        let (view, b) = (self.view, self.view.b);
+        let view = self.view;
+        let b = self.view.b;
         let offset = view.offset_of(level, position);
         let upper = view.texel_at(offset);
         let lower = match level.scalar_row_pitch {

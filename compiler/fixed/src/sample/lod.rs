@@ -46,7 +46,8 @@ pub fn anisotropic(b: &Builder, gradients: &Gradients, extent: [Value; 3], max_a
     /// A footprint this much too long for its probes gets no further one.
     const SLACK: f32 = 0.125;
     let [across, down] = gradients.each_ref().map(|gradient| squared_length(b, gradient, extent));
-    let (longer, shorter) = (b.fmax(across, down), b.fmin(across, down));
+    let longer = b.fmax(across, down);
+    let shorter = b.fmin(across, down);
     let ratio = b.fclamp(b.sqrt(b.fdiv(longer, shorter)), 1.0, max_anisotropy);
     // Probes less than a texel apart would only blur.
     let count = b.ceil(b.fsub(b.fclamp(b.sqrt(longer), 1.0, ratio), SLACK));

@@ -15,7 +15,7 @@ pub struct ComputeJob {
 }
 
 /// Where an invocation stands in its dispatch.
-struct Place {
+struct Invocation {
     workgroup_x: Value,
     local_id: [Value; 3],
     local_index: Value,
@@ -36,14 +36,14 @@ fn build(b: &Builder, shader: &Shader) {
     let slack = if memory_bytes > 0 { SLACK } else { 0 };
     let memory = b.add(b.scratch((memory_bytes + 2 * slack).into()), slack);
 
-    let run = |place: Place| {
+    let run = |invocation: Invocation| {
         b.inline(&shader.function, |op, _| match op {
-            StageOp::System(System::WorkgroupId(0)) => Some(place.workgroup_x),
+            StageOp::System(System::WorkgroupId(0)) => Some(invocation.workgroup_x),
             StageOp::System(System::WorkgroupId(axis)) => Some(field!(b, job, ComputeJob.first[axis])),
             StageOp::System(System::WorkgroupCount(axis)) => Some(field!(b, job, ComputeJob.count[axis])),
-            StageOp::System(System::LocalId(axis)) => Some(place.local_id[usize::from(axis)]),
-            StageOp::System(System::LocalIndex) => Some(place.local_index),
-            StageOp::System(System::SubgroupId) => Some(place.group),
+            StageOp::System(System::LocalId(axis)) => Some(invocation.local_id[usize::from(axis)]),
+            StageOp::System(System::LocalIndex) => Some(invocation.local_index),
+            StageOp::System(System::SubgroupId) => Some(invocation.group),
             StageOp::System(System::WorkgroupMemory) => Some(memory),
             _ => None,
         });
@@ -52,9 +52,10 @@ fn build(b: &Builder, shader: &Shader) {
         let total = b.mul(length, invocations);
         b.for_range(0, total, b.lanes(), |start| {
             let index = b.add(start, b.lane_index());
-            let (workgroup_x, local_index) = (b.add(first_x, b.udiv(index, invocations)), b.urem(index, invocations));
+            let workgroup_x = b.add(first_x, b.udiv(index, invocations));
+            let local_index = b.urem(index, invocations);
             let local_id = coordinates(b, local_index, size);
-            b.when(b.ult(index, total), || run(Place { workgroup_x, local_id, local_index, group: b.int(0) }));
+            b.when(b.ult(index, total), || run(Invocation { workgroup_x, local_id, local_index, group: b.int(0) }));
         });
     } else {
         b.for_range(first_x, b.add(first_x, length), 1, |workgroup_x| {
@@ -62,7 +63,9 @@ fn build(b: &Builder, shader: &Shader) {
             b.team(invocations.div_ceil(b.lanes()), |group| {
                 let local_index = b.add(b.mul(group, b.lanes()), b.lane_index());
                 let local_id = local_id(b, group, local_index, size);
-                b.when(b.ult(local_index, invocations), || run(Place { workgroup_x, local_id, local_index, group }));
+                b.when(b.ult(local_index, invocations), || {
+                    run(Invocation { workgroup_x, local_id, local_index, group })
+                });
             });
         });
     }

@@ -8,7 +8,7 @@ mod srgb;
 
 pub use srgb::{linear_to_srgb, srgb_to_linear};
 
-use scoria_format::{Channel, Format, Kind, Numeric};
+use scoria_format::{Channel, Format, FormatKind, Numeric};
 use scoria_ir::{Builder, Pointer, Type, Value, Values};
 
 /// Adding this to a small float leaves the nearest integer in the low bits of the sum.
@@ -59,7 +59,7 @@ pub fn decode(b: &Builder, format: &Format, words: &[Value]) -> [Value; 4] {
         Some(channel) => {
             let numeric = format.numeric_of(component);
             let bits = extract(b, words[channel.word()], channel, numeric.is_signed() && numeric != Numeric::Sfloat);
-            if format.kind == Kind::SharedExponent {
+            if format.kind == FormatKind::SharedExponent {
                 b.fmul(b.to_float(bits), small_float::shared_scale(b, words[0]))
             } else {
                 decode_channel(b, numeric, channel, bits)
@@ -71,7 +71,7 @@ pub fn decode(b: &Builder, format: &Format, words: &[Value]) -> [Value; 4] {
 /// The words of a texel. Values beyond the range of a normalised or an integer format are clamped to it.
 pub fn encode(b: &Builder, format: &Format, components: [Value; 4]) -> Values {
     let components = components.map(|component| b.bitcast(component_type(format), component));
-    if format.kind == Kind::SharedExponent {
+    if format.kind == FormatKind::SharedExponent {
         return Values::from_elem(small_float::encode_shared(b, components), 1);
     }
     let mut words = Values::from_elem(b.int(0), format.words());
@@ -124,7 +124,8 @@ fn decode_channel(b: &Builder, numeric: Numeric, channel: Channel, bits: Value) 
 
 /// `integer / max` as a float, which is exactly one for `max`.
 pub fn normalize(b: &Builder, integer: Value, max: u32) -> Value {
-    let (value, reciprocal) = (b.to_float(integer), 1.0 / max as f32);
+    let value = b.to_float(integer);
+    let reciprocal = 1.0 / max as f32;
     let product_will_do = max >> max.trailing_zeros() < 1 << 16 && max as f32 * reciprocal == 1.0;
     if product_will_do { b.fmul(value, reciprocal) } else { b.fdiv(value, max) }
 }

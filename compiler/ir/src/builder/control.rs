@@ -170,7 +170,7 @@ impl Builder {
     }
 }
 
-impl State {
+impl BuilderState {
     fn label(&mut self, types: &[Type]) -> Label {
         let label = self.function.labels.push(LabelDef::default());
         types.iter().for_each(|&ty| self.add_param(label, ty));

@@ -17,10 +17,10 @@ use std::cell::RefCell;
 /// A value may be used wherever its definition dominates, even after its region has ended: `opt_ssa` carries it there.
 /// What is built after a jump, up to the end of the region, is dropped.
 pub struct Builder {
-    state: RefCell<State>,
+    state: RefCell<BuilderState>,
 }
 
-struct State {
+struct BuilderState {
     function: Function,
     /// The regions under construction, outermost first.
     open: Vec<OpenRegion>,
@@ -37,7 +37,7 @@ struct State {
 
 #[derive(Clone, Copy, Default)]
 struct Facts {
-    /// Indexes `State::depths`.
+    /// Indexes `BuilderState::depths`.
     region: u32,
     /// No lane's bits, as an unsigned number, are above this.
     max: u64,
@@ -68,7 +68,7 @@ impl Builder {
             preserves_denormals: false,
             body: Region::default(),
         };
-        let state = State {
+        let state = BuilderState {
             function,
             open: vec![OpenRegion { id: 0, region: Region::default(), reachable: true, construct: None }],
             depths: vec![Some(0)],
@@ -149,7 +149,8 @@ impl Builder {
     /// Adds an instruction, or finds something simpler with the same result.
     pub fn emit(&self, op: Op, ty: Type, args: &[Value]) -> Value {
         fold::simplify(self, op, ty, args).unwrap_or_else(|| {
-            let (max, zero_bits) = (range::max(self, op, ty, args), range::zero_bits(self, op, args));
+            let max = range::max(self, op, ty, args);
+            let zero_bits = range::zero_bits(self, op, args);
             self.state.borrow_mut().place(Def { op, ty, args: args.into() }, max, zero_bits)
         })
     }
@@ -165,7 +166,7 @@ impl Builder {
     }
 }
 
-impl State {
+impl BuilderState {
     fn place(&mut self, def: Def, max: u64, zero_bits: u32) -> Value {
         let effect = def.op.effect();
         if effect <= Effect::Stable

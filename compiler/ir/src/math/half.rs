@@ -43,7 +43,8 @@ pub fn float_to_half(b: &Builder, value: Value) -> Value {
 
 /// The nearest half, as a single.
 pub fn round_to_half(b: &Builder, value: Value) -> Value {
-    let (magnitude, binade) = (b.fabs(value), b.fmin(binade(b, value), OVERFLOW));
+    let magnitude = b.fabs(value);
+    let binade = b.fmin(binade(b, value), OVERFLOW);
     let rounded = b.fma(binade, -(1 << DROPPED), b.fma(binade, 1 << DROPPED, magnitude));
     let overflowed = b.fmul(b.fmul(rounded, power_of_two(REBIAS)), power_of_two(-REBIAS));
     times_sign(b, overflowed, value)

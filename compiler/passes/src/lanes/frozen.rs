@@ -9,7 +9,8 @@ use scoria_ir::*;
 
 /// Both the carried values and the results.
 pub fn find(function: &Function, shapes: &Shapes) -> EntitySet<Value> {
-    let (incoming, mut frozen) = (function.incoming(), EntitySet::new());
+    let incoming = function.incoming();
+    let mut frozen = EntitySet::new();
     function.body.for_each_region(&mut |region| {
         for (construct, entry) in region.constructs().filter_map(|construct| Some((construct, construct.entry()?))) {
             if !shapes.is_masked(construct.merge) || shapes.is_masked(entry.target) {

@@ -57,7 +57,9 @@ fn in_words(b: &Builder, access: Access, elements: Values) -> (Access, Values) {
 
 impl Layout<'_> {
     fn row(&mut self, def: &Def, access: Access) -> Option<Row> {
-        let (base, offset, limit) = (self.shapes[def.args[0]], self.shapes[def.args[1]], self.shapes[def.args[2]]);
+        let base = self.shapes[def.args[0]];
+        let offset = self.shapes[def.args[1]];
+        let limit = self.shapes[def.args[2]];
         let Shape::Linear { stride, by_quad, .. } = offset else { return None };
         let fits = match access.bounds {
             Bounds::Trusted => base.is_scalar(),
@@ -75,7 +77,8 @@ impl Layout<'_> {
     fn clamped(&mut self, def: &Def, access: Access) -> Option<Row> {
         let limit = self.source.constant(def.args[2]).filter(|_| self.shapes[def.args[0]].is_uniform());
         let limit = limit.filter(|_| (access.memory, access.bounds) == (Memory::Owned, Bounds::Checked))?;
-        let (b, row) = (self.b, self.row(def, access).unwrap_or_else(|| self.each_lane(def)));
+        let b = self.b;
+        let row = self.row(def, access).unwrap_or_else(|| self.each_lane(def));
         // Accesses near one another share the clamp. A row's first lane may lie before the memory, if it is idle.
         let (variable, constant) = b.split_constant(row.first);
         let near = constant.rem_euclid(CLAMP_BLOCK.cast_signed());
@@ -90,7 +93,9 @@ impl Layout<'_> {
 
     /// Narrow elements are loaded as whole words where they fill them.
     fn load_unchecked(&mut self, value: Value, access: Access, base: Value, row: Row) -> Value {
-        let (b, def, bytes) = (self.b, &self.source.values[value], u32::from(access.bytes));
+        let b = self.b;
+        let def = &self.source.values[value];
+        let bytes = u32::from(access.bytes);
         if bytes >= 4 || !access.span().is_multiple_of(4) {
             return self.unchecked(def.op, def.ty, access, base, row, &[]);
         }
@@ -138,13 +143,15 @@ impl Layout<'_> {
     }
 
     pub(super) fn load(&mut self, value: Value, access: Access) -> Value {
-        let (b, def) = (self.b, &self.source.values[value]);
+        let b = self.b;
+        let def = &self.source.values[value];
         if !self.shapes[def.args[0]].is_uniform() && access.bounds != Bounds::Trusted
             || !self.shapes[def.args[2]].is_uniform()
         {
             return self.load_from_many_bases(value, access);
         }
-        let (base, limit) = (self.whole(def.args[0]), self.copier.value(def.args[2]));
+        let base = self.whole(def.args[0]);
+        let limit = self.copier.value(def.args[2]);
         if let Some(row) = self.clamped(def, access) {
             return self.load_unchecked(value, access, base, row);
         }
@@ -185,7 +192,9 @@ impl Layout<'_> {
             _ => (self.wide(def.args[1]), b.ballot(self.lanes_that_load(access))),
         };
         b.emit(Op::Save(0), Type::Void, &[staging, offsets]);
-        let (bytes, count, checked) = (access.bytes, access.count, access.bounds == Bounds::Checked);
+        let bytes = access.bytes;
+        let count = access.count;
+        let checked = access.bounds == Bounds::Checked;
         let args = [self.copier.value(def.args[0]), self.copier.value(def.args[2]), lanes, staging];
         b.emit(Op::Host(Service::Gather { bytes, count, stride: stride as u8, checked }), Type::Void, &args);
         b.add(staging, records)
@@ -197,7 +206,8 @@ impl Layout<'_> {
     }
 
     fn gather_load(&mut self, value: Value, access: Access, base: Value, limit: Value) -> Value {
-        let (b, def) = (self.b, &self.source.values[value]);
+        let b = self.b;
+        let def = &self.source.values[value];
         let row = self.each_lane(def);
         let offsets = row.first;
         let load = |layout: &mut Self, base, first| layout.load_unchecked(value, access, base, Row { first, ..row });
@@ -210,8 +220,10 @@ impl Layout<'_> {
             return load(self, base, offsets);
         }
         let room = room(b, limit, access.span());
-        let (is_empty, clamped) = (b.eq(room, 0), b.umin(offsets, self.b.widen(b.sub(b.umax(room, 1), 1))));
-        let (direct, inside) = ([b.select(is_empty, zeros(b), base), clamped], b.eq(clamped, offsets));
+        let is_empty = b.eq(room, 0);
+        let clamped = b.umin(offsets, self.b.widen(b.sub(b.umax(room, 1), 1)));
+        let direct = [b.select(is_empty, zeros(b), base), clamped];
+        let inside = b.eq(clamped, offsets);
         if access.count == 1 {
             return b.select(inside, load(self, direct[0], direct[1]), b.zero(def.ty));
         }
@@ -223,7 +235,8 @@ impl Layout<'_> {
     }
 
     fn load_from_many_bases(&mut self, value: Value, access: Access) -> Value {
-        let (b, def) = (self.b, &self.source.values[value]);
+        let b = self.b;
+        let def = &self.source.values[value];
         let [base, offset, limit] = [0, 1, 2].map(|index| self.wide(def.args[index]));
         let ty = if access.bytes == 8 { Type::I64 } else { Type::I32 };
         let elements: Values = (0..u32::from(access.count))
@@ -242,7 +255,8 @@ impl Layout<'_> {
     }
 
     pub(super) fn store(&mut self, def: &Def, access: Access) -> Value {
-        let (b, active) = (self.b, self.active());
+        let b = self.b;
+        let active = self.active();
         let is_uniform = def.args.iter().all(|&arg| self.shapes[arg].is_uniform());
         let (row, safe) = match (self.clamped(def, access), self.row(def, access)) {
             (Some(row), _) => (row, b.bool(true)),
@@ -290,7 +304,8 @@ impl Layout<'_> {
 
     /// A store or an atomic in the worker's scratch memory, which idle lanes do too, at a place that nothing reads.
     fn diverted(&mut self, def: &Def, access: Access) -> Option<Value> {
-        let (b, base) = (self.b, self.copier.value(def.args[0]));
+        let b = self.b;
+        let base = self.copier.value(def.args[0]);
         if !self.shapes[def.args[0]].is_uniform() || !is_in_scratch(b, base) {
             return None;
         }

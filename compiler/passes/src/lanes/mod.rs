@@ -91,7 +91,9 @@ impl Layout<'_> {
     }
 
     fn inst(&mut self, value: Value) -> Value {
-        let (b, def, shape) = (self.b, &self.source.values[value], self.shapes[value]);
+        let b = self.b;
+        let def = &self.source.values[value];
+        let shape = self.shapes[value];
         let arg = |index: usize| def.args[index];
         match def.op {
             Op::LaneIndex | Op::LaneInQuad => b.int(0),

@@ -208,7 +208,8 @@ impl Shapes {
         if lane_bits > u32::from(zero_bits).min(31) {
             return None;
         }
-        let (low, count) = ((1 << lane_bits) - 1, constant % 32);
+        let low = (1 << lane_bits) - 1;
+        let count = constant % 32;
         let (stride, zero_bits) = match op {
             Binary::And if constant & low == 0 => (0, zero_bits.max(constant.trailing_zeros() as u8)),
             Binary::And if constant & low == low => (stride, zero_bits),

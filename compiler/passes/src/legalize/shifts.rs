@@ -12,7 +12,8 @@ pub fn as_byte_rotation(function: &Function, or: &Def) -> Option<(Value, [u8; 4]
         let def = or.args.iter().map(|&arg| &function.values[arg]).find(|def| def.op == Op::Binary(op))?;
         Some((def.args[0], function.constant(def.args[1])?))
     };
-    let ((value, left), (same, right)) = (shift(Binary::Shl)?, shift(Binary::UShr)?);
+    let (value, left) = shift(Binary::Shl)?;
+    let (same, right) = shift(Binary::UShr)?;
     let fits = or.ty == Type::I32 && value == same && left + right == 32 && left % 8 == 0;
     fits.then(|| (value, [0, 1, 2, 3].map(|byte| (byte + right as u8 / 8) % 4)))
 }
@@ -20,7 +21,8 @@ pub fn as_byte_rotation(function: &Function, or: &Def) -> Option<(Value, [u8; 4]
 /// A shift whose count differs between lanes.
 pub fn by_lane(b: &Builder, op: Binary, value: Value, count: Value) -> Value {
     // A power of two is a float with the count in its exponent. A negative one is in range even for 31.
-    let (count, power) = (b.and(count, 31), |bits| b.to_int(b.bitcast(Type::F32, bits)));
+    let count = b.and(count, 31);
+    let power = |bits| b.to_int(b.bitcast(Type::F32, bits));
     if op == Binary::Shl {
         return b.mul(b.neg(value), power(b.add(b.shl(count, 23), (-1f32).to_bits())));
     }

@@ -8,7 +8,7 @@ use crate::raster::framebuffer::RenderTarget;
 use crate::raster::rect::Rect;
 use crate::simd::{InstructionSet, Vector, baseline_simd, with_simd};
 use scoria_compiler::stage::fragment::TILE_QUADS;
-use scoria_format::Kind;
+use scoria_format::FormatKind;
 
 /// The length of a buffer with eight samples of four words.
 pub const MAX_VECTORS: usize = (TILE_QUADS as usize + 1) * 8 * 4;
@@ -137,7 +137,9 @@ impl TileBuffer {
     fn load(&mut self, surface: &Surface, region: &mut Region) {
         self.transfer(surface, region, Direction::Load);
         // Tests compare whole words, and the bits above a narrow depth or a stencil may hold anything.
-        if let (Kind::Depth | Kind::Stencil, Some(channel)) = (surface.format.kind, surface.format.channels[0]) {
+        if let (FormatKind::Depth | FormatKind::Stencil, Some(channel)) =
+            (surface.format.kind, surface.format.channels[0])
+        {
             let mask = channel.ones() as i32 & i32::MAX;
             bytemuck::cast_slice_mut(self.vectors()).iter_mut().for_each(|word: &mut i32| *word &= mask);
         }

@@ -5,8 +5,7 @@ use crate::texel;
 use ash::vk;
 use scoria_format::{Channel, Format, Numeric};
 use scoria_ir::shader::slot;
-use scoria_ir::{Builder, Pointer, Type, Unary, Value, Values};
-use std::mem::offset_of;
+use scoria_ir::{Builder, Pointer, Type, Unary, Value, Values, field};
 use std::ops::Range;
 
 const ALPHA: usize = 3;
@@ -60,7 +59,8 @@ impl ColorTarget {
             false => texel::encode(b, self.format, sources[0]),
         };
         for (index, new) in new.into_iter().enumerate() {
-            let (old, kept) = (old[index], self.kept_bits()[index]);
+            let old = old[index];
+            let kept = self.kept_bits()[index];
             let new = self.logic().map_or(new, |op| logic(b, op, new, old));
             b.store(word(index), b.select(is_alive, b.or(b.and(new, !kept), b.and(old, kept)), old));
         }
@@ -83,7 +83,8 @@ impl ColorTarget {
 
 /// The bits of an operation's number are its truth table.
 fn logic(b: &Builder, op: vk::LogicOp, source: Value, destination: Value) -> Value {
-    let (not_source, not_destination) = (b.not(source), b.not(destination));
+    let not_source = b.not(source);
+    let not_destination = b.not(destination);
     let rows =
         [(source, destination), (source, not_destination), (not_source, destination), (not_source, not_destination)];
     let true_rows = rows.into_iter().enumerate().filter(|(row, _)| op.as_raw() >> row & 1 != 0);
@@ -109,12 +110,13 @@ impl<'a> Blender<'a> {
             _ => value,
         };
         let [source, second] = sources.map(|color| color.map(|bits| limit(b.bitcast(Type::F32, bits))));
-        let constant = [0, 4, 8, 12].map(|at| limit(lane.job(Type::F32, offset_of!(Job, blend_constants) + at)));
+        let constant = std::array::from_fn(|component| limit(field!(b, lane.job(), Job.blend_constants[component])));
         Blender { b, target, source, second, destination: texel::decode(b, target.format, old), constant }
     }
 
     fn words(&self, old: &[Value]) -> Values {
-        let (b, format) = (self.b, self.target.format);
+        let b = self.b;
+        let format = self.target.format;
         if format.numeric != Numeric::Unorm || (0..4).any(|component| self.equation(component).0 != vk::BlendOp::ADD) {
             return texel::encode(b, format, std::array::from_fn(|component| self.component(component)));
         }
@@ -137,8 +139,9 @@ impl<'a> Blender<'a> {
 
     /// Adds in the steps of an unsigned normalised channel, which spares converting the destination there and back.
     fn sum_in_steps(&self, component: usize, channel: Channel, old: Value) -> Value {
-        let (b, source, (_, source_factor, destination_factor)) =
-            (self.b, self.source[component], self.equation(component));
+        let b = self.b;
+        let source = self.source[component];
+        let (_, source_factor, destination_factor) = self.equation(component);
         let [source_factor, destination_factor] =
             [source_factor, destination_factor].map(|it| self.factor(it, component));
         let destination = match (channel.bits, channel.shift()) {
@@ -153,8 +156,10 @@ impl<'a> Blender<'a> {
     }
 
     fn component(&self, component: usize) -> Value {
-        let (b, (op, source_factor, destination_factor)) = (self.b, self.equation(component));
-        let (source, destination) = (self.source[component], self.destination[component]);
+        let b = self.b;
+        let (op, source_factor, destination_factor) = self.equation(component);
+        let source = self.source[component];
+        let destination = self.destination[component];
         let (source, destination) = match op {
             vk::BlendOp::MIN => return b.fmin(source, destination),
             vk::BlendOp::MAX => return b.fmax(source, destination),

@@ -3,7 +3,7 @@
 use super::interpolants::constant_bit;
 use super::*;
 use scoria_ir::shader::{Input, Interpolation, Sampling};
-use scoria_ir::{Slots, Type};
+use scoria_ir::{Slots, Type, field};
 use std::mem::offset_of;
 
 /// A place in the pixel, measured from its centre.
@@ -55,7 +55,8 @@ impl<'a> Inputs<'a> {
     }
 
     fn value(&self, input: &Input, shift: Shift) -> Value {
-        let (b, lane) = (self.lane.b, self.lane);
+        let b = self.lane.b;
+        let lane = self.lane;
         let Some(offset) = self.context.traits.interpolants.offset(&self.context.layout, input) else {
             let is_id = input.slot == slot::PRIMITIVE_ID;
             return if is_id { lane.primitive(Type::I32, offset_of!(Header, id)) } else { b.int(0) };
@@ -79,16 +80,18 @@ impl<'a> Inputs<'a> {
     }
 
     fn system(&self, system: System) -> Option<Value> {
-        let (b, lane) = (self.lane.b, self.lane);
+        let b = self.lane.b;
+        let lane = self.lane;
         Some(match system {
             System::FragCoord(axis @ (0 | 1)) => {
                 let axis = usize::from(axis);
-                let corner = b.fadd(lane.job(Type::F32, offset_of!(Job, corner) + 4 * axis), 0.5);
+                let corner = b.fadd(field!(b, lane.job(), Job.corner[axis]), 0.5);
                 b.fadd(lane.pixel(axis), b.fadd(b.fadd(self.in_quad(axis), self.shaded_place()[axis]), corner))
             }
             System::FragCoord(2) => {
                 // The depth test's own steps, so that the two agree to the bit.
-                let ([x, y], [right, down]) = (self.position(self.center()), self.shaded_place());
+                let [x, y] = self.position(self.center());
+                let [right, down] = self.shaded_place();
                 let term = |index: usize| lane.primitive(Type::F32, offset_of!(Header, depth) + 4 * index);
                 let center = b.fadd(b.fadd(term(0), b.fmul(term(2), y)), b.fmul(term(1), x));
                 let to_sample = b.fadd(b.fmul(term(1), right), b.fmul(term(2), down));
@@ -107,8 +110,8 @@ impl<'a> Inputs<'a> {
                 let mask = (0..self.context.state.samples).map(bit).fold(b.int(0), |mask, bit| b.or(mask, bit));
                 if self.context.traits.per_sample { b.and(mask, b.shl(1, lane.sample())) } else { mask }
             }
-            System::ViewIndex => lane.job(Type::I32, offset_of!(Job, view)),
-            System::AttachmentLayer => lane.job(Type::I32, offset_of!(Job, layer)),
+            System::ViewIndex => field!(b, lane.job(), Job.view),
+            System::AttachmentLayer => field!(b, lane.job(), Job.layer),
             _ => return None,
         })
     }
@@ -148,7 +151,8 @@ impl<'a> Inputs<'a> {
     }
 
     fn sample_place(&self, sample: Value) -> Shift {
-        let (b, locations) = (self.lane.b, sample_locations(self.context.state.samples));
+        let b = self.lane.b;
+        let locations = sample_locations(self.context.state.samples);
         [0, 1].map(|axis| {
             let packed = locations.iter().cycle().take(8).fold(0, |bits, at| bits >> 4 | u32::from(at[axis]) << 28);
             b.fsub(b.fmul(b.to_float(b.and(b.ushr(packed, b.shl(sample, 2)), 15)), 1.0 / 16.0), 0.5)
@@ -157,13 +161,15 @@ impl<'a> Inputs<'a> {
 
     /// The centre if every sample is covered, and otherwise the first covered sample.
     fn centroid(&self) -> Shift {
-        let (b, samples) = (self.lane.b, self.context.state.samples);
+        let b = self.lane.b;
+        let samples = self.context.state.samples;
         if samples == 1 || self.context.traits.per_sample {
             return self.shaded_place();
         }
         let whole = (0..samples).fold(b.bool(true), |whole, sample| b.and(whole, self.covers(sample)));
         (0..samples).rev().fold(self.center(), |later, sample| {
-            let (chosen, place) = (b.and(self.covers(sample), b.not(whole)), self.sample_place(b.int(sample)));
+            let chosen = b.and(self.covers(sample), b.not(whole));
+            let place = self.sample_place(b.int(sample));
             [0, 1].map(|axis| b.select(chosen, place[axis], later[axis]))
         })
     }

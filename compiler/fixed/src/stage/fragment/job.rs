@@ -5,7 +5,7 @@
 
 use super::ColorTarget;
 use bytemuck::{Pod, Zeroable};
-use scoria_ir::{Argument, Builder, Memory, Pointer, Type, Value};
+use scoria_ir::{Argument, Builder, Memory, Pointer, Type, Value, field};
 use std::mem::offset_of;
 
 pub const VECTOR_BYTES: u32 = 16;
@@ -18,7 +18,8 @@ pub const TILE_QUADS: u32 = TILE_COLUMNS * TILE[1] / 2;
 
 /// The first pixel of each quad of a tile, and of the spare one.
 pub static QUAD_PIXELS: [[f32; 2]; TILE_QUADS as usize + 1] = {
-    let (mut pixels, mut place) = ([[0.0; 2]; _], 0);
+    let mut pixels = [[0.0; 2]; _];
+    let mut place = 0;
     while place < TILE_QUADS {
         pixels[place as usize] = [(place % TILE_COLUMNS * 2) as f32, (place / TILE_COLUMNS * 2) as f32];
         place += 1;
@@ -153,14 +154,15 @@ pub(super) struct Lane<'a> {
 
 impl<'a> Lane<'a> {
     pub fn for_each(b: &'a Builder, record_bytes: usize, body: impl FnOnce(Lane<'a>)) {
-        let count = b.field(Type::I32, b.argument(Argument::Job), offset_of!(Job, count));
+        let count = field!(b, b.argument(Argument::Job), Job.count);
         b.for_range(0, count, b.lanes() / 4, |first| {
             body(Lane { b, index: b.add(first, b.quad_index()), record_bytes })
         });
     }
 
-    pub fn job(self, ty: Type, offset: usize) -> Value {
-        self.b.field(ty, self.b.argument(Argument::Job), offset)
+    /// The address of the [`Job`].
+    pub fn job(self) -> Value {
+        self.b.argument(Argument::Job)
     }
 
     /// Whether a field of the [`Hints`] is known to have any of these bits.
@@ -170,7 +172,7 @@ impl<'a> Lane<'a> {
 
     fn quad(self, field: usize, bytes: u32) -> Value {
         let b = self.b;
-        let quads = b.trusted(self.job(Type::I64, offset_of!(Job, quads)), Memory::Constant);
+        let quads = b.trusted(field!(b, self.job(), Job.quads), Memory::Constant);
         b.load_narrow(bytes, b.offset(quads, b.add(b.mul(self.index, size_of::<Quad>()), field)))
     }
 
@@ -179,13 +181,13 @@ impl<'a> Lane<'a> {
         let b = self.b;
         let own = b.mul(self.quad(offset_of!(Quad, primitive), 2), self.record_bytes);
         let record = b.select(self.hint(offset_of!(Hints, is_one_primitive), 1), 0, own);
-        b.field(ty, self.job(Type::I64, offset_of!(Job, primitives)), b.add(record, offset))
+        b.field(ty, field!(b, self.job(), Job.primitives), b.add(record, offset))
     }
 
     /// A coordinate of the quad's first pixel in the tile.
     pub fn pixel(self, axis: usize) -> Value {
         let b = self.b;
-        b.field(Type::F32, self.job(Type::I64, offset_of!(Job, pixels)), b.add(b.shl(self.place(), 3), 4 * axis))
+        b.field(Type::F32, field!(b, self.job(), Job.pixels), b.add(b.shl(self.place(), 3), 4 * axis))
     }
 
     pub fn covered(self) -> Value {
@@ -193,7 +195,7 @@ impl<'a> Lane<'a> {
     }
 
     pub fn sample(self) -> Value {
-        self.job(Type::I32, offset_of!(Job, sample))
+        field!(self.b, self.job(), Job.sample)
     }
 
     pub fn alive(self) -> Value {
@@ -218,10 +220,11 @@ impl<'a> Lane<'a> {
 
     /// The first word of a sample in the tile.
     pub fn color(self, target: &ColorTarget, sample: Value, samples: u32) -> Pointer {
-        let (b, words) = (self.b, target.format.words() as u32);
+        let b = self.b;
+        let words = target.format.words() as u32;
         let quad = b.mul(self.place(), samples * words * VECTOR_BYTES);
         self.in_vector(
-            offset_of!(Job, colors) + 8 * target.index,
+            field!(b, self.job(), Job.colors[target.index]),
             b.add(quad, b.mul(sample, words * VECTOR_BYTES)),
             Memory::Owned,
         )
@@ -229,15 +232,16 @@ impl<'a> Lane<'a> {
 
     /// This lane's word in one of the quad's `vectors` exports.
     pub fn export(self, vector: usize, vectors: usize) -> Pointer {
-        let (b, bytes) = (self.b, VECTOR_BYTES as usize);
+        let b = self.b;
+        let bytes = VECTOR_BYTES as usize;
         b.offset(
-            self.in_vector(offset_of!(Job, exports), b.mul(self.index, vectors * bytes), Memory::Staging),
+            self.in_vector(field!(b, self.job(), Job.exports), b.mul(self.index, vectors * bytes), Memory::Staging),
             vector * bytes,
         )
     }
 
-    fn in_vector(self, base_field: usize, vector: Value, memory: Memory) -> Pointer {
+    fn in_vector(self, base: Value, vector: Value, memory: Memory) -> Pointer {
         let b = self.b;
-        b.offset(b.trusted(self.job(Type::I64, base_field), memory), b.add(vector, b.mul(b.lane_in_quad(), 4)))
+        b.offset(b.trusted(base, memory), b.add(vector, b.mul(b.lane_in_quad(), 4)))
     }
 }

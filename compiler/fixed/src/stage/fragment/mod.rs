@@ -200,7 +200,8 @@ impl Context {
 
     /// `kept` has a bit for each sample that the shader leaves covered.
     fn write_colors(&self, lane: Lane, outputs: &Outputs, kept: Value) {
-        let (b, samples) = (lane.b, self.state.samples);
+        let b = lane.b;
+        let samples = self.state.samples;
         for target in &self.targets {
             let write = |sample: Value| {
                 let is_kept = b.ne(b.and(kept, b.shl(1, sample)), 0);

@@ -48,7 +48,8 @@ impl<'a> Outputs<'a> {
 
     /// A bit for each sample that the shader's mask and its alpha leave covered.
     pub fn sample_mask(&self) -> Value {
-        let (b, state) = (self.lane.b, &self.context.state);
+        let b = self.lane.b;
+        let state = &self.context.state;
         let mask = self.written(slot::SAMPLE_MASK).unwrap_or(b.int(u32::MAX));
         let Some(alpha) = self.written(slot::GENERIC + ALPHA).filter(|_| state.alpha_to_coverage) else { return mask };
         let bits = (0..state.samples).map(|sample| {
@@ -77,7 +78,8 @@ impl<'a> Outputs<'a> {
 
     /// The colours that [`Outputs::export`] kept.
     pub fn import(context: &'a Context, lane: Lane<'a>) -> Outputs<'a> {
-        let (b, outputs) = (lane.b, Outputs::new(context, lane));
+        let b = lane.b;
+        let outputs = Outputs::new(context, lane);
         for (vector, var) in outputs.exported_colors() {
             b.set(var, b.load(Type::I32, lane.export(vector, context.traits.export_vectors)));
         }

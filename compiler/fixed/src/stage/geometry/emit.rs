@@ -81,7 +81,8 @@ fn build(b: &Builder, (shader, record, emission, layout): &(Shader, Record, Emis
         b.when(b.ult(area, count), || {
             let outputs = Registers::outputs(b, shader);
             // `open` has a bit for each stream in which a strip has begun.
-            let (emitted, open) = (b.var(b.int(0)), b.var(b.int(0)));
+            let emitted = b.var(b.int(0));
+            let open = b.var(b.int(0));
             let emit_vertex = |stream: u8| {
                 let mut words = vec![b.or(b.and(b.ushr(b.get(open), stream), 1), u32::from(stream) << 1)];
                 words.extend(layout.pack(b, |slot| outputs.get(slot)));

@@ -3,7 +3,7 @@
 use super::record::Record;
 use crate::texel;
 use ash::vk;
-use scoria_format::{Format, Kind};
+use scoria_format::{Format, FormatKind};
 use scoria_ir::shader::{Shader, slot};
 use scoria_ir::{Builder, Memory, Value, field};
 use scoria_ir::{Error, Result};
@@ -53,7 +53,7 @@ pub fn attributes(shader: &Shader, described: &[VertexAttribute]) -> Result<Vec<
     for &VertexAttribute { location, binding, format, offset, divisor } in described {
         if is_read(location) {
             let format = Format::of(format)
-                .filter(|format| matches!(format.kind, Kind::Color | Kind::SharedExponent))
+                .filter(|format| matches!(format.kind, FormatKind::Color | FormatKind::SharedExponent))
                 .ok_or_else(|| Error::Unsupported(format!("{format:?} as a vertex attribute")))?;
             let leader = attributes.iter().position(|other| other.binding == binding).unwrap_or(attributes.len());
             attributes.push(Attribute { location, binding, format, offset, divisor, leader });

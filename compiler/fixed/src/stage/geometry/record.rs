@@ -59,7 +59,8 @@ pub(super) struct Uses {
 
 impl Uses {
     pub fn of(shader: &Shader, counts: impl Fn(StageOp) -> bool) -> Uses {
-        let (function, mut uses) = (&shader.function, Uses::default());
+        let function = &shader.function;
+        let mut uses = Uses::default();
         function.body.for_each_inst(&mut |value| {
             let def = &function.values[value];
             if let Op::Stage(op @ (StageOp::Input(slots) | StageOp::Output(slots) | StageOp::SetOutput(slots))) = def.op
