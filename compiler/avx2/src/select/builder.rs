@@ -1,0 +1,191 @@
+//! Builds a machine program, and merges equal instructions within a block.
+
+use crate::frame::{Frame, VECTOR_BYTES};
+use crate::machine::*;
+use crate::opcodes::{Kind, Opcode, Operand, Relation, Width};
+use cranelift_entity::PrimaryMap;
+use rustc_hash::FxHashMap;
+
+pub struct Builder {
+    pub program: Program,
+    pub current: Block,
+    /// Whether the blocks that are entered now seldom run.
+    pub is_cold: bool,
+    /// The registers that have no definition.
+    fixed: FxHashMap<RegInfo, Reg>,
+    vectors: FxHashMap<[u32; 8], Reg>,
+    numbered: FxHashMap<(iced_x86::Code, Sources), Reg>,
+}
+
+impl Builder {
+    pub fn new(frame: Frame) -> Builder {
+        let mut blocks = PrimaryMap::new();
+        let current = blocks.push(BlockData::default());
+        let program = Program {
+            regs: PrimaryMap::new(),
+            blocks,
+            order: vec![current],
+            pool: Vec::new(),
+            frame,
+            services: Vec::new(),
+        };
+        let mut builder = Builder {
+            program,
+            current,
+            is_cold: false,
+            fixed: FxHashMap::default(),
+            vectors: FxHashMap::default(),
+            numbered: FxHashMap::default(),
+        };
+        builder.pinned(RBX);
+        builder
+    }
+
+    pub fn finish(self) -> Program {
+        self.program
+    }
+
+    pub fn new_reg(&mut self, class: Class) -> Reg {
+        self.program.regs.push(RegInfo { class, home: Home::Slot })
+    }
+
+    /// A general register whose home always holds its value.
+    pub fn fixed(&mut self, home: Home) -> Reg {
+        let info = RegInfo { class: Class::General, home };
+        *self.fixed.entry(info).or_insert_with(|| self.program.regs.push(info))
+    }
+
+    pub fn pinned(&mut self, register: u8) -> Reg {
+        self.fixed(Home::Pinned(register))
+    }
+
+    pub fn number(&mut self, bits: u64) -> Reg {
+        self.fixed(Home::Immediate(bits))
+    }
+
+    /// A register whose home is a copy of these words among the constants.
+    pub fn data(&mut self, words: &[u32]) -> Reg {
+        let pool = &mut self.program.pool;
+        let offset = pool.len().next_multiple_of(VECTOR_BYTES as usize);
+        pool.resize(offset, 0);
+        pool.extend_from_slice(bytemuck::cast_slice(words));
+        self.program.regs.push(RegInfo { class: Class::Vector, home: Home::Pool(offset as u32) })
+    }
+
+    pub fn vector(&mut self, words: [u32; 8]) -> Reg {
+        self.vectors.get(&words).copied().unwrap_or_else(|| {
+            let reg = self.data(&words);
+            self.vectors.insert(words, reg);
+            reg
+        })
+    }
+
+    pub fn splat(&mut self, word: u32) -> Reg {
+        self.vector([word; 8])
+    }
+
+    pub fn splat_long(&mut self, long: u64) -> Reg {
+        self.vector(bytemuck::cast([long; 4]))
+    }
+
+    pub fn is_constant(&self, reg: Reg) -> bool {
+        matches!(self.program.regs[reg].home, Home::Pool(_) | Home::Immediate(_))
+    }
+
+    /// The constant as the operand of a 32-bit or a 64-bit instruction, if it fits.
+    pub fn as_immediate(&self, reg: Reg, is_long: bool) -> Option<i32> {
+        match self.program.regs[reg].home {
+            Home::Immediate(bits) if is_long => bits.cast_signed().try_into().ok(),
+            Home::Immediate(bits) => Some(bits as i32),
+            _ => None,
+        }
+    }
+
+    pub fn in_scratch(&mut self, offset: i32) -> Address {
+        Address::new(self.pinned(RBX), offset)
+    }
+
+    pub fn lane_buffer(&mut self, bytes: i32) -> Address {
+        let offset = self.program.frame.lane_buffer(bytes);
+        self.in_scratch(offset)
+    }
+
+    /// An instruction that has a result.
+    pub fn compute(&mut self, opcode: Opcode, mut sources: Sources) -> Reg {
+        if opcode.kind == Kind::Commutative
+            && let [Source::Reg(a), Source::Reg(b), ..] = sources[..]
+            && (self.is_constant(a), a) > (self.is_constant(b), b)
+        {
+            sources.swap(0, 1);
+        }
+        let is_steady = |source: &Source| match *source {
+            Source::Reg(reg) => !matches!(self.program.regs[reg].home, Home::Pinned(RAX | RDX)),
+            other => matches!(other, Source::Immediate(_)),
+        };
+        let is_pure =
+            matches!(opcode.kind, Kind::Plain | Kind::Commutative | Kind::Fma { .. }) && sources.iter().all(is_steady);
+        let key = (opcode.code, sources.clone());
+        if is_pure && let Some(&earlier) = self.numbered.get(&key) {
+            return earlier;
+        }
+        let is_vector = matches!(opcode.operands[0], Operand::Register(Width::Xmm | Width::Ymm));
+        let result = self.new_reg(if is_vector { Class::Vector } else { Class::General });
+        if is_pure {
+            self.numbered.insert(key, result);
+        }
+        self.push(Inst { opcode, result: Some(result), sources });
+        result
+    }
+
+    pub fn push(&mut self, inst: Inst) {
+        self.program.blocks[self.current].insts.push(inst);
+    }
+
+    pub fn new_block(&mut self) -> Block {
+        self.program.blocks.push(BlockData::default())
+    }
+
+    pub fn add_param(&mut self, block: Block, class: Class) -> Reg {
+        let param = self.new_reg(class);
+        self.program.blocks[block].params.push(param);
+        param
+    }
+
+    pub fn enter(&mut self, block: Block) {
+        self.current = block;
+        self.program.order.push(block);
+        self.program.blocks[block].is_cold = self.is_cold;
+        self.numbered.clear();
+    }
+
+    pub fn jump(&mut self, edge: Edge) {
+        self.program.blocks[self.current].edges.push(edge);
+    }
+
+    /// Takes the first edge if the last instruction found the relation.
+    pub fn branch(&mut self, relation: Relation, edges: [Edge; 2]) {
+        let data = &mut self.program.blocks[self.current];
+        data.relation = Some(relation);
+        data.edges = edges.into();
+    }
+}
+
+/// Adds an instruction and gives its result. Registers, addresses and numbers may stand for its sources.
+macro_rules! compute {
+    ($b:expr, $opcode:expr $(, $source:expr)*) => {{
+        let opcode = $opcode;
+        let sources: &[$crate::machine::Source] = &[$($source.into()),*];
+        $b.compute(opcode, sources.iter().copied().collect())
+    }};
+}
+
+/// Adds an instruction that has no result.
+macro_rules! perform {
+    ($b:expr, $opcode:expr $(, $source:expr)*) => {{
+        let opcode = $opcode;
+        let sources: &[$crate::machine::Source] = &[$($source.into()),*];
+        $b.push($crate::machine::Inst { opcode, result: None, sources: sources.iter().copied().collect() })
+    }};
+}
+
+pub(super) use {compute, perform};
