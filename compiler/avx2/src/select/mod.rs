@@ -10,6 +10,7 @@ mod forms;
 mod lane_loop;
 mod lanes;
 mod load;
+mod quads;
 mod scalar;
 mod selector;
 mod store;

@@ -111,6 +111,10 @@ impl Selector<'_> {
         let opcode = match op {
             Unary::Not => Sized::one(Not_rm32, Not_rm64).of(is_long).destructive(),
             Unary::Neg => Sized::one(Neg_rm32, Neg_rm64).of(is_long).destructive(),
+            Unary::Abs => {
+                let negated = self.scalar_unary(Unary::Neg, is_long, x);
+                return self.scalar_binary(Binary::SMax, is_long, x, negated);
+            }
             Unary::CountOnes => Sized::two(Popcnt_r32_rm32, Popcnt_r64_rm64).of(is_long),
             Unary::LeadingZeros => Sized::two(Lzcnt_r32_rm32, Lzcnt_r64_rm64).of(is_long),
             Unary::TrailingZeros => Sized::two(Tzcnt_r32_rm32, Tzcnt_r64_rm64).of(is_long),

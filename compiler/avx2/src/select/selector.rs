@@ -2,6 +2,7 @@
 
 use super::builder::{Builder, compute, perform};
 use super::forms::Forms;
+use super::quads::Costs;
 use crate::frame::Frame;
 use crate::machine::{Block, Home, RBX, Source};
 use crate::opcodes::{ADDRESS, Kind, STORE, plain};
@@ -23,6 +24,9 @@ pub struct Selector<'a> {
     pub use_counts: SecondaryMap<Value, u32>,
     /// The values that have no use but to become vectors.
     pub only_widened: EntitySet<Value>,
+    /// The uniform operands of operations on quads. They become vectors where they are defined, and so outside loops.
+    quad_operands: EntitySet<Value>,
+    pub quad_costs: SecondaryMap<Value, Costs>,
     pub blocks: SecondaryMap<Label, Option<Block>>,
     pub resume_points: Vec<Block>,
 }
@@ -32,8 +36,13 @@ impl<'a> Selector<'a> {
         let use_counts = function.use_counts();
         let mut widenings = SecondaryMap::<Value, u32>::new();
         let mut only_widened = EntitySet::new();
+        let spreads = spreads(function);
+        let mut quad_operands = EntitySet::new();
         function.body.for_each_inst(&mut |value| {
             let def = &function.values[value];
+            if spreads[value] == Spread::Quad && def.ty.bits() < 64 && def.op.access().is_none() {
+                quad_operands.extend(def.args.iter().copied().filter(|&arg| spreads[arg] == Spread::Scalar));
+            }
             if def.op == Op::Widen || def.op == Op::Convert(Convert::Bitcast) && def.ty.is_float() {
                 let arg = def.args[0];
                 widenings[arg] += 1;
@@ -43,7 +52,9 @@ impl<'a> Selector<'a> {
         Selector {
             function,
             b: Builder::new(Frame::after(function.scratch_bytes)),
-            spreads: spreads(function),
+            spreads,
+            quad_operands,
+            quad_costs: SecondaryMap::new(),
             forms: SecondaryMap::with_capacity(function.values.len()),
             parts: FxHashMap::default(),
             use_counts,
@@ -104,6 +115,10 @@ impl<'a> Selector<'a> {
             _ => self.arithmetic(value, slice),
         };
         self.forms[value].append(forms);
+        if self.quad_operands.contains(value) && self.forms[value].vectors.is_empty() {
+            let vector = self.vector(value, 0);
+            self.forms[value].vectors.push(vector);
+        }
     }
 
     /// An instruction that takes all slices at once.

@@ -127,6 +127,9 @@ impl Selector<'_> {
             _ if def.op == Op::Convert(Convert::Bitcast) => return self.same_bits(value, slice),
             Spread::Wide if unit == Unit::General => forms.vectors.extend(self.lane_by_lane(def, slice)),
             Spread::Wide => forms = self.in_vectors(def, slice),
+            Spread::Quad if unit == Unit::Either && !self.is_long(value) && !self.is_long(def.args[0]) => {
+                forms = self.per_quad(value, slice)
+            }
             _ if unit == Unit::Vector => {
                 forms = self.in_vectors(def, slice);
                 // Done here, the moves stay outside any loop that uses them.
@@ -176,36 +179,37 @@ impl Selector<'_> {
         Forms { inverses: inverses.into_iter().collect(), ..Forms::of_vectors(vectors) }
     }
 
-    fn in_vectors(&mut self, def: &Def, slice: usize) -> Forms {
+    pub fn in_vectors(&mut self, def: &Def, slice: usize) -> Forms {
         let args = &def.args[..];
         let is_long = self.is_long(args[0]);
-        let mut operand = |index: usize| self.vectors(args[index], slice);
+        let operand = |this: &mut Self, index: usize| this.vectors(args[index], slice);
         Forms::of_vectors(match def.op {
             Op::Unary(Unary::Not) => {
-                let x = operand(0);
+                let x = operand(self, 0);
                 return self.invert(x);
             }
             Op::Unary(op) => {
-                let x = operand(0);
+                let x = operand(self, 0);
                 self.each([x], |this, [x]| this.unary(op, is_long, x))
             }
             Op::Binary(op) if op.is_shift() => self.shift(op, args, slice),
             Op::Binary(Binary::And) => self.and(args, slice),
+            Op::Binary(Binary::Xor) if let Some(masks) = self.as_difference(def) => self.difference(masks, slice),
             Op::Binary(op) => {
-                let operands = [0, 1].map(operand);
+                let operands = [0, 1].map(|index| operand(self, index));
                 self.each(operands, |this, [x, y]| this.binary(op, is_long, x, y))
             }
             Op::Compare(op) => {
-                let operands = [0, 1].map(operand);
+                let operands = [0, 1].map(|index| operand(self, index));
                 let masks = self.each(operands, |this, [x, y]| this.compare(op, is_long, x, y));
                 let mask = [if is_long { self.shorten(&masks) } else { masks[0] }].into_iter().collect();
-                if op == Compare::Ne {
+                if matches!(op, Compare::Ne | Compare::ULt | Compare::SLe) {
                     return self.invert(mask);
                 }
                 mask
             }
             Op::Convert(op) => {
-                let x = operand(0);
+                let x = operand(self, 0);
                 self.convert(op, def.ty.bits() == 64, &x)
             }
             Op::Fma => self.fma(args, slice),
@@ -280,6 +284,25 @@ impl Selector<'_> {
         self.each(operands, |this, [x, y]| compute!(this.b, opcode, x, y))
     }
 
+    /// Sees `(x & y) ^ x`, the mask of a branch's other arm, as `x` without `y`.
+    fn as_difference(&self, def: &Def) -> Option<[Value; 2]> {
+        (0..2).filter(|_| def.ty == Type::Bool).find_map(|index| {
+            let both = self.def(def.args[index]);
+            let whole = def.args[1 - index];
+            let place = both.args.iter().position(|&arg| arg == whole)?;
+            (both.op == Op::Binary(Binary::And)).then(|| [whole, both.args[1 - place]])
+        })
+    }
+
+    fn difference(&mut self, [whole, removed]: [Value; 2], slice: usize) -> Slice {
+        let (opcode, first) = match self.inverses(removed, slice) {
+            Some(kept) => (AND, kept),
+            None => (AND_NOT, self.vectors(removed, slice)),
+        };
+        let operands = [first, self.vectors(whole, slice)];
+        self.each(operands, |this, [x, y]| compute!(this.b, opcode, x, y))
+    }
+
     fn shift(&mut self, op: Binary, args: &[Value], slice: usize) -> Slice {
         let is_long = self.is_long(args[0]);
         let bits = if matches!(op, Binary::UShr16 | Binary::SShr16) { 16 } else { self.def(args[0]).ty.bits() };
@@ -294,7 +317,7 @@ impl Selector<'_> {
         self.each([x, counts], |this, [x, counts]| compute!(this.b, single_instruction(op, is_long), x, counts))
     }
 
-    /// `Ne` gives its inverse. `legalize` has left no other order of integers than "signed less".
+    /// `Ne`, `ULt` and `SLe` give their inverses. For 64-bit lanes, `legalize` has left no order but "signed less".
     pub fn compare(&mut self, op: Compare, is_long: bool, x: Reg, y: Reg) -> Reg {
         let sized = |word, long| if is_long { long } else { word };
         let [predicate, mirrored] = match op {
@@ -314,11 +337,16 @@ impl Selector<'_> {
                     x
                 );
             }
+            Compare::SLe => return self.compare(Compare::SLt, is_long, y, x),
+            Compare::ULt => return self.compare(Compare::ULe, is_long, y, x),
+            Compare::ULe => {
+                let smaller = compute!(self.b, single_instruction(Binary::UMin, false), x, y);
+                return self.compare(Compare::Eq, false, smaller, x);
+            }
             Compare::FEq => [EQUAL; 2],
             Compare::FNe => [NOT_EQUAL; 2],
             Compare::FLt => [LESS, GREATER],
             Compare::FLe => [LESS_OR_EQUAL, GREATER_OR_EQUAL],
-            _ => unreachable!("{op:?} is expanded by legalize"),
         };
         let opcode = binary_with_byte(sized(VEX_Vcmpps_ymm_ymm_ymmm256_imm8, VEX_Vcmppd_ymm_ymm_ymmm256_imm8));
         // Only the second source can be in memory.

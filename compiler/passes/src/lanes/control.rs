@@ -25,7 +25,7 @@ impl Layout<'_> {
         self.nodes(&region.nodes);
         match &region.exit {
             Some(jump) if self.b.is_reachable() && self.shapes.is_masked(jump.target) => {
-                self.park(jump);
+                self.park(jump, self.active());
                 self.skip();
             }
             Some(jump) if self.b.is_reachable() => {
@@ -119,8 +119,9 @@ impl Layout<'_> {
         join.params.iter().map(|&param| b.get(param)).collect()
     }
 
-    /// Makes the active lanes wait at the target of the jump.
-    fn park(&mut self, jump: &Jump) {
+    /// Makes the active lanes wait at the target of the jump. The arguments go to all of `running`, which holds the
+    /// active lanes and none that already wait there: the others will bring their own later.
+    fn park(&mut self, jump: &Jump, running: Value) {
         let (b, active, args) = (self.b, self.active(), self.args(jump));
         let join = self.joins.iter_mut().rfind(|join| join.label == jump.target);
         let join = join.expect("a masked label has a join");
@@ -129,7 +130,7 @@ impl Layout<'_> {
         for ((&param, arg), &result) in join.params.iter().zip(args).zip(self.source.params(jump.target)) {
             b.set(
                 param,
-                if is_first || self.frozen.contains(result) { arg } else { b.select(active, arg, b.get(param)) },
+                if is_first || self.frozen.contains(result) { arg } else { b.select(running, arg, b.get(param)) },
             );
         }
     }
@@ -154,11 +155,13 @@ impl Layout<'_> {
         // An empty arm goes first, where passing values on is free.
         arms.sort_by_key(|(arm, _)| !arm.nodes.is_empty());
         let results = self.reconverge(merge, |layout| {
-            for (arm, mask) in arms {
+            for (index, (arm, mask)) in arms.into_iter().enumerate() {
                 b.set(layout.mask, mask);
                 if arm.nodes.len() <= UNGUARDED_LIMIT && layout.source.is_speculable(arm) && !layout.has_loads(arm) {
                     layout.nodes(&arm.nodes);
-                    arm.exit.iter().for_each(|jump| layout.park(jump));
+                    // Then a loop's exit needs no mask of its own.
+                    let running = if index == 0 && b.as_constant(entered).is_none() { entered } else { mask };
+                    arm.exit.iter().for_each(|jump| layout.park(jump, running));
                 } else {
                     layout.skippable(b.begin_if(b.any(layout.active()), &[]), |layout| layout.region(arm));
                 }

@@ -18,8 +18,7 @@ pub struct Capabilities {
     pub half_conversions: bool,
     /// Convert floats to and from unsigned integers, and saturate.
     pub all_conversions: bool,
-    /// Take the minimum, maximum and magnitude of scalars and of 64-bit lanes. Move, and shift with their sign,
-    /// 64-bit lanes.
+    /// Take the minimum, maximum and magnitude of 64-bit lanes, move them, and shift them with their sign.
     pub all_widths: bool,
 }
 
@@ -122,25 +121,21 @@ impl Legalize {
     fn odd_width(&self, copier: &mut Copier, def: &Def, in_vectors: bool) -> Option<Value> {
         use Binary::*;
         let b = copier.b;
-        let is_long = def.ty.bits() == 64;
-        if self.target.all_widths || in_vectors && !is_long {
+        if self.target.all_widths || def.ty.bits() != 64 {
             return None;
         }
         let args = copier.values(&def.args);
         let sign = || b.select(b.slt(args[0], 0), b.constant(def.ty, u64::MAX), 0);
         Some(match def.op {
-            Op::Unary(Unary::Abs) => b.select(b.slt(args[0], 0), b.neg(args[0]), args[0]),
-            Op::Binary(op @ (UMin | UMax | SMin | SMax)) => {
-                let is_signed = matches!(op, SMin | SMax);
-                let is_less = match in_vectors {
-                    true => signed_less(b, [0, 1].map(|index| self.narrowed(copier, def.args[index])), is_signed),
-                    false => b.compare(if is_signed { Compare::SLt } else { Compare::ULt }, args[0], args[1]),
-                };
+            Op::Unary(Unary::Abs) if in_vectors => b.select(b.slt(args[0], 0), b.neg(args[0]), args[0]),
+            Op::Binary(op @ (UMin | UMax | SMin | SMax)) if in_vectors => {
+                let operands = [0, 1].map(|index| self.narrowed(copier, def.args[index]));
+                let is_less = signed_less(b, operands, matches!(op, SMin | SMax));
                 let smaller = usize::from(matches!(op, UMax | SMax));
                 b.select(is_less, args[smaller], args[1 - smaller])
             }
             Op::Binary(SShr) if in_vectors => b.xor(b.ushr(b.xor(args[0], sign()), args[1]), sign()),
-            Op::Permute(_) | Op::Shuffle | Op::QuadFirst if is_long => {
+            Op::Permute(_) | Op::Shuffle | Op::QuadFirst => {
                 let moved = |half| b.emit(def.op, Type::I32, &[&[half], &args[1..]].concat());
                 b.bitcast(
                     def.ty,
