@@ -15,7 +15,7 @@ fn digest(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
 
 fn main() -> io::Result<()> {
     let mut hasher = DefaultHasher::new();
-    for package in [".", "abi", "avx2", "cranelift", "fixed", "ir", "passes", "spirv", "../format"] {
+    for package in [".", "abi", "cranelift", "fixed", "ir", "passes", "spirv", "x86", "../format"] {
         let sources = &format!("{package}/src");
         println!("cargo::rerun-if-changed={sources}");
         digest(Path::new(sources), &mut hasher)?;

@@ -11,6 +11,7 @@ use scoria_ir::shader::ShaderParts;
 use scoria_ir::{Digest, Error, Function, Op, Phase, Result, Scoping, verify};
 use scoria_passes::legalize::Capabilities;
 use scoria_spirv::{Source, Translation};
+use scoria_x86::Target;
 use serde::{Deserialize, Serialize};
 use std::hash::Hash;
 use std::sync::Arc;
@@ -38,8 +39,14 @@ pub struct Compiler {
 impl Compiler {
     pub fn new(options: Options) -> Result<Compiler> {
         let cranelift = CodeGenerator::new(if options.isa == Isa::Baseline { Cpu::Baseline } else { Cpu::Native })?;
-        let has_avx2 = options.isa >= Isa::Avx2 && scoria_avx2::runs_here();
-        Ok(Compiler { options, cranelift, hot_back_end: if has_avx2 { BackEnd::Avx2 } else { BackEnd::Cranelift } })
+        let hot_back_end = match (Target::native(), options.isa) {
+            (None, _) | (_, Isa::Baseline) => BackEnd::Cranelift,
+            (Some(Target::Avx512 { gathers }), Isa::Avx512) => {
+                BackEnd::Wide(Target::Avx512 { gathers: gathers && !options.avoids_gathers })
+            }
+            _ => BackEnd::Wide(Target::Avx2),
+        };
+        Ok(Compiler { options, cranelift, hot_back_end })
     }
 
     /// Tells this build and CPU from those whose code it cannot take.
@@ -61,7 +68,10 @@ impl Compiler {
         let (back_end, lanes) = match (&tier, self.hot_back_end) {
             (Tier::General, _) => (BackEnd::Cranelift, source.lanes.general),
             (_, BackEnd::Cranelift) => (BackEnd::Cranelift, source.lanes.narrow),
-            (_, BackEnd::Avx2) => (BackEnd::Avx2, source.lanes.wide),
+            (_, BackEnd::Wide(target @ Target::Avx512 { .. })) if source.lanes.widest as usize >= target.lanes() => {
+                (self.hot_back_end, source.lanes.widest)
+            }
+            (_, BackEnd::Wide(_)) => (BackEnd::Wide(Target::Avx2), source.lanes.wide),
         };
         Key { source: source.clone(), tier, lanes, back_end }
     }
@@ -118,14 +128,18 @@ impl Compiler {
             let lowered = self.lower(key, function.clone(), target.capabilities())?;
             options.timed(&name, "aarch64 code generation", || target.compile(&lowered, false))?;
         }
-        let target = if key.back_end == BackEnd::Avx2 { Capabilities::AVX2 } else { self.cranelift.capabilities() };
+        let target = match key.back_end {
+            BackEnd::Cranelift => self.cranelift.capabilities(),
+            BackEnd::Wide(Target::Avx2) => Capabilities::AVX2,
+            BackEnd::Wide(Target::Avx512 { .. }) => Capabilities::AVX512,
+        };
         let function = options.timed(&name, "passes", || self.lower(key, function, target))?;
         if options.dump_asm {
             eprintln!("; {name}\n{function}");
         }
         options.timed(&name, "code generation", || match key.back_end {
             BackEnd::Cranelift => self.cranelift.compile(&function, options.dump_asm),
-            BackEnd::Avx2 => scoria_avx2::compile(&function, options.dump_asm),
+            BackEnd::Wide(target) => scoria_x86::compile(&function, target, options.dump_asm),
         })
     }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BackEnd {
     Cranelift,
-    Avx2,
+    Wide(scoria_x86::Target),
 }
 
 #[derive(Clone, Hash)]

@@ -19,6 +19,8 @@ pub struct Options {
     pub cancellable: bool,
     /// The most that code may use, if the CPU has it.
     pub isa: Isa,
+    /// AVX-512 code does without the CPU's gathers and scatters, as it does where they are slow.
+    pub avoids_gathers: bool,
     /// Also compile each kernel for 64-bit Arm, and discard it. This checks that back end on any host.
     pub also_aarch64: bool,
     /// Print the IR after each pass.

@@ -87,7 +87,7 @@ const VARIABLES: &[Variable] = &[
     },
     Variable {
         name: "DEBUG",
-        expects: "any of ir, asm, times, perf, baseline, general, hot and aarch64, with commas between them",
+        expects: "any of ir, asm, times, perf, baseline, general, hot, nogather and aarch64, with commas between them",
         apply: |settings, value| {
             let mut options = settings.kernels.clone();
             for word in value.split(',') {
@@ -99,6 +99,7 @@ const VARIABLES: &[Variable] = &[
                     "baseline" => options.compiler.isa = Isa::Baseline,
                     "general" => options.tiering = Tiering::Never,
                     "hot" => options.tiering = Tiering::AtOnce,
+                    "nogather" => options.compiler.avoids_gathers = true,
                     "aarch64" => options.compiler.also_aarch64 = true,
                     _ => return None,
                 }

@@ -41,7 +41,7 @@ pub fn loop_invariants(function: &Function, spreads: &SecondaryMap<Value, Spread
 
 impl Emitter<'_> {
     pub(super) fn schedule(&self) -> Schedule<'_> {
-        Schedule { function: self.function, spreads: &self.spreads, register_lanes: 4 }
+        Schedule { function: self.function, spreads: &self.spreads, register_lanes: 4, registers: 16 }
     }
 
     /// Interleaves as many quads as the registers hold. More of them hide more latency.

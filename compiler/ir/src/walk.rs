@@ -11,6 +11,17 @@ impl Function {
         }
     }
 
+    /// Matches an `Or` of words that is `x << n | x >> (32 - n)`, and gives `x` and `n`.
+    pub fn as_rotation(&self, or: &Def) -> Option<(Value, u64)> {
+        let shift = |op| {
+            let def = or.args.iter().map(|&arg| &self.values[arg]).find(|def| def.op == Op::Binary(op))?;
+            Some((def.args[0], self.constant(def.args[1])?))
+        };
+        let (value, left) = shift(Binary::Shl)?;
+        let (same, right) = shift(Binary::UShr)?;
+        (or.ty == Type::I32 && value == same && left + right == 32).then_some((value, left))
+    }
+
     pub fn params(&self, label: Label) -> &[Value] {
         &self.labels[label].params
     }

@@ -1,14 +1,14 @@
 //! The order in which a back end emits the registers of values.
 //!
 //! A kernel may have more lanes than a register. Its lanes then fall into slices, one register wide, which mostly do
-//! not depend on one another. Interleaving slices hides latency, but sixteen registers are soon full.
+//! not depend on one another. Interleaving slices hides latency, but the registers are soon full.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use scoria_ir::*;
 
-/// The vector registers that may hold values, leaving a few for temporaries.
-const REGISTERS: usize = 14;
+/// The vector registers that are left for temporaries.
+const TEMPORARIES: usize = 2;
 /// A run this short has too little to do at once in one slice, so two are worth some spills.
 const SHORT_RUN: usize = 100;
 /// About how many independent instructions keep a core's vector units busy.
@@ -20,6 +20,8 @@ pub struct Schedule<'a> {
     pub spreads: &'a SecondaryMap<Value, Spread>,
     /// The lanes of a slice.
     pub register_lanes: usize,
+    /// How many vector registers the target has.
+    pub registers: usize,
 }
 
 /// The lanes that a store writes, unless it writes them all.
@@ -61,8 +63,9 @@ impl Schedule<'_> {
             return 1;
         }
         let live = self.most_live(run).max(1);
-        let least = if run.len() <= SHORT_RUN { 2 } else { self.slices_to_keep_busy(run).min(2 * REGISTERS / live) };
-        1 << (REGISTERS / live).max(least).clamp(1, slices).ilog2()
+        let registers = self.registers - TEMPORARIES;
+        let least = if run.len() <= SHORT_RUN { 2 } else { self.slices_to_keep_busy(run).min(2 * registers / live) };
+        1 << (registers / live).max(least).clamp(1, slices).ilog2()
     }
 
     /// How many slices it takes to hide the run's longest chain of dependent instructions.

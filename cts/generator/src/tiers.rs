@@ -18,6 +18,7 @@ pub struct Tier {
 pub const TIERS: &[Tier] = &[
     Tier { name: "general", variables: &[("SCORIA_DEBUG", "general")] },
     Tier { name: "hot-baseline", variables: &[("SCORIA_DEBUG", "hot"), ("SCORIA_ISA", "baseline")] },
+    Tier { name: "hot-avx2", variables: &[("SCORIA_DEBUG", "hot"), ("SCORIA_ISA", "avx2")] },
     Tier { name: "hot", variables: &[("SCORIA_DEBUG", "hot")] },
 ];
 

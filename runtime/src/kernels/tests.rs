@@ -25,7 +25,7 @@ fn report(b: &Builder) {
 
 fn program(tiering: Tiering, build: fn(&Builder, &())) -> (KernelService, Program<Job>) {
     let service = KernelService::new(ServiceOptions { tiering, ..ServiceOptions::default() }).unwrap();
-    let lanes = LaneCounts { general: GENERAL_LANES, narrow: HOT_LANES, wide: HOT_LANES };
+    let lanes = LaneCounts { general: GENERAL_LANES, narrow: HOT_LANES, wide: HOT_LANES, widest: HOT_LANES };
     let source = TypedSource::new("test", None, lanes, (), build);
     let program = service.begin(None, Sources::Compiler { nesting: 0 }).program(source).unwrap();
     (service, program)

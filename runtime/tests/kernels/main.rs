@@ -10,14 +10,25 @@ use scoria_compiler::{Isa, Options};
 use scoria_runtime::kernels::{KernelService, Scratch, ServiceOptions, Sources, Tiering};
 
 #[derive(Clone, Copy, Debug)]
-struct Tier(Tiering, Isa);
+struct Tier {
+    tiering: Tiering,
+    isa: Isa,
+    avoids_gathers: bool,
+}
 
-const TIERS: [Tier; 3] =
-    [Tier(Tiering::Never, Isa::Avx512), Tier(Tiering::AtOnce, Isa::Baseline), Tier(Tiering::AtOnce, Isa::Avx512)];
+const HOT: Tier = Tier { tiering: Tiering::AtOnce, isa: Isa::Avx512, avoids_gathers: false };
+const TIERS: [Tier; 5] = [
+    Tier { tiering: Tiering::Never, ..HOT },
+    Tier { isa: Isa::Baseline, ..HOT },
+    Tier { isa: Isa::Avx2, ..HOT },
+    Tier { avoids_gathers: true, ..HOT },
+    HOT,
+];
 
 /// Runs a kernel with the addresses of `buffers` in its push constants.
-fn run<Job>(source: TypedSource<Job>, Tier(tiering, isa): Tier, job: &Job, buffers: &mut [&mut [u32]]) {
-    let compiler = Options { isa, also_aarch64: tiering == Tiering::Never, ..Options::default() };
+fn run<Job>(source: TypedSource<Job>, tier: Tier, job: &Job, buffers: &mut [&mut [u32]]) {
+    let Tier { tiering, isa, avoids_gathers } = tier;
+    let compiler = Options { isa, avoids_gathers, also_aarch64: tiering == Tiering::Never, ..Options::default() };
     let service = KernelService::new(ServiceOptions { compiler, tiering, ..ServiceOptions::default() }).unwrap();
     let program = service.begin(None, Sources::Compiler { nesting: 0 }).program(source).unwrap();
     let mut resources: Resources = bytemuck::Zeroable::zeroed();

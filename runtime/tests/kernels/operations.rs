@@ -11,7 +11,7 @@ fn source<Inputs: std::hash::Hash + Send + Sync + 'static>(
     inputs: Inputs,
     build: fn(&Builder, &Inputs),
 ) -> TypedSource<()> {
-    TypedSource::new("test", None, LaneCounts { general: 4, narrow: 8, wide: 16 }, inputs, build)
+    TypedSource::new("test", None, LaneCounts { general: 4, narrow: 8, wide: 16, widest: 16 }, inputs, build)
 }
 
 fn samples(ty: Type) -> [u64; LANES] {

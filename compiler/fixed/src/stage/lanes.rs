@@ -20,14 +20,16 @@ pub struct LaneCounts {
     pub narrow: u32,
     /// Hot code in registers of eight lanes.
     pub wide: u32,
+    /// Hot code in registers of sixteen lanes. If this is fewer, the kernel is better off with registers of eight.
+    pub widest: u32,
 }
 
 impl LaneCounts {
     /// One register for each value: the least code, and so the quickest to compile.
-    pub const FEWEST: LaneCounts = LaneCounts { general: 4, narrow: 4, wide: 8 };
+    pub const FEWEST: LaneCounts = LaneCounts { general: 4, narrow: 4, wide: 8, widest: 16 };
 
     pub fn exactly(lanes: u32) -> LaneCounts {
-        LaneCounts { general: lanes, narrow: lanes, wide: lanes.max(LaneCounts::FEWEST.wide) }
+        LaneCounts { general: lanes, narrow: lanes, wide: lanes.max(LaneCounts::FEWEST.wide), widest: lanes }
     }
 
     /// For a stage that mostly moves scattered words, where more lanes would only make more code.
@@ -49,12 +51,13 @@ impl LaneCounts {
         LaneCounts {
             narrow: (registers * fewest.narrow).min(most),
             wide: (registers * fewest.wide).min(most),
+            widest: (std::env::var("XREG").map_or(registers, |v| v.parse().unwrap()) * fewest.widest).min(most), // EXPERIMENT
             ..fewest
         }
     }
 
     pub fn most(self) -> u32 {
-        self.narrow.max(self.wide)
+        self.narrow.max(self.wide).max(self.widest)
     }
 }
 

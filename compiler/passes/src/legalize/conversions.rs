@@ -4,10 +4,12 @@ use super::Capabilities;
 use scoria_ir::*;
 
 pub fn expand(b: &Builder, target: Capabilities, op: Convert, to: Type, x: Value) -> Option<Value> {
+    let is_on_words = to.bits() == 32 && b.type_of(x).bits() == 32;
     match op {
         Convert::HalfToFloat if !target.half_conversions => Some(math::half_to_float(b, x)),
         Convert::FloatToHalf if !target.half_conversions => Some(math::float_to_half(b, x)),
         _ if target.all_conversions => None,
+        Convert::FloatToUnsigned | Convert::UnsignedToFloat if target.unsigned_conversions && is_on_words => None,
         Convert::FloatToSigned => Some(to_signed(b, to, x)),
         Convert::FloatToUnsigned => Some(to_unsigned(b, to, x)),
         Convert::UnsignedToFloat => Some(from_unsigned(b, to, x)),

@@ -18,6 +18,8 @@ pub struct Capabilities {
     pub half_conversions: bool,
     /// Convert floats to and from unsigned integers, and saturate.
     pub all_conversions: bool,
+    /// Convert between `F32` and unsigned words, at least.
+    pub unsigned_conversions: bool,
     /// Take the minimum, maximum and magnitude of 64-bit lanes, move them, and shift them with their sign.
     pub all_widths: bool,
 }
@@ -29,6 +31,7 @@ impl Capabilities {
         all_comparisons: false,
         half_conversions: false,
         all_conversions: true,
+        unsigned_conversions: true,
         all_widths: true,
     };
     /// Cranelift on 64-bit Arm.
@@ -38,8 +41,11 @@ impl Capabilities {
         all_comparisons: false,
         half_conversions: true,
         all_conversions: false,
+        unsigned_conversions: false,
         all_widths: false,
     };
+    pub const AVX512: Capabilities =
+        Capabilities { all_comparisons: true, unsigned_conversions: true, ..Capabilities::AVX2 };
 }
 
 pub fn run(function: &Function, target: Capabilities) -> Function {

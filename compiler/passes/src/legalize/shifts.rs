@@ -6,16 +6,10 @@ use scoria_ir::*;
 const FEW_STEPS: usize = 3;
 const WORD: f32 = (1u64 << 32) as f32;
 
-/// Matches `x << n | x >> (32 - n)` for whole bytes, and gives `x` and the order of its bytes.
+/// For a rotation by whole bytes, gives what is rotated and the order of its bytes.
 pub fn as_byte_rotation(function: &Function, or: &Def) -> Option<(Value, [u8; 4])> {
-    let shift = |op| {
-        let def = or.args.iter().map(|&arg| &function.values[arg]).find(|def| def.op == Op::Binary(op))?;
-        Some((def.args[0], function.constant(def.args[1])?))
-    };
-    let (value, left) = shift(Binary::Shl)?;
-    let (same, right) = shift(Binary::UShr)?;
-    let fits = or.ty == Type::I32 && value == same && left + right == 32 && left % 8 == 0;
-    fits.then(|| (value, [0, 1, 2, 3].map(|byte| (byte + right as u8 / 8) % 4)))
+    let (value, left) = function.as_rotation(or).filter(|(_, left)| left % 8 == 0)?;
+    Some((value, [4, 5, 6, 7].map(|byte| (byte - left as u8 / 8) % 4)))
 }
 
 /// A shift whose count differs between lanes.

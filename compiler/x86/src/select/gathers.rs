@@ -1,0 +1,82 @@
+//! The CPU's own gathers and scatters, which AVX-512 code uses where they are fast.
+
+use super::builder::{compute, perform};
+use super::forms::Slice;
+use super::load::Column;
+use super::masks::Logic;
+use super::selector::Selector;
+use super::vector::single_instruction;
+use crate::machine::{Address, Reg};
+use crate::opcodes::Operand::{Indexed, Register};
+use crate::opcodes::Width::{HalfVector, Vector};
+use crate::opcodes::{Kind, Opcode, plain};
+use crate::target::Target;
+use iced_x86::Code::*;
+use scoria_ir::{Access, Binary, Bounds, Compare, Def, Spread};
+
+const GATHER_WORDS: Opcode =
+    plain(EVEX_Vpgatherdd_zmm_k1_vm32z, &[Register(Vector), Indexed(Vector)]).of_kind(Kind::Gathers);
+const GATHER_LONGS: Opcode =
+    plain(EVEX_Vpgatherdq_zmm_k1_vm32y, &[Register(Vector), Indexed(HalfVector)]).of_kind(Kind::Gathers);
+/// Where lanes share an address, the last one's value stays.
+const SCATTER_WORDS: Opcode =
+    plain(EVEX_Vpscatterdd_vm32z_k1_zmm, &[Indexed(Vector), Register(Vector)]).of_kind(Kind::Scatters);
+
+/// These instructions take offsets as signed, so unsigned ones are counted from this far beyond their base.
+const UNSIGNED_BIAS: u32 = 1 << 31;
+
+impl Selector<'_> {
+    /// Whether the lanes of an access have one base, and offsets that are worth holding in a vector.
+    pub fn can_gather(&self, def: &Def) -> bool {
+        self.target == Target::Avx512 { gathers: true }
+            && self.spreads[def.args[0]] == Spread::Scalar
+            && self.spreads[def.args[1]] == Spread::Wide
+    }
+
+    /// The address from which the offsets that it gives are counted.
+    fn indexed(&mut self, Column { def, access, slice, element }: Column, is_unsigned: bool) -> (Address, Reg) {
+        let mut start = self.base_address(def.args[0], 0);
+        let mut offsets = self.vector(def.args[1], slice);
+        if is_unsigned {
+            let bias = self.b.number(UNSIGNED_BIAS.into());
+            start.base = self.scalar_binary(Binary::Add, true, start.base, bias);
+            let sign = self.b.splat(UNSIGNED_BIAS);
+            offsets = self.logic(Logic::Xor, offsets, sign);
+        }
+        (start.plus(access.displacement).plus(element as i32 * i32::from(access.bytes)), offsets)
+    }
+
+    pub fn gather_words(&mut self, column: Column) -> Reg {
+        let (start, offsets) = self.indexed(column, column.access.unsigned);
+        compute!(self.b, GATHER_WORDS, start.indexed(offsets, 1))
+    }
+
+    pub fn gather_longs(&mut self, column: Column) -> Slice {
+        let (start, offsets) = self.indexed(column, column.access.unsigned);
+        [offsets, self.upper_half(offsets)].map(|half| compute!(self.b, GATHER_LONGS, start.indexed(half, 1))).into()
+    }
+
+    /// Whether a store of the active lanes can be scatters.
+    pub fn can_scatter(&self, def: &Def, access: Access) -> bool {
+        // With several elements, the order in which lanes write to one place would differ from other back ends'.
+        self.can_gather(def) && access.span() == 4 && access.count == 1 && self.spreads[def.args[2]] == Spread::Scalar
+    }
+
+    pub fn scatter(&mut self, def: &Def, access: Access) {
+        let [_, offset, limit, value, active] = def.args[..] else { unreachable!("a masked store has a mask") };
+        let is_checked = access.bounds == Bounds::Checked;
+        for slice in 0..self.slices() {
+            let mut mask = self.vector(active, slice);
+            if is_checked {
+                let overhang = self.b.splat(access.span() - 1);
+                let limit = compute!(self.b, single_instruction(Binary::UMax, false), self.vector(limit, 0), overhang);
+                let room = compute!(self.b, single_instruction(Binary::Sub, false), limit, overhang);
+                let offsets = self.vector(offset, slice);
+                let inside = self.compare(Compare::ULt, false, offsets, room);
+                mask = self.logic(Logic::And, mask, inside);
+            }
+            let (start, offsets) = self.indexed(Column { def, access, slice, element: 0 }, is_checked);
+            perform!(self.b, SCATTER_WORDS, start.indexed(offsets, 1), self.vector(value, slice); if mask);
+        }
+    }
+}
