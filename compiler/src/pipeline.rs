@@ -31,6 +31,7 @@ pub const KERNEL: &[Step] = &[
     Run(OptSsa),
     CleanUp,
     Repeat(OptLocals, 1),
+    Repeat(OptSmallArrays, 1),
     Run(LowerLocals),
     Run(OptCombine),
     Verify(Phase::Lowered),
@@ -79,6 +80,7 @@ pub enum Pass {
     OptLocals,
     OptLoopTails,
     OptParams,
+    OptSmallArrays,
     OptSsa,
     OptUnroll,
 }
@@ -120,6 +122,7 @@ impl Pass {
             OptFuse => Some(opt_fuse::run(function)),
             OptInterior => opt_interior::run(function),
             OptLocals => opt_ssa::has_work(function).then(|| opt_ssa::run(function)),
+            OptSmallArrays => opt_small_arrays::run(function),
             OptSsa => Some(opt_ssa::run(function)),
             OptUnroll => opt_unroll::run(function),
             LowerAliasing | LowerBarriers | OptDead | OptLoopTails | OptParams => None,

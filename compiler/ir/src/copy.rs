@@ -51,6 +51,11 @@ impl<'a> Copier<'a> {
         Copier { source, b, values, labels, locals: SecondaryMap::new(), parts: Default::default() }
     }
 
+    /// What a local of the source has become.
+    pub fn local(&self, local: Local) -> Local {
+        self.locals[local].expect("a local is declared before it is used")
+    }
+
     /// What a value of the source has become.
     pub fn value(&mut self, value: Value) -> Value {
         let def = &self.source.values[value];
@@ -113,7 +118,6 @@ impl<'a> Copier<'a> {
 
     pub fn inst(&mut self, value: Value) -> Value {
         let def = &self.source.values[value];
-        let local = |local| self.locals[local].expect("a local is declared before it is used");
         let op = match def.op {
             Op::Declare(old) => {
                 self.locals[old] = Some(self.b.local(self.source.locals[old]));
@@ -127,8 +131,8 @@ impl<'a> Copier<'a> {
             Op::Part(index) if self.parts.contains_key(&def.args[0]) => {
                 return self.b.bitcast(def.ty, self.parts[&def.args[0]][usize::from(index)]);
             }
-            Op::Get(old) => Op::Get(local(old)),
-            Op::Set(old) => Op::Set(local(old)),
+            Op::Get(old) => Op::Get(self.local(old)),
+            Op::Set(old) => Op::Set(self.local(old)),
             Op::Suspend(point, label) => Op::Suspend(point, self.label(label)),
             op => op,
         };

@@ -13,6 +13,7 @@ pub mod opt_fuse;
 pub mod opt_interior;
 pub mod opt_loop_tails;
 pub mod opt_params;
+pub mod opt_small_arrays;
 pub mod opt_ssa;
 pub mod opt_unroll;
 pub mod schedule;

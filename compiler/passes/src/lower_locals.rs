@@ -1,6 +1,7 @@
 //! Moves the locals that could not be promoted into scratch memory. The lanes of an element lie side by side, so that
 //! a uniform index is one vector access.
 
+use crate::lanes::Shapes;
 use cranelift_entity::SecondaryMap;
 use scoria_ir::*;
 
@@ -14,23 +15,34 @@ pub fn run(function: &Function) -> Function {
             _ => {}
         }
     });
-    function.rewrite(&mut LowerLocals { element_bytes, bases: SecondaryMap::new(), team: None })
+    function.rewrite(&mut LowerLocals {
+        shapes: Shapes::of(function),
+        element_bytes,
+        bases: SecondaryMap::new(),
+        divergence: 0,
+        declared_at: SecondaryMap::new(),
+        team: None,
+    })
 }
 
 struct LowerLocals {
+    shapes: Shapes,
     element_bytes: SecondaryMap<Local, u32>,
     bases: SecondaryMap<Local, Option<Value>>,
+    /// How many of the open constructs have lanes waiting at their ends.
+    divergence: usize,
+    declared_at: SecondaryMap<Local, usize>,
     /// The number of groups, and the current one, inside a team whose groups take turns.
     team: Option<(u32, Value)>,
 }
 
 impl LowerLocals {
-    fn element(&self, copier: &mut Copier, local: Local, index: Value) -> Option<Pointer> {
+    fn element(&self, copier: &mut Copier, local: Local, index: Value, memory: Memory) -> Option<Pointer> {
         let b = copier.b;
         let bytes = self.element_bytes[local];
         let index = b.umin(copier.value(index), copier.source.locals[local].saturating_sub(1));
         let offset = b.add(b.mul(index, bytes * b.lanes()), b.mul(b.lane_index(), bytes));
-        Some(b.offset(b.trusted(self.bases[local]?, Memory::Owned), offset))
+        Some(b.offset(b.trusted(self.bases[local]?, memory), offset))
     }
 }
 
@@ -46,9 +58,10 @@ impl Rewrite for LowerLocals {
                 let base = b.add(all, b.mul(b.zero_extend(group), bytes));
                 b.clear(b.trusted(base, Memory::Staging), bytes);
                 self.bases[local] = Some(base);
+                self.declared_at[local] = self.divergence;
             }
             Op::Get(local) => {
-                let element = self.element(copier, local, def.args[0])?;
+                let element = self.element(copier, local, def.args[0], Memory::Owned)?;
                 return Some(if def.ty == Type::Bool {
                     b.ne(b.load(Type::I32, element), 0)
                 } else {
@@ -56,7 +69,9 @@ impl Rewrite for LowerLocals {
                 });
             }
             Op::Set(local) => {
-                let element = self.element(copier, local, def.args[0])?;
+                // Unless some idle lane is waiting inside the local's life, its element does not matter.
+                let memory = if self.divergence > self.declared_at[local] { Memory::Owned } else { Memory::Staging };
+                let element = self.element(copier, local, def.args[0], memory)?;
                 let value = copier.value(def.args[1]);
                 b.store(element, if b.type_of(value) == Type::Bool { b.select(value, 1, 0) } else { value });
             }
@@ -66,13 +81,19 @@ impl Rewrite for LowerLocals {
     }
 
     fn construct(&mut self, copier: &mut Copier, construct: &Construct) {
-        let Some(groups) = copier.source.team_with_barriers(construct) else {
-            return copier.construct(construct, self);
-        };
-        copier.begin(construct, &[], &[]);
-        self.team = Some((groups, copier.value(copier.source.head_params(construct)[0])));
-        copier.region(&construct.regions[0], self);
-        self.team = None;
-        copier.end(construct);
+        let mut labels = construct.entry().map(|entry| entry.target).into_iter().chain([construct.merge]);
+        let diverges = usize::from(labels.any(|label| self.shapes.is_masked(label)));
+        self.divergence += diverges;
+        match copier.source.team_with_barriers(construct) {
+            None => copier.construct(construct, self),
+            Some(groups) => {
+                copier.begin(construct, &[], &[]);
+                self.team = Some((groups, copier.value(copier.source.head_params(construct)[0])));
+                copier.region(&construct.regions[0], self);
+                self.team = None;
+                copier.end(construct);
+            }
+        }
+        self.divergence -= diverges;
     }
 }

@@ -11,6 +11,8 @@ const SHORT: usize = 150;
 const MEDIUM: usize = 400;
 /// With this few values carried round a loop, four registers for each still leave some over.
 const FEW_CARRIED: usize = 2;
+/// In elements.
+const SMALL_LOCAL: u32 = 32;
 
 /// How many invocations each kind of kernel runs at once.
 #[derive(Clone, Copy, Debug)]
@@ -43,14 +45,14 @@ impl LaneCounts {
             return LaneCounts::exactly(lanes);
         }
         let function = &shader.function;
-        let registers = match (function.cost(&function.body), most_carried(function)) {
+        let registers = match (function.cost(&function.body), most_carried(function).map(|values| values + promotable(function))) {
             (..=SHORT, None) | (..=MEDIUM, Some(..=FEW_CARRIED)) => 4,
             _ => 2,
         };
         let fewest = LaneCounts::FEWEST;
         LaneCounts {
             narrow: (registers * fewest.narrow).min(most),
-            wide: (registers * fewest.wide).min(most),
+            wide: (std::env::var("XW").map_or(registers, |v| v.parse().unwrap()) * fewest.wide).min(most), // EXPERIMENT
             widest: (std::env::var("XREG").map_or(registers, |v| v.parse().unwrap()) * fewest.widest).min(most), // EXPERIMENT
             ..fewest
         }
@@ -77,6 +79,17 @@ fn most_carried(function: &Function) -> Option<usize> {
         }
     });
     most
+}
+
+/// The elements of the locals that are small enough to end up in registers, once their loops are unrolled.
+fn promotable(function: &Function) -> usize {
+    let mut elements = 0;
+    function.body.for_each_inst(&mut |value| {
+        if let Op::Declare(local) = function.values[value].op {
+            elements += Some(function.locals[local]).filter(|&length| length <= SMALL_LOCAL).unwrap_or(0) as usize;
+        }
+    });
+    elements
 }
 
 /// Whether a value is one that the loop carries, changed by a constant.

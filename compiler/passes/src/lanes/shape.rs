@@ -105,7 +105,7 @@ impl Shapes {
         shapes
     }
 
-    pub(super) fn is_masked(&self, label: Label) -> bool {
+    pub(crate) fn is_masked(&self, label: Label) -> bool {
         self.masked.contains(label)
     }
 
@@ -167,7 +167,7 @@ impl Shapes {
             Op::LaneInQuad => Shape::Linear { stride: 1, by_quad: true, zero_bits: 32 },
             Op::QuadIndex => per_quad,
             Op::Any | Op::Every | Op::Ballot | Op::Host(_) => Shape::UNIFORM,
-            Op::WhenActive | Op::Atomic(..) => Shape::Varying,
+            Op::WhenActive | Op::Atomic(..) | Op::Get(_) => Shape::Varying,
             Op::Permute(_) | Op::Shuffle | Op::QuadFirst if arg(0).is_uniform() => arg(0),
             Op::Permute(permutation) if arg(0).is_scalar() && permutation.stays_within(4) => arg(0),
             Op::Shuffle if arg(1).is_uniform() => Shape::UNIFORM,

@@ -14,7 +14,7 @@ pub use blend::ColorTarget;
 pub use interpolants::Interpolants;
 pub use job::*;
 
-use super::geometry::{MAX_GRAPHICS_LANES, VertexLayout};
+use super::geometry::VertexLayout;
 use super::lanes::LaneCounts;
 use super::source::TypedSource;
 use inputs::Inputs;
@@ -22,6 +22,9 @@ use outputs::Outputs;
 use scoria_ir::shader::{Shader, slot};
 use scoria_ir::{Builder, Op, StageOp, System, Value};
 use std::mem::offset_of;
+
+/// More lanes would hide more latency, but each small draw would run more of them in vain.
+const MAX_FRAGMENT_LANES: u32 = 32;
 
 /// What a fragment kernel is built for.
 #[derive(Clone, Debug, Hash)]
@@ -83,7 +86,7 @@ impl Stage {
         let uses = |wanted| shader.uses(|op| op == Op::Stage(wanted));
         let is_written = |target: &&ColorTarget| target.slots().any(writes) && !target.keeps_everything();
         let targets: Vec<ColorTarget> = state.colors.iter().filter(is_written).cloned().collect();
-        let lanes = LaneCounts::preferred(shader, MAX_GRAPHICS_LANES);
+        let lanes = LaneCounts::preferred(shader, MAX_FRAGMENT_LANES);
         let bits = |test: fn(&ColorTarget) -> bool| {
             targets.iter().filter(|target| test(target)).fold(0, |bits, target| bits | 1 << target.index)
         };

@@ -3,7 +3,7 @@
 use super::record::Record;
 use scoria_ir::{Argument, Builder, Memory, Pointer, Slots, System, Type, Value, field};
 
-/// No kernel of a draw runs more invocations at once. They read and write whole vectors, so arrays with an element
+/// No kernel before the rasteriser runs more invocations at once. They read and write whole vectors, so arrays with an element
 /// for each invocation are padded to this.
 pub const MAX_GRAPHICS_LANES: u32 = 16;
 
