@@ -111,7 +111,7 @@ impl Pass {
     /// The result of a pass that makes a new function, unless it finds nothing to do.
     fn copy(self, function: &Function, context: &Context) -> Option<Function> {
         match self {
-            Lanes => Some(lanes::run(function)),
+            Lanes => Some(lanes::run(function, context.target)),
             Legalize => Some(legalize::run(function, context.target)),
             LowerCalls => lower_calls::run(function),
             LowerLocals => function.uses(|op| matches!(op, Op::Declare(_))).then(|| lower_locals::run(function)),

@@ -138,7 +138,8 @@ impl<'a> Assembler<'a> {
         let words =
             CALLER_SAVED.into_iter().map(|register| (Class::General, register, frame.saved_word(register.into())));
         let target = self.program.target;
-        let vectors = (0..target.vector_registers()).map(|index| (Class::Vector, index as u8, frame.saved_vector(index)));
+        let vectors =
+            (0..target.vector_registers()).map(|index| (Class::Vector, index as u8, frame.saved_vector(index)));
         let masks = (1..CLEARED_MASK).map(|register| (Class::Mask, register, frame.saved_mask(register.into())));
         let saved = words.chain(vectors).chain(masks.filter(|_| target.has_masks()));
         saved.clone().for_each(|(class, register, at)| self.copy(class, in_scratch(at), Placed::Register(register)));

@@ -45,15 +45,16 @@ impl LaneCounts {
             return LaneCounts::exactly(lanes);
         }
         let function = &shader.function;
-        let registers = match (function.cost(&function.body), most_carried(function).map(|values| values + promotable(function))) {
-            (..=SHORT, None) | (..=MEDIUM, Some(..=FEW_CARRIED)) => 4,
-            _ => 2,
-        };
+        let registers =
+            match (function.cost(&function.body), most_carried(function).map(|values| values + promotable(function))) {
+                (..=SHORT, None) | (..=MEDIUM, Some(..=FEW_CARRIED)) => 4,
+                _ => 2,
+            };
         let fewest = LaneCounts::FEWEST;
         LaneCounts {
             narrow: (registers * fewest.narrow).min(most),
-            wide: (std::env::var("XW").map_or(registers, |v| v.parse().unwrap()) * fewest.wide).min(most), // EXPERIMENT
-            widest: (std::env::var("XREG").map_or(registers, |v| v.parse().unwrap()) * fewest.widest).min(most), // EXPERIMENT
+            wide: (registers * fewest.wide).min(most),
+            widest: (registers * fewest.widest).min(most),
             ..fewest
         }
     }

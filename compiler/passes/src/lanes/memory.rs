@@ -282,8 +282,15 @@ impl Layout<'_> {
         self.unchecked(def.op, Type::Void, Access { masked: blends, ..whole }, base, row, &values);
         if b.as_constant(fast) != Some(1) {
             b.begin_else();
-            // A single element of a uniform store is either inside or not.
-            if !is_uniform {
+            let is_a_vector = (whole.span(), whole.bytes, row.stride, row.by_quad) == (4, 4, 4, false);
+            if self.target.masked_stores && access.memory == Memory::Shared && is_a_vector {
+                b.begin_if(if access.bounds == Bounds::Checked { safe } else { b.bool(true) }, &[]);
+                self.unchecked(def.op, Type::Void, Access { masked: true, ..whole }, base, row, &[values[0], active]);
+                b.begin_else();
+                self.lane_by_lane(def, access);
+                b.end();
+            } else if !is_uniform {
+                // A single element of a uniform store is either inside or not.
                 self.lane_by_lane(def, access);
             }
         }

@@ -11,16 +11,18 @@ mod shape;
 
 pub use shape::Shapes;
 
+use crate::legalize::Capabilities;
 use control::Join;
 use scoria_ir::*;
 use shape::Shape;
 
-pub fn run(function: &Function) -> Function {
+pub fn run(function: &Function, target: Capabilities) -> Function {
     let b = Builder::replacing(function);
     let shapes = Shapes::of(function);
     let mut layout = Layout {
         b: &b,
         source: function,
+        target,
         frozen: frozen::find(function, &shapes),
         shapes,
         copier: Copier::new(function, &b, Function::EXIT),
@@ -37,6 +39,7 @@ pub fn run(function: &Function) -> Function {
 struct Layout<'a> {
     b: &'a Builder,
     source: &'a Function,
+    target: Capabilities,
     shapes: Shapes,
     frozen: cranelift_entity::EntitySet<Value>,
     copier: Copier<'a>,

@@ -22,6 +22,8 @@ pub struct Capabilities {
     pub unsigned_conversions: bool,
     /// Take the minimum, maximum and magnitude of 64-bit lanes, move them, and shift them with their sign.
     pub all_widths: bool,
+    /// Store some of the words of a vector, and leave the others' memory alone.
+    pub masked_stores: bool,
 }
 
 impl Capabilities {
@@ -33,6 +35,7 @@ impl Capabilities {
         all_conversions: true,
         unsigned_conversions: true,
         all_widths: true,
+        masked_stores: false,
     };
     /// Cranelift on 64-bit Arm.
     pub const NEON: Capabilities = Capabilities { all_comparisons: true, ..Capabilities::SSE };
@@ -43,6 +46,7 @@ impl Capabilities {
         all_conversions: false,
         unsigned_conversions: false,
         all_widths: false,
+        masked_stores: true,
     };
     pub const AVX512: Capabilities =
         Capabilities { all_comparisons: true, unsigned_conversions: true, ..Capabilities::AVX2 };

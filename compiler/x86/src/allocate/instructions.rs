@@ -35,8 +35,7 @@ impl Allocator<'_> {
         }
         let replaced = inst.opcode.is_destructive.then(|| inst.sources[0]);
         let read = usize::from(replaced.is_some())..inst.sources.len();
-        let mut operands: ArrayVec<Placed, 4> =
-            read.map(|index| self.source(inst, index, &mut locked)).collect();
+        let mut operands: ArrayVec<Placed, 4> = read.map(|index| self.source(inst, index, &mut locked)).collect();
         let mask = inst.mask.map(|mask| self.lock(mask, &mut locked));
 
         let target = match (inst.result, replaced) {

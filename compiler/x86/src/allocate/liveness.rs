@@ -126,8 +126,7 @@ impl Liveness {
                 .iter()
                 .map(|&block| &self.blocks[block])
                 .take_while(|info| info.positions.start < end);
-            self.blocks[head].pressure =
-                body.map(|info| info.pressure).fold(PerClass::default(), greater);
+            self.blocks[head].pressure = body.map(|info| info.pressure).fold(PerClass::default(), greater);
         }
     }
 

@@ -154,5 +154,4 @@ impl Selector<'_> {
             _ => self.scalar(value, lane / 4),
         }
     }
-
 }

@@ -18,6 +18,10 @@ const GATHER_WORDS: Opcode =
     plain(EVEX_Vpgatherdd_zmm_k1_vm32z, &[Register(Vector), Indexed(Vector)]).of_kind(Kind::Gathers);
 const GATHER_LONGS: Opcode =
     plain(EVEX_Vpgatherdq_zmm_k1_vm32y, &[Register(Vector), Indexed(HalfVector)]).of_kind(Kind::Gathers);
+const GATHER_WORDS_AT: Opcode =
+    plain(EVEX_Vpgatherqd_ymm_k1_vm64z, &[Register(HalfVector), Indexed(Vector)]).of_kind(Kind::Gathers);
+const GATHER_LONGS_AT: Opcode =
+    plain(EVEX_Vpgatherqq_zmm_k1_vm64z, &[Register(Vector), Indexed(Vector)]).of_kind(Kind::Gathers);
 /// Where lanes share an address, the last one's value stays.
 const SCATTER_WORDS: Opcode =
     plain(EVEX_Vpscatterdd_vm32z_k1_zmm, &[Indexed(Vector), Register(Vector)]).of_kind(Kind::Scatters);
@@ -26,11 +30,28 @@ const SCATTER_WORDS: Opcode =
 const UNSIGNED_BIAS: u32 = 1 << 31;
 
 impl Selector<'_> {
-    /// Whether the lanes of an access have one base, and offsets that are worth holding in a vector.
+    /// Whether an access without a stride has an address for each lane, and the CPU is to follow them.
     pub fn can_gather(&self, def: &Def) -> bool {
         self.target == Target::Avx512 { gathers: true }
-            && self.spreads[def.args[0]] == Spread::Scalar
-            && self.spreads[def.args[1]] == Spread::Wide
+            && def.args[..2].iter().any(|&arg| self.spreads[arg] == Spread::Wide)
+    }
+
+    fn has_one_base(&self, def: &Def) -> bool {
+        self.spreads[def.args[0]] == Spread::Scalar
+    }
+
+    /// The whole addresses of the lanes, in two halves.
+    fn addresses(&mut self, Column { def, access, slice, element }: Column) -> [Address; 2] {
+        let bases = self.vectors(def.args[0], slice);
+        let offsets = self.vector(def.args[1], slice);
+        let extend = if access.unsigned { VEX_Vpmovzxdq_ymm_xmmm128 } else { VEX_Vpmovsxdq_ymm_xmmm128 };
+        let start = Address::new(self.b.number(0), access.displacement).plus(element as i32 * i32::from(access.bytes));
+        if self.b.program.is_zero(offsets) {
+            return [0, 1].map(|half| start.indexed(bases[half], 1));
+        }
+        let offsets = self.lengthen(offsets, extend);
+        let add = single_instruction(Binary::Add, true);
+        [0, 1].map(|half| start.indexed(compute!(self.b, add, bases[half], offsets[half]), 1))
     }
 
     /// The address from which the offsets that it gives are counted.
@@ -47,11 +68,18 @@ impl Selector<'_> {
     }
 
     pub fn gather_words(&mut self, column: Column) -> Reg {
+        if !self.has_one_base(column.def) {
+            let halves = self.addresses(column).map(|at| compute!(self.b, GATHER_WORDS_AT, at));
+            return self.join_halves(halves);
+        }
         let (start, offsets) = self.indexed(column, column.access.unsigned);
         compute!(self.b, GATHER_WORDS, start.indexed(offsets, 1))
     }
 
     pub fn gather_longs(&mut self, column: Column) -> Slice {
+        if !self.has_one_base(column.def) {
+            return self.addresses(column).map(|at| compute!(self.b, GATHER_LONGS_AT, at)).into();
+        }
         let (start, offsets) = self.indexed(column, column.access.unsigned);
         [offsets, self.upper_half(offsets)].map(|half| compute!(self.b, GATHER_LONGS, start.indexed(half, 1))).into()
     }
@@ -59,7 +87,8 @@ impl Selector<'_> {
     /// Whether a store of the active lanes can be scatters.
     pub fn can_scatter(&self, def: &Def, access: Access) -> bool {
         // With several elements, the order in which lanes write to one place would differ from other back ends'.
-        self.can_gather(def) && access.span() == 4 && access.count == 1 && self.spreads[def.args[2]] == Spread::Scalar
+        let is_one_word = (access.bytes, access.count) == (4, 1);
+        self.can_gather(def) && is_one_word && self.has_one_base(def) && self.spreads[def.args[2]] == Spread::Scalar
     }
 
     pub fn scatter(&mut self, def: &Def, access: Access) {

@@ -124,7 +124,8 @@ impl Selector<'_> {
             });
         } else {
             for lane in 0..self.function.lanes as usize {
-                let at = self.address(Column { def, access, slice: lane / self.lanes(), element: 0 }, lane % self.lanes());
+                let at =
+                    self.address(Column { def, access, slice: lane / self.lanes(), element: 0 }, lane % self.lanes());
                 let operands = [3, 4].map(|index| self.lane(def.args[index], lane));
                 let old = self.update(op, access, at, &operands);
                 results

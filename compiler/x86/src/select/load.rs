@@ -194,7 +194,8 @@ impl Selector<'_> {
             // There are too few mask registers to blend each piece in.
             return self.insert_pieces(column, bytes, &(0..pieces).map(lane_of).collect::<Vec<_>>());
         }
-        let load = |this: &mut Self, piece| compute!(this.b, broadcast(bytes == 8), this.address(column, lane_of(piece)));
+        let load =
+            |this: &mut Self, piece| compute!(this.b, broadcast(bytes == 8), this.address(column, lane_of(piece)));
         let first = load(self, 0);
         (1..pieces).fold(first, |vector, piece| {
             let loaded = load(self, piece);
@@ -213,7 +214,9 @@ impl Selector<'_> {
         let insert = plain(code, &[Register(Xmm), Register(Xmm), Either(Xmm), Immediate8]);
         let zero = self.b.splat(0);
         let segment = |lanes: &[usize]| {
-            let add = |segment: Reg, (index, &lane): (i32, &usize)| compute!(self.b, insert, segment, self.address(column, lane), index);
+            let add = |segment: Reg, (index, &lane): (i32, &usize)| {
+                compute!(self.b, insert, segment, self.address(column, lane), index)
+            };
             (0..).zip(lanes).fold(zero, add)
         };
         let segments: Vec<Reg> = lanes.chunks(SEGMENT_BYTES as usize / bytes).map(segment).collect();

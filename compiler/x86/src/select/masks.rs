@@ -81,10 +81,9 @@ impl Selector<'_> {
                 binary_with_byte(sized(VEX_Vcmpps_ymm_ymm_ymmm256_imm8, VEX_Vcmppd_ymm_ymm_ymmm256_imm8))
             }
             (_, false) => return self.compare_without_predicates(op, is_long, x, y),
-            (FEq | FNe | FLt | FLe, true) => comparison(sized(
-                EVEX_Vcmpps_kr_k1_zmm_zmmm512b32_imm8_sae,
-                EVEX_Vcmppd_kr_k1_zmm_zmmm512b64_imm8_sae,
-            )),
+            (FEq | FNe | FLt | FLe, true) => {
+                comparison(sized(EVEX_Vcmpps_kr_k1_zmm_zmmm512b32_imm8_sae, EVEX_Vcmppd_kr_k1_zmm_zmmm512b64_imm8_sae))
+            }
             (ULt | ULe, true) => {
                 comparison(sized(EVEX_Vpcmpud_kr_k1_zmm_zmmm512b32_imm8, EVEX_Vpcmpuq_kr_k1_zmm_zmmm512b64_imm8))
             }

@@ -54,7 +54,8 @@ impl Selector<'_> {
     }
 
     pub fn join_segments(&mut self, segments: &[Reg]) -> Reg {
-        let insert = |vector: Reg, (index, &segment): (i32, &Reg)| compute!(self.b, INSERT_SEGMENT, vector, segment, index);
+        let insert =
+            |vector: Reg, (index, &segment): (i32, &Reg)| compute!(self.b, INSERT_SEGMENT, vector, segment, index);
         (1..).zip(&segments[1..]).fold(segments[0], insert)
     }
 
@@ -115,8 +116,13 @@ impl Selector<'_> {
         let [back_low, back_high] = self.interleave(c, d);
         let first = picking([0, 1, 0, 1]);
         let second = picking([2, 3, 2, 3]);
-        [(front_low, back_low, first), (front_low, back_low, second), (front_high, back_high, first), (front_high, back_high, second)]
-            .map(|(front, back, words)| compute!(self.b, PICK_WORDS, front, back, words))
+        [
+            (front_low, back_low, first),
+            (front_low, back_low, second),
+            (front_high, back_high, first),
+            (front_high, back_high, second),
+        ]
+        .map(|(front, back, words)| compute!(self.b, PICK_WORDS, front, back, words))
     }
 
     /// In each segment, words of the two in turn: those of the lower two lanes, and those of the upper two.

@@ -6,7 +6,7 @@ use super::load::{Column, are_adjacent};
 use super::selector::Selector;
 use crate::machine::{Address, Reg};
 use crate::opcodes::Operand::{Immediate8, Memory, Register};
-use crate::opcodes::Width::{Byte, Short, Xmm, Vector};
+use crate::opcodes::Width::{Byte, Short, Vector, Xmm};
 use crate::opcodes::*;
 use crate::target::SEGMENT_BYTES;
 use iced_x86::Code::*;
@@ -35,6 +35,7 @@ impl Selector<'_> {
         }
         while let rest @ [first, ..] = &columns[column.element..] {
             column.element += match mask {
+                Some(mask) if access.memory == scoria_ir::Memory::Shared => self.store_masked(column, mask, first[0]),
                 Some(mask) => self.store_blended(column, mask, first),
                 None => self.store_columns(column, rest),
             };
@@ -77,6 +78,17 @@ impl Selector<'_> {
     fn contiguous_places(&mut self, column: Column, index: usize) -> Vec<Address> {
         let step = SEGMENT_BYTES as usize / usize::from(column.access.bytes);
         self.segment_addresses(column, index * step * self.quads(), step)
+    }
+
+    /// Stores the active lanes of a whole vector of words. Gives one.
+    fn store_masked(&mut self, column: Column, mask: Reg, vector: Reg) -> usize {
+        const BY_VECTOR: Opcode = store(VEX_Vmaskmovps_m256_ymm_ymm, &[Memory, Register(Vector), Register(Vector)]);
+        let at = self.address(column, 0);
+        match self.target.has_masks() {
+            true => perform!(self.b, STORE_VECTOR, at, vector; if mask),
+            false => perform!(self.b, BY_VECTOR, at, mask, vector),
+        }
+        1
     }
 
     /// Stores one contiguous element, and rewrites the idle lanes with what they hold: a later load could not be

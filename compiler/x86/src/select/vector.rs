@@ -152,7 +152,9 @@ impl Selector<'_> {
             let result = self.on_scalars(def, &operands);
             perform!(self.b, STORE.of(is_long).of_kind(Kind::Writes), buffer.plus((lane * bytes) as i32), result);
         }
-        (0..=i32::from(is_long)).map(|index| compute!(self.b, MOVE_VECTOR, buffer.plus(index * self.target.vector_bytes()))).collect()
+        (0..=i32::from(is_long))
+            .map(|index| compute!(self.b, MOVE_VECTOR, buffer.plus(index * self.target.vector_bytes())))
+            .collect()
     }
 
     /// Applies a function to the corresponding registers of some operands.
