@@ -63,9 +63,17 @@ impl Edge {
     /// Holds everything, and so stands for the fourth side of a triangle.
     pub const UNUSED: Edge = Edge { slopes: [0; 2], constant: 0 };
 
-    pub fn of_square(center: [i32; 2], radius: i32) -> [Edge; 4] {
-        let corners = square(center, radius);
-        std::array::from_fn(|side| Edge::between(corners[side], corners[(side + 1) % 4]))
+    /// The sides of something that covers nothing.
+    pub const NOTHING: [Edge; 4] = [Edge { slopes: [0; 2], constant: -1 }, Edge::UNUSED, Edge::UNUSED, Edge::UNUSED];
+
+    /// The sides of a clockwise triangle or quadrilateral.
+    #[inline(always)]
+    pub fn around<const SIDES: usize>(corners: &[[i32; 2]; SIDES]) -> [Edge; 4] {
+        let mut edges = [Edge::UNUSED; 4];
+        for side in 0..SIDES {
+            edges[side] = Edge::between(corners[side], corners[(side + 1) % SIDES]);
+        }
+        edges
     }
 
     /// Whether the inside lies to the right of it, or straight below.
@@ -120,13 +128,21 @@ impl Weights {
         [a, x, y]
     }
 
+    /// If these are the weights of three corners, gives those of a primitive's vertices, from theirs at each corner.
+    #[inline(always)]
+    pub fn of_vertices(&self, [a, b, c]: [[f32; 2]; 3]) -> Weights {
+        let second = self.plane([a[0], b[0], c[0]]);
+        let third = self.plane([a[1], b[1], c[1]]);
+        Weights { at_origin: a, slopes: [[second[1], third[1]], [second[2], third[2]]] }
+    }
+
     #[inline(always)]
     pub fn scaled(&self, factors: [f32; 2]) -> Weights {
         Weights { slopes: self.slopes.map(|[second, third]| [second * factors[0], third * factors[1]]), ..*self }
     }
 }
 
-/// A primitive with all its set-up done: a line, part of a clipped triangle, or whatever else a plain entry cannot hold.
+/// A primitive with all its set-up done: one that is clipped, or whatever else a plain entry cannot describe.
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
     /// Those of a triangle or a parallelogram.

@@ -1,7 +1,8 @@
 //! The primitives of one job, sorted by tile.
 
+use super::lines::LineStyle;
 use super::summary::BinSummary;
-use crate::raster::primitive::{Edge, Shape, WindowVertex};
+use crate::raster::primitive::{Edge, Shape, WindowVertex, square};
 use crate::raster::rect::Rect;
 use crate::simd::Vector;
 use bytemuck::{Pod, Zeroable, cast};
@@ -30,6 +31,8 @@ pub struct Segment {
     pub viewport: u32,
     /// Nothing is drawn outside this.
     pub scissor: Rect,
+    /// Present if its plain entries are lines.
+    pub lines: Option<LineStyle>,
     pub summary: BinSummary,
 }
 
@@ -40,12 +43,12 @@ pub enum SegmentSource {
     Clear(u32),
 }
 
-/// A primitive in a bin: a clockwise triangle or a point that needs no clipping, or a [`Shape`].
+/// A primitive in a bin: a clockwise triangle, a line or a point that needs no clipping, or a [`Shape`].
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub struct Entry {
     /// Indices into [`Chunk::vertices`], the provoking vertex first. A point has one, and then its size as a float
-    /// and half that in sub-pixels.
+    /// and half that in sub-pixels. A line has its start and its end first.
     pub words: [u32; 3],
     /// The flags, and above them the index of its shape or its ID if it has one, or else that of its segment.
     tag: u32,
@@ -58,13 +61,34 @@ pub struct BinRange {
     pub entries: Range<u32>,
 }
 
+/// The vertices that a line starts at, ends at and leaves out: the three sides of a triangle, of which the first also
+/// serves a line whose provoking vertex is first, and then a line whose provoking vertex is last.
+pub const LINE_ORDERS: [[usize; 3]; 4] = [[0, 1, 2], [1, 2, 0], [2, 0, 1], [1, 0, 2]];
+
 impl Entry {
     /// Shapes keep their facing themselves.
     pub const FRONT: u32 = 1;
     pub const SHAPE: u32 = 2;
     pub const POINT: u32 = 4;
     pub const HAS_ID: u32 = 8;
-    const FLAG_BITS: u32 = 4;
+    pub const LINE: u32 = 16;
+    /// The last two bits of the flags are a line's index into [`LINE_ORDERS`].
+    const ORDER_SHIFT: u32 = 5;
+    const FLAG_BITS: u32 = 7;
+
+    /// A line between two vertices of a primitive, as one of the [`LINE_ORDERS`] says.
+    #[inline(always)]
+    pub fn line(vertices: [u32; 3], order: usize, segment: usize, is_front: bool) -> Entry {
+        let [from, to, other] = LINE_ORDERS[order];
+        let flags = (order as u32) << Entry::ORDER_SHIFT | Entry::LINE | if is_front { Entry::FRONT } else { 0 };
+        Entry::new([vertices[from], vertices[to], vertices[other]], segment, flags)
+    }
+
+    /// Which vertex of its primitive each word of a line is.
+    #[inline(always)]
+    pub fn line_order(self) -> [usize; 3] {
+        LINE_ORDERS[(self.tag >> Entry::ORDER_SHIFT) as usize % LINE_ORDERS.len()]
+    }
 
     pub fn new(words: [u32; 3], index: usize, flags: u32) -> Entry {
         Entry { words, tag: Entry::tag(index, flags) }
@@ -80,6 +104,7 @@ impl Entry {
         self.tag & flags != 0
     }
 
+    /// The indices of its vertices, in the order of its words.
     #[inline(always)]
     pub fn vertices(self) -> [u32; 3] {
         if self.has(Entry::POINT) { [self.words[0]; 3] } else { self.words }
@@ -152,7 +177,7 @@ impl Chunk {
     }
 
     /// The sides of a primitive.
-    #[inline(always)]
+    #[inline]
     pub fn edges(&self, entry: Entry) -> [Edge; 4] {
         if let Some(shape) = self.shape(entry) {
             return shape.edges;
@@ -161,8 +186,11 @@ impl Chunk {
         let position = |vertex: u32| cast::<_, WindowVertex>(self.vertices[vertex as usize]).at;
         let [a, b, c] = [position(a), position(b), position(c)];
         if entry.has(Entry::POINT) {
-            return Edge::of_square(a, entry.words[2] as i32);
+            Edge::around(&square(a, entry.words[2] as i32))
+        } else if entry.has(Entry::LINE) {
+            self.segments[entry.index()].lines.map_or(Edge::NOTHING, |style| style.edges([a, b]))
+        } else {
+            Edge::around(&[a, b, c])
         }
-        [Edge::between(a, b), Edge::between(b, c), Edge::between(c, a), Edge::UNUSED]
     }
 }

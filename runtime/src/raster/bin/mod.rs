@@ -1,12 +1,15 @@
 //! Runs geometry, culls and clips what comes out, and sorts the rest by tile.
 //!
-//! A triangle or a point that needs no clipping is kept as indices, and is set up only in a tile. Everything else
+//! Most primitives that need no clipping are kept as indices, and are set up only in a tile. Everything else
 //! becomes a [`Shape`](super::primitive::Shape) here.
 
 mod batch;
 mod chunk;
 mod clip;
 mod cull;
+mod general;
+mod lines;
+mod plain;
 mod shapes;
 mod sort;
 mod summary;
@@ -117,6 +120,7 @@ impl<'a> Binner<'a> {
                 layer,
                 viewport: 0,
                 scissor: bounds,
+                lines: None,
                 summary,
             });
         }

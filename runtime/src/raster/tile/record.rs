@@ -43,6 +43,15 @@ pub fn write<S: Simd>(
     if entry.has(Entry::POINT) {
         let inverse_point_size = 1.0 / f32::from_bits(entry.words[1]);
         record.fill::<S, true>(simd, Header { inverse_point_size, ..header }, &perspective, &linear);
+    } else if entry.has(Entry::LINE) {
+        // Inputs are those of the primitive's vertices in their own order, of which the line joins two.
+        const WEIGHTS: [[f32; 2]; 3] = [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]];
+        let order @ [from, to, _] = entry.line_order();
+        for (number, vertex) in order.into_iter().zip(vertices) {
+            record.vertices[number] = vertex;
+        }
+        let at_ends = [WEIGHTS[from], WEIGHTS[to], WEIGHTS[from]];
+        record.fill::<S, true>(simd, header, &perspective.of_vertices(at_ends), &linear.of_vertices(at_ends));
     } else {
         record.fill::<S, false>(simd, header, &perspective, &linear);
     }

@@ -34,7 +34,7 @@ impl Region {
     }
 
     /// The same for row `y` and the next.
-    #[inline]
+    #[inline(always)]
     pub fn row_pair(&mut self, surface: &Surface, y: i32, sample: usize) -> [&mut [u8]; 2] {
         let [top, bottom] = [self.span(surface, y, sample), self.span(surface, y + 1, sample)];
         assert!(top.address + top.bytes <= bottom.address, "rows do not overlap");

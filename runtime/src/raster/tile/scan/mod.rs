@@ -21,7 +21,7 @@ use crate::simd::{InstructionSet, LANES, lane_numbers, prefetch, prefetch_whole,
 use fearless_simd::mask32x8;
 use fearless_simd::prelude::*;
 use scoria_compiler::stage::fragment::{FIRST_LANE, QUAD_PIXELS, Quad, full_coverage};
-use setup::{Group, gather_edges, insert_shape_planes, set_up_shape};
+use setup::{Group, Topology, gather_edges, insert_shape_planes, set_up_shape};
 use small::{QuadBounds, SmallPrimitives, SmallScan, rect_edges};
 use spans::Spans;
 use std::array::from_fn;
@@ -154,12 +154,12 @@ impl Scanner<'_> {
         let origin = bounds.first_sample::<N>();
         let listed = if small_lanes == 0 {
             0
-        } else if small_lanes & shapes == 0 && !group.are_points() {
+        } else if small_lanes & shapes == 0 && group.topology == Topology::Triangles {
             small.scan::<S, N, 3>(simd, &bounds, &group.triangle_edges(origin))
         } else {
             let in_window = [origin[0] + self.corner[0] * PIXEL, origin[1] + self.corner[1] * PIXEL];
-            let edges = match small_lanes & shapes {
-                0 => rect_edges(simd, &extent, origin),
+            let edges = match group.topology {
+                Topology::Points if small_lanes & shapes == 0 => rect_edges(simd, &extent, origin),
                 _ => gather_edges(simd, chunk, &entries, bounds.is_small, in_window),
             };
             small.scan::<S, N, 4>(simd, &bounds, &edges)

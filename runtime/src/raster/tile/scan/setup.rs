@@ -15,12 +15,21 @@ use fearless_simd::{f32x8, i32x8, mask32x8};
 /// The [slopes](Weights::slopes) of a triangle's weights in each lane.
 pub type WeightLanes<S> = [[f32x8<S>; 2]; 2];
 
+/// What the entries of a group are, apart from its shapes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Topology {
+    Points,
+    Lines,
+    Triangles,
+}
+
 /// Up to eight consecutive entries of one kind of draw. Lanes without one repeat the first.
 pub struct Group<S: Simd> {
-    /// In sub-pixels from the corner of the tile. A point has its centre three times.
+    pub topology: Topology,
+    /// In sub-pixels from the corner of the tile. A point has its centre three times, and a line its start twice.
     corners: [VertexLanes<S>; 3],
-    /// Half the size of each point, if these are points.
-    radius: Option<i32x8<S>>,
+    /// How far each reaches past its corners.
+    reach: i32x8<S>,
     tags: i32x8<S>,
 }
 
@@ -29,21 +38,23 @@ impl<S: Simd> Group<S> {
     #[inline(always)]
     pub fn gather(simd: S, chunk: &Chunk, entries: &[Entry; LANES], corner: [i32; 2]) -> Self {
         let [a, b, c, tags] = to_columns(simd, cast_ref(entries));
-        let are_points = entries[0].has(Entry::POINT);
         let mut corners = [VertexLanes::gather(simd, &chunk.vertices, a); 3];
-        if !are_points {
+        let (topology, reach) = if entries[0].has(Entry::POINT) {
+            (Topology::Points, c)
+        } else if (tags & Entry::LINE as i32).simd_gt(0).any_true() {
+            corners[1] = VertexLanes::gather(simd, &chunk.vertices, b);
+            let reach = chunk.segment(entries[0]).lines.map_or(0, |style| style.reach());
+            (Topology::Lines, i32x8::splat(simd, reach))
+        } else {
             corners[1] = VertexLanes::gather(simd, &chunk.vertices, b);
             corners[2] = VertexLanes::gather(simd, &chunk.vertices, c);
-        }
+            (Topology::Triangles, i32x8::splat(simd, 0))
+        };
         for vertex in &mut corners {
             vertex.x -= corner[0] * PIXEL;
             vertex.y -= corner[1] * PIXEL;
         }
-        Group { corners, radius: are_points.then_some(c), tags }
-    }
-
-    pub fn are_points(&self) -> bool {
-        self.radius.is_some()
+        Group { topology, corners, reach, tags }
     }
 
     /// The lanes for which nothing here holds, since their set-up was done when they were binned.
@@ -56,11 +67,9 @@ impl<S: Simd> Group<S> {
     #[inline(always)]
     pub fn extent(&self) -> RectLanes<S> {
         let mut extent = RectLanes::around(&self.corners);
-        if let Some(radius) = self.radius {
-            for axis in 0..2 {
-                extent.min[axis] -= radius;
-                extent.max[axis] += radius;
-            }
+        for axis in 0..2 {
+            extent.min[axis] -= self.reach;
+            extent.max[axis] += self.reach;
         }
         extent
     }
@@ -84,7 +93,7 @@ impl<S: Simd> Group<S> {
     pub fn depth_planes(&self, simd: S, weights @ [right, down]: &WeightLanes<S>, state: &DrawState) -> PlaneLanes<S> {
         let [a, b, c] = &self.corners;
         let mut biases = [0.0; LANES];
-        if state.has_depth_bias() && !self.are_points() {
+        if state.has_depth_bias() && self.topology == Topology::Triangles {
             let slopes = [[right[0].into(), right[1].into()], [down[0].into(), down[1].into()]];
             biases = depth_biases(state, &slopes, &[a.z.into(), b.z.into(), c.z.into()]);
         }
@@ -131,13 +140,18 @@ impl<S: Simd> Group<S> {
         }
     }
 
-    /// What [`Weights::of_triangle`] gives. Nothing changes across a point.
+    /// What [`Weights::of_triangle`] or [`Weights::of_line`] gives. Nothing changes across a point.
     #[inline(always)]
     pub fn weights(&self, simd: S) -> WeightLanes<S> {
-        if self.are_points() {
-            return [[f32x8::splat(simd, 0.0); 2]; 2];
-        }
         let [a, b, c] = &self.corners;
+        let zero = f32x8::splat(simd, 0.0);
+        if self.topology == Topology::Points {
+            return [[zero; 2]; 2];
+        } else if self.topology == Topology::Lines {
+            let x = (b.x - a.x).to_float::<f32x8<S>>() * (1.0 / PIXEL as f32);
+            let y = (b.y - a.y).to_float::<f32x8<S>>() * (1.0 / PIXEL as f32);
+            return [[x / (x * x + y * y), zero], [y / (x * x + y * y), zero]];
+        }
         // Floats hold these differences exactly, and doubles their products.
         let by: f32x8<S> = (a.y - b.y).to_float();
         let bx: f32x8<S> = (b.x - a.x).to_float();
