@@ -30,6 +30,9 @@ pub enum Command {
     Draw {
         state: Arc<Snapshot>,
         resources: Arc<Resources>,
+        /// Draws with the same number have the same descriptor sets. The one thread that queues draws compares this, and
+        /// so need not bring each draw's resources into its cache.
+        sets_id: usize,
         calls: Calls,
     },
     Clear {

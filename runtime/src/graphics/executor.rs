@@ -47,7 +47,8 @@ impl<'a> Executor<'a> {
     }
 
     /// # Safety
-    /// The descriptor sets that the command names, and what they refer to, stay alive for `'a`.
+    /// The descriptor sets that the command names, and what they refer to, stay alive for `'a`, and a draw was made
+    /// by a [`Recorder`](super::Recorder).
     pub unsafe fn execute(&mut self, command: &'a Command) {
         match command {
             Command::BeginRendering(framebuffer) => {
@@ -56,7 +57,9 @@ impl<'a> Executor<'a> {
             }
             Command::EndRendering => self.end_pass(),
             // SAFETY: the caller's promise.
-            Command::Draw { state, resources, calls } => unsafe { self.draw(state, resources, calls) },
+            Command::Draw { state, resources, sets_id, calls } => unsafe {
+                self.draw(state, resources, *sets_id, calls)
+            },
             Command::Clear { attachments, rects } => match &mut self.pass {
                 Some(pass) => pass.clear(attachments, rects),
                 None => log::error!("a clear of attachments is skipped, because it is outside a render pass"),
@@ -97,8 +100,8 @@ impl<'a> Executor<'a> {
     }
 
     /// # Safety
-    /// The sets of `resources` stay alive for `'a`.
-    unsafe fn draw(&mut self, snapshot: &'a Snapshot, resources: &'a Resources, calls: &Calls) {
+    /// The sets of `resources` stay alive for `'a`, and no other sets have their number.
+    unsafe fn draw(&mut self, snapshot: &'a Snapshot, resources: &'a Resources, sets_id: usize, calls: &Calls) {
         let Snapshot { link, state, buffers } = snapshot;
         let counted = self.fragment_queries > 0;
         let Some(pass) = &mut self.pass else {
@@ -109,7 +112,7 @@ impl<'a> Executor<'a> {
         kernels.check_bounds("an indirect draw", || calls.overruns().then_some("its buffer"));
         calls.for_each(|call| {
             kernels.check_bounds("a draw", || geometry.overruns(&geometry.input(state, buffers), &call));
-            let draw = Draw { geometry, raster, state, buffers, resources, call, counted };
+            let draw = Draw { geometry, raster, state, buffers, resources, sets_id, call, counted };
             // SAFETY: the sets outlive the pass, as the caller promised, and both parts come from one link.
             unsafe { pass.draw(draw, self.capture.as_mut()) };
         });

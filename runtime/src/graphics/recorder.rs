@@ -8,6 +8,7 @@ use crate::geometry::Capture;
 use crate::raster::Rendering;
 use crate::span::Span;
 use crate::state::{DynamicState, FixedState, MAX_CAPTURE_BUFFERS, VertexBuffers};
+use bytemuck::bytes_of;
 use scoria_compiler::abi::Resources;
 use scoria_compiler::shader::Stage;
 use std::collections::VecDeque;
@@ -30,6 +31,8 @@ pub struct Recorder {
     link: Option<Arc<Link>>,
     resolved: Option<Arc<DynamicState>>,
     snapshot: Option<Arc<Snapshot>>,
+    /// The resources of the first draw that had the current descriptor sets.
+    first_with_sets: Option<Arc<Resources>>,
 }
 
 impl Recorder {
@@ -85,7 +88,9 @@ impl Recorder {
         if self.snapshot.is_none() {
             self.snapshot = Some(Arc::new(self.take_snapshot()?));
         }
-        Some(Command::Draw { state: self.snapshot.clone()?, resources: resources.clone(), calls })
+        self.first_with_sets.take_if(|first| bytes_of(&first.sets) != bytes_of(&resources.sets));
+        let sets_id = Arc::as_ptr(self.first_with_sets.get_or_insert_with(|| resources.clone())).addr();
+        Some(Command::Draw { state: self.snapshot.clone()?, resources: resources.clone(), sets_id, calls })
     }
 
     fn take_snapshot(&mut self) -> Option<Snapshot> {

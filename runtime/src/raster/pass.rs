@@ -38,7 +38,7 @@ impl<'a> Pass<'a> {
     /// With `capture`, the draw's geometry runs before this returns.
     ///
     /// # Safety
-    /// The stages of the draw come from one pipeline, and its descriptor sets stay alive for `'a`.
+    /// The stages of the draw come from one pipeline, and its descriptor sets are numbered truly and outlive `'a`.
     pub unsafe fn draw(&mut self, draw: Draw<'a>, mut capture: Option<&mut Capture>) {
         // A shader that reads input attachments needs only its own pixel, which each tile sees to. Any other that
         // follows a barrier may read an attachment as a texture, anywhere.

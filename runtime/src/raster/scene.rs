@@ -20,6 +20,8 @@ pub struct Draw<'a> {
     pub state: &'a DynamicState,
     pub buffers: &'a VertexBuffers,
     pub resources: &'a Resources,
+    /// Equal only in draws whose descriptor sets are equal.
+    pub sets_id: usize,
     pub call: DrawCall,
     /// A query is active, so samples and fragment invocations are counted.
     pub counted: bool,
@@ -85,7 +87,7 @@ impl<'a> Scene<'a> {
     /// Returns the draw's index.
     ///
     /// # Safety
-    /// The stages of the draw come from one pipeline, and its descriptor sets stay alive for `'a`.
+    /// The stages of the draw come from one pipeline, and its descriptor sets are numbered truly and outlive `'a`.
     pub unsafe fn push(&mut self, draw: Draw<'a>) -> u32 {
         let index = self.draws.len() as u32;
         let last = self.draws.last().map(|last| &last.draw);
@@ -98,10 +100,9 @@ impl<'a> Scene<'a> {
         if !same_state.is_some_and(|last| ptr::eq(last.buffers, draw.buffers)) {
             self.inputs.push(draw.geometry.input(draw.state, draw.buffers));
         }
-        let sets = |draw: &Draw<'a>| bytemuck::bytes_of(&draw.resources.sets);
         let tests_late = tests_late(&draw, &self.states[self.states.len() - 1]);
         let same_order = self.draws.last().is_some_and(|last| last.tests_late == tests_late);
-        if !same_order || same_pipeline.is_none_or(|last| sets(last) != sets(&draw)) {
+        if !same_order || same_pipeline.is_none_or(|last| last.sets_id != draw.sets_id) {
             self.groups.push(index);
         }
         let [state, input, group] = [self.states.len(), self.inputs.len(), self.groups.len()].map(|len| len as u32 - 1);

@@ -89,25 +89,26 @@ impl<'a> PrimitiveBatch<'a> {
             3 if has_windows && fixed.polygon_mode == vk::PolygonMode::FILL => {
                 self.plain_triangles(indices.as_chunks().0, ids)
             }
-            _ => {
-                for (index, vertices) in (start..).zip(indices.chunks_exact(size)) {
-                    if primitives.continues.get(index) != Some(&true) {
-                        *self.stipple_counter = 0.0;
-                    }
-                    let id = primitives.ids.get(index).copied().unwrap_or(0);
-                    match *vertices {
-                        [a, b, c]
-                            if lines
-                                .is_some_and(|style| self.plain_outline(self.provoking_first([a, b, c]), style)) => {}
-                        [a, b] if lines.is_some_and(|style| self.plain_line([a, b], style)) => {}
-                        [a, b, c] => self.polygon(self.provoking_first([a, b, c]), id),
-                        [a, b] => self.line(if fixed.provoking_last { [b, a] } else { [a, b] }, id),
-                        _ => self.point(vertices[0], id),
-                    }
-                }
-            }
+            _ => (start..end).for_each(|index| self.bin_one(primitives, index, lines)),
         }
         end
+    }
+
+    /// With a style, lines that need no clipping are plain entries.
+    fn bin_one(&mut self, primitives: &Primitives, index: usize, lines: Option<LineStyle>) {
+        if primitives.continues.get(index) != Some(&true) {
+            *self.stipple_counter = 0.0;
+        }
+        let id = primitives.ids.get(index).copied().unwrap_or(0);
+        let vertices = &primitives.indices[index * primitives.size..][..primitives.size];
+        let lines = lines.filter(|_| vertices.iter().all(|&vertex| self.is_inside(vertex)));
+        match (vertices, lines) {
+            (&[a, b, c], Some(style)) => self.plain_outline(self.provoking_first([a, b, c]), style),
+            (&[a, b, c], None) => self.polygon(self.provoking_first([a, b, c]), id),
+            (&[a, b], Some(style)) => self.plain_line([a, b], style),
+            (&[a, b], None) => self.line(if self.pipeline.fixed.provoking_last { [b, a] } else { [a, b] }, id),
+            _ => self.point(vertices[0], id),
+        }
     }
 
     fn begin_segment(&mut self, layer: u32, viewport: u32, lines: Option<LineStyle>) {

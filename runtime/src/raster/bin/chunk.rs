@@ -63,7 +63,7 @@ pub struct BinRange {
 
 /// The vertices that a line starts at, ends at and leaves out: the three sides of a triangle, of which the first also
 /// serves a line whose provoking vertex is first, and then a line whose provoking vertex is last.
-pub const LINE_ORDERS: [[usize; 3]; 4] = [[0, 1, 2], [1, 2, 0], [2, 0, 1], [1, 0, 2]];
+const LINE_ORDERS: [[usize; 3]; 4] = [[0, 1, 2], [1, 2, 0], [2, 0, 1], [1, 0, 2]];
 
 impl Entry {
     /// Shapes keep their facing themselves.
@@ -75,6 +75,9 @@ impl Entry {
     /// The last two bits of the flags are a line's index into [`LINE_ORDERS`].
     const ORDER_SHIFT: u32 = 5;
     const FLAG_BITS: u32 = 7;
+
+    /// The last of the [`LINE_ORDERS`].
+    pub const TOWARDS_PROVOKING: usize = 3;
 
     /// A line between two vertices of a primitive, as one of the [`LINE_ORDERS`] says.
     #[inline(always)]

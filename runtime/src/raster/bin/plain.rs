@@ -50,31 +50,26 @@ impl PrimitiveBatch<'_> {
             .then_some(LineStyle { width: self.state.line_width, is_bresenham })
     }
 
-    /// Bins a line, unless it may need clipping. Returns whether it did.
+    /// Neither end needs clipping.
     #[inline(always)]
-    pub(super) fn plain_line(&mut self, [from, to]: [u32; 2], style: LineStyle) -> bool {
-        let is_inside = self.is_inside(from) && self.is_inside(to);
-        if is_inside {
-            let (vertices, order) =
-                if self.pipeline.fixed.provoking_last { ([to, from, to], 3) } else { ([from, to, from], 0) };
-            self.push_plain_line(Entry::line(vertices, order, self.chunk.segments.len() - 1, true), style);
-        }
-        is_inside
+    pub(super) fn plain_line(&mut self, [from, to]: [u32; 2], style: LineStyle) {
+        let segment = self.chunk.segments.len() - 1;
+        let entry = match self.pipeline.fixed.provoking_last {
+            true => Entry::line([to, from, to], Entry::TOWARDS_PROVOKING, segment, true),
+            false => Entry::line([from, to, from], 0, segment, true),
+        };
+        self.push_plain_line(entry, style);
     }
 
-    /// The same for the sides of a triangle.
+    /// Bins the sides of a triangle that needs no clipping.
     #[inline(always)]
-    pub(super) fn plain_outline(&mut self, vertices @ [a, b, c]: [u32; 3], style: LineStyle) -> bool {
-        if !vertices.iter().all(|&vertex| self.is_inside(vertex)) {
-            return false;
-        }
+    pub(super) fn plain_outline(&mut self, vertices @ [a, b, c]: [u32; 3], style: LineStyle) {
         let is_front = self.state.is_front(doubled_area([self.window(a).at, self.window(b).at, self.window(c).at]));
         if !self.state.culls[usize::from(is_front)] {
             for side in 0..3 {
                 self.push_plain_line(Entry::line(vertices, side, self.chunk.segments.len() - 1, is_front), style);
             }
         }
-        true
     }
 
     #[inline(always)]

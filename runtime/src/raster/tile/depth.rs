@@ -49,6 +49,12 @@ pub struct PlaneLanes<S: Simd> {
 }
 
 impl<S: Simd> PlaneLanes<S> {
+    #[inline(always)]
+    pub fn set_lane(&mut self, lane: usize, primitive: &TilePrimitive) {
+        [self.at_origin[lane], self.slopes[0][lane], self.slopes[1][lane]] = primitive.depth;
+        [self.to_tile[0][lane], self.to_tile[1][lane]] = primitive.to_tile;
+    }
+
     /// Gives each lane the plane of the lane that it names.
     #[inline(always)]
     pub fn permuted(&self, simd: S, lanes: i32x8<S>) -> Self {

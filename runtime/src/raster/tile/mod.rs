@@ -9,6 +9,7 @@ mod depth;
 mod depth_stencil;
 mod fragments;
 mod kernels;
+mod opaque;
 mod record;
 mod region;
 mod renderer;

@@ -3,8 +3,9 @@
 use super::buffer::{self, TileBuffer};
 use super::coarse_depth::CoarseDepth;
 use super::depth_stencil::DepthStencilTest;
-use super::fragments::{TileList, TilePrimitive, quad};
+use super::fragments::{TileList, TilePrimitive};
 use super::kernels::FragmentKernels;
+use super::opaque::{FragmentBatch, OpaqueQueue};
 use super::region::Region;
 use super::scan::{ScanScratch, Scanner};
 use super::shade::{FragmentShading, KernelBuffers};
@@ -16,7 +17,7 @@ use crate::raster::framebuffer::{DEPTH, RENDER_TARGETS, RenderTarget, STENCIL};
 use crate::raster::rect::Rect;
 use crate::raster::scene::{QueuedDraw, Scene};
 use crate::simd::Vector;
-use scoria_compiler::stage::fragment::{FIRST_LANE, Job, QUAD_PIXELS, Quad, TILE_QUADS, full_coverage};
+use scoria_compiler::stage::fragment::{FIRST_LANE, Job, QUAD_PIXELS, Quad};
 use std::ops::Range;
 
 /// Everything that was binned.
@@ -49,19 +50,12 @@ pub struct TileScratch {
     discarded: Vec<Vector>,
 }
 
-/// Fragments of one draw and one chunk.
-struct FragmentBatch<'a> {
-    draw: &'a QueuedDraw<'a>,
-    chunk: &'a Chunk,
-    fragments: Range<usize>,
-}
-
 pub struct TileRenderer<'a> {
     binned: BinnedScene<'a>,
     scratch: &'a mut TileScratch,
     kernel_scratch: &'a mut crate::kernels::Scratch,
     /// The opaque fragments that wait to be shaded. They fill the list, up to the step in progress.
-    waiting: Vec<FragmentBatch<'a>>,
+    waiting: OpaqueQueue<'a>,
     /// The tile's first pixel.
     corner: [i32; 2],
     region: Region,
@@ -81,7 +75,7 @@ impl<'a> TileRenderer<'a> {
             binned,
             scratch,
             kernel_scratch,
-            waiting: Vec::new(),
+            waiting: OpaqueQueue::default(),
             corner: [0; 2],
             region: Region::default(),
             stored_barriers: None,
@@ -243,7 +237,7 @@ impl<'a> TileRenderer<'a> {
                     self.count(&batch);
                 }
                 if state.is_opaque {
-                    self.add_waiting(batch);
+                    self.waiting.push(batch);
                 } else if traits.is_some() {
                     self.shade_waiting();
                     self.shade::<N>(&batch, draw.tests_late.then_some(depth_range));
@@ -299,55 +293,20 @@ impl<'a> TileRenderer<'a> {
         }
     }
 
-    fn add_waiting(&mut self, batch: FragmentBatch<'a>) {
-        match self.waiting.last_mut() {
-            Some(last) if std::ptr::eq(last.draw, batch.draw) && std::ptr::eq(last.chunk, batch.chunk) => {
-                last.fragments.end = batch.fragments.end;
-            }
-            _ => self.waiting.push(batch),
-        }
-    }
-
     /// Shades each waiting sample for the last primitive that covered it.
     #[inline]
     fn shade_waiting(&mut self) {
         if self.waiting.is_empty() {
             return;
         }
-        self.drop_hidden();
         let mut waiting = std::mem::take(&mut self.waiting);
-        for batch in waiting.drain(..).filter(|batch| !batch.fragments.is_empty()) {
-            self.shade::<1>(&batch, None);
-        }
-        self.waiting = waiting;
-    }
-
-    /// Takes from the waiting fragments the samples that later ones replace, and drops those that have none left.
-    fn drop_hidden(&mut self) {
-        let mut replaced = [0; TILE_QUADS as usize];
-        let mut kept = 0;
-        for batch in self.waiting.iter_mut().rev() {
-            let quads = &mut self.scratch.fragments[batch.fragments.clone()];
-            let mut start = quads.len();
-            for index in (0..quads.len()).rev() {
-                let [covered, alive, key] = bytemuck::cast::<Quad, [u32; 3]>(quads[index]);
-                let replaced = &mut replaced[key as usize % TILE_QUADS as usize];
-                let left = alive & !*replaced;
-                *replaced |= alive;
-                quads[start - 1] = quad(covered, left, key);
-                start -= usize::from(left != 0);
-            }
-            batch.fragments.start += start;
-            kept += batch.fragments.len();
-        }
-
-        // Opaque draws write every colour attachment, so if they cover the region, what it held does not matter.
-        let whole = full_coverage(self.waiting[0].draw.draw.raster.fixed.samples);
-        let pixels = self.region.rect().area();
-        if 4 * kept >= pixels && 4 * replaced.iter().filter(|&&samples| samples == whole).count() == pixels {
+        if waiting.drop_hidden(&mut self.scratch.fragments, self.region.rect().area()) {
+            // Opaque draws write every colour attachment, so what the region held does not matter.
             let colors = self.binned.scene.framebuffer.targets().filter(|&(index, _)| index < DEPTH);
             colors.for_each(|(index, _)| self.scratch.buffers[index].prepare_to_replace());
         }
+        waiting.drain().for_each(|batch| self.shade::<1>(&batch, None));
+        self.waiting = waiting;
     }
 
     /// With a depth range, the tests are still to do, and the tile has `N` samples.

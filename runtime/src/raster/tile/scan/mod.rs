@@ -21,7 +21,7 @@ use crate::simd::{InstructionSet, LANES, lane_numbers, prefetch, prefetch_whole,
 use fearless_simd::mask32x8;
 use fearless_simd::prelude::*;
 use scoria_compiler::stage::fragment::{FIRST_LANE, QUAD_PIXELS, Quad, full_coverage};
-use setup::{Group, Topology, gather_edges, insert_shape_planes, set_up_shape};
+use setup::{Group, Topology, gather_edges, set_up_shape};
 use small::{QuadBounds, SmallPrimitives, SmallScan, rect_edges};
 use spans::Spans;
 use std::array::from_fn;
@@ -100,17 +100,7 @@ impl Scanner<'_> {
         let chunk = self.chunk;
         let mut count = range.len().min(LANES);
         let entries = load_group(&chunk.entries[range.start..range.start + count]);
-        // Vertices have left the cache since they were binned.
-        if let Some(ahead) = chunk.entries.get(range.start + LANES..range.start + 2 * LANES) {
-            for entry in ahead {
-                prefetch(&chunk.vertices, entry.words[0] as usize);
-                prefetch(&chunk.vertices, entry.words[1] as usize);
-                prefetch(&chunk.vertices, entry.words[2] as usize);
-            }
-            if !chunk.shapes.is_empty() {
-                ahead.iter().filter_map(|&entry| chunk.shape(entry)).for_each(prefetch_whole);
-            }
-        }
+        prefetch_group(chunk, range.start + LANES);
 
         let group = Group::gather(simd, chunk, &entries, self.corner);
         let weights = group.weights(simd);
@@ -133,36 +123,28 @@ impl Scanner<'_> {
         group.write(simd, &weights, &depth, &entries, primitives);
         let mut may_be_small = wanted & small::is_short(&extent).to_bitmask();
         if shapes != 0 {
+            // These are changed a lane at a time, so they work on copies that leave the usual case in registers.
             let mut shape_pixels = pixels;
+            let mut planes = depth;
             for lane in set_bits(shapes) {
                 let Some(shape) = chunk.shape(entries[lane]) else { continue };
                 let bounds = shape.bounds.relative_to(self.corner).intersect(self.scissor);
                 set_up_shape(shape, self.corner, &mut primitives[lane]);
                 shape_pixels.set_lane(lane, bounds);
+                planes.set_lane(lane, &primitives[lane]);
                 wanted |= u64::from(!bounds.is_empty()) << lane;
                 may_be_small |= u64::from(!bounds.is_empty() && small::suits(shape, N)) << lane;
             }
             pixels = shape_pixels;
-            let mut planes = depth;
-            insert_shape_planes(&mut planes, shapes, primitives);
             depth = planes;
         }
 
         let ScanScratch { small, spans } = self.scratch;
         let bounds = QuadBounds::new(&pixels, mask32x8::from_bitmask(simd, may_be_small));
         let small_lanes = if N <= small::MAX_SAMPLES { bounds.is_small.to_bitmask() } else { 0 };
-        let origin = bounds.first_sample::<N>();
-        let listed = if small_lanes == 0 {
-            0
-        } else if small_lanes & shapes == 0 && group.topology == Topology::Triangles {
-            small.scan::<S, N, 3>(simd, &bounds, &group.triangle_edges(origin))
-        } else {
-            let in_window = [origin[0] + self.corner[0] * PIXEL, origin[1] + self.corner[1] * PIXEL];
-            let edges = match group.topology {
-                Topology::Points if small_lanes & shapes == 0 => rect_edges(simd, &extent, origin),
-                _ => gather_edges(simd, chunk, &entries, bounds.is_small, in_window),
-            };
-            small.scan::<S, N, 4>(simd, &bounds, &edges)
+        let listed = match small_lanes {
+            0 => 0,
+            _ => list_small::<S, N>(simd, small, &group, &bounds, chunk, &entries, self.corner),
         };
 
         // The small primitives take turns with the others, so that all stay in order.
@@ -215,6 +197,39 @@ impl Scanner<'_> {
             let inside = |lane: i32| u32::from(scissor.contains([x + lane % 2, y + lane / 2])) << lane;
             quad.covered & state.coverage & ((0..4).map(inside).sum::<u32>() * FIRST_LANE)
         });
+    }
+}
+
+/// Lists the quads of a group's small primitives, and returns how many there are.
+#[inline(always)]
+fn list_small<S: Simd, const N: usize>(
+    simd: S,
+    scan: &mut SmallScan,
+    group: &Group<S>,
+    bounds: &QuadBounds<S>,
+    chunk: &Chunk,
+    entries: &[Entry; LANES],
+    corner: [i32; 2],
+) -> usize {
+    let origin @ [x, y] = bounds.first_sample::<N>();
+    let has_shapes = (bounds.is_small & group.is_shape()).any_true();
+    let edges = match group.topology {
+        Topology::Triangles if !has_shapes => return scan.scan::<S, N, 3>(simd, bounds, &group.triangle_edges(origin)),
+        Topology::Points if !has_shapes => rect_edges(simd, &group.extent(), origin),
+        _ => gather_edges(simd, chunk, entries, bounds.is_small, [x + corner[0] * PIXEL, y + corner[1] * PIXEL]),
+    };
+    scan.scan::<S, N, 4>(simd, bounds, &edges)
+}
+
+/// Asks for what the eight entries from `first` on refer to, which has left the cache since it was binned.
+#[inline(always)]
+fn prefetch_group(chunk: &Chunk, first: usize) {
+    let Some(entries) = chunk.entries.get(first..first + LANES) else { return };
+    for entry in entries {
+        entry.words.iter().for_each(|&vertex| prefetch(&chunk.vertices, vertex as usize));
+    }
+    if !chunk.shapes.is_empty() {
+        entries.iter().filter_map(|&entry| chunk.shape(entry)).for_each(prefetch_whole);
     }
 }
 

@@ -177,16 +177,6 @@ fn depth_biases(state: &DrawState, slopes: &[[[f32; LANES]; 2]; 2], depths: &[[f
     })
 }
 
-/// Puts the depth of the shapes among some primitives in their lanes.
-#[inline(always)]
-pub fn insert_shape_planes<S: Simd>(planes: &mut PlaneLanes<S>, shapes: u64, primitives: &[TilePrimitive; LANES]) {
-    for lane in set_bits(shapes) {
-        let TilePrimitive { depth, to_tile, .. } = primitives[lane];
-        [planes.at_origin[lane], planes.slopes[0][lane], planes.slopes[1][lane]] = depth;
-        [planes.to_tile[0][lane], planes.to_tile[1][lane]] = to_tile;
-    }
-}
-
 /// The edges of any entries, at a place near each. Only the lanes of `wanted` get any.
 #[inline(always)]
 pub fn gather_edges<S: Simd>(
