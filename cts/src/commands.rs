@@ -22,7 +22,8 @@ impl Gpu {
         let (pool, commands) = self.begin(vk::CommandBufferLevel::PRIMARY, &vk::CommandBufferBeginInfo::default());
         record(&commands);
         commands.barrier();
-        let (fence, buffers) = (self.fence(), [commands.handle]);
+        let fence = self.fence();
+        let buffers = [commands.handle];
         // SAFETY: the pool and the fence go only once the submission has ended or the device is lost.
         unsafe {
             self.end_command_buffer(commands.handle)?;
@@ -81,7 +82,8 @@ impl Commands<'_> {
 
     /// Sets push constants from offset 0.
     pub fn push<T: Pod>(&self, pipeline: &Pipeline, values: &[T]) {
-        let (layout, bytes) = (pipeline.bindings.layout, bytemuck::cast_slice(values));
+        let layout = pipeline.bindings.layout;
+        let bytes = bytemuck::cast_slice(values);
         // SAFETY: the command buffer is being recorded.
         unsafe { self.gpu.cmd_push_constants(self.handle, layout, vk::ShaderStageFlags::ALL, 0, bytes) }
     }

@@ -91,7 +91,8 @@ impl Gpu {
             .vertex_input
             .vertex_binding_descriptions(&state.vertex_bindings)
             .vertex_attribute_descriptions(&state.attributes);
-        let (viewports, scissors) = ([pass.viewport()], [pass.area]);
+        let viewports = [pass.viewport()];
+        let scissors = [pass.area];
         let mut viewport = state.viewport;
         if viewport.viewport_count == 0 && !state.dynamic.contains(&vk::DynamicState::VIEWPORT_WITH_COUNT) {
             viewport = viewport.viewports(&viewports);

@@ -67,7 +67,8 @@ impl Pass {
     /// The viewport that covers the render area.
     pub fn viewport(&self) -> vk::Viewport {
         let vk::Rect2D { offset, extent } = self.area;
-        let (width, height) = (extent.width as f32, extent.height as f32);
+        let width = extent.width as f32;
+        let height = extent.height as f32;
         vk::Viewport { x: offset.x as f32, y: offset.y as f32, width, height, min_depth: 0.0, max_depth: 1.0 }
     }
 

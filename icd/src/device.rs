@@ -18,7 +18,7 @@ pub struct Device {
     queues: Vec<Owned<vk::Queue>>,
     pub runtime: Arc<Runtime>,
     pub heap: Arc<Heap>,
-    pub memory: Arc<memory::Allocator>,
+    pub memory: Arc<memory::SlabAllocator>,
     /// The lower of ours and the program's.
     pub api_version: u32,
     pub extensions: BTreeSet<&'static str>,

@@ -4,11 +4,11 @@ use crate::device::Device;
 use crate::ffi::{Group, Handle, VkResult, create, entry_points, find, find_mut, object};
 use crate::physical::{HOST_HANDLE, MEMORY_TYPE_BITS, Reservation};
 use ash::vk;
-use scoria_runtime::memory::{ALIGNMENT, Memory};
+use scoria_runtime::memory::{ALIGNMENT, MemoryBlock};
 use scoria_runtime::span::Span;
 
 pub enum DeviceMemory {
-    Allocated { memory: Memory, _reservation: Reservation },
+    Allocated { memory: MemoryBlock, _reservation: Reservation },
     Imported(Span),
 }
 

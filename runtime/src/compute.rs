@@ -15,18 +15,18 @@ const GENERAL_JOB_INSTRUCTIONS: u64 = 200_000;
 /// A kernel counts the invocations of one job in a signed 32-bit integer.
 const MAX_JOB_WORKGROUPS: u64 = 1 << 20;
 
-pub struct Pipeline {
+pub struct ComputePipeline {
     program: Program<ComputeJob>,
     invocations: u64,
     /// An estimate for one workgroup.
     instructions: u64,
 }
 
-impl Pipeline {
-    pub fn new(compilation: &Compilation, shader: &Shader) -> scoria_compiler::Result<Pipeline> {
+impl ComputePipeline {
+    pub fn new(compilation: &Compilation, shader: &Shader) -> scoria_compiler::Result<ComputePipeline> {
         let invocations = shader.info.workgroup_size.iter().map(|&size| u64::from(size)).product();
         let program = compilation.program(compute_stage(shader))?;
-        Ok(Pipeline { program, invocations, instructions: invocations * estimated_instructions(shader).max(1) })
+        Ok(ComputePipeline { program, invocations, instructions: invocations * estimated_instructions(shader).max(1) })
     }
 
     pub fn workgroup_invocations(&self) -> u64 {
@@ -51,7 +51,8 @@ impl Pipeline {
             while let Ok(mut start) = next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance) {
                 let end = start + share(start);
                 while start < end && !self.program.is_cancelled() {
-                    let (x, row) = (start % columns, start / columns);
+                    let x = start % columns;
+                    let row = start / columns;
                     let most = if kernel.is_hot() {
                         MAX_JOB_WORKGROUPS
                     } else {

@@ -5,8 +5,9 @@
 //! # Safety
 //! Buffers and images refer to device memory by address. An address enters this crate only as a [`span::Span`], whose
 //! unsafe constructor takes the one promise that all else rests on, which is to keep Vulkan's rules: memory outlives the
-//! commands that use it, and accesses that could race are ordered by barriers. Given that, nothing that a caller passes
-//! or that a shader, an index buffer or an indirect command holds makes this crate reach outside a resource.
+//! commands that use it, and accesses that could race are ordered by barriers. Descriptor sets are named by address too,
+//! so writing one and submitting commands are unsafe as well. Given those promises, nothing that a caller passes or
+//! that a shader, an index buffer or an indirect command holds makes this crate reach outside a resource.
 
 pub mod command;
 pub mod compute;

@@ -25,7 +25,7 @@ const SPARE_BYTES: usize = 64;
 
 /// The slabs of one device.
 #[derive(Debug, Default)]
-pub struct Allocator(Mutex<Slabs>);
+pub struct SlabAllocator(Mutex<Slabs>);
 
 #[derive(Debug, Default)]
 struct Slabs {
@@ -50,29 +50,29 @@ struct Slab {
 
 /// Zeroed memory, which the system commits when it is first touched.
 #[derive(Debug)]
-pub struct Memory {
-    place: Place,
+pub struct MemoryBlock {
+    backing: Backing,
     bytes: u64,
 }
 
 #[derive(Debug)]
-enum Place {
+enum Backing {
     Mapping(Pages),
-    Slot { allocator: Arc<Allocator>, slab: SlabKey, offset: usize },
+    Slot { allocator: Arc<SlabAllocator>, slab: SlabKey, offset: usize },
 }
 
-impl Allocator {
-    pub fn allocate(self: &Arc<Allocator>, bytes: u64) -> io::Result<Memory> {
+impl SlabAllocator {
+    pub fn allocate(self: &Arc<SlabAllocator>, bytes: u64) -> io::Result<MemoryBlock> {
         let length = usize::try_from(bytes).map_err(|_| io::ErrorKind::OutOfMemory)?;
-        let place = if length >= LARGE_BYTES {
+        let backing = if length >= LARGE_BYTES {
             let pages = Pages::allocate(length.saturating_add(SPARE_BYTES))?;
             pages.prefer_huge_pages();
-            Place::Mapping(pages)
+            Backing::Mapping(pages)
         } else {
             let (slab, offset) = self.0.lock().take(slot_bytes(length))?;
-            Place::Slot { allocator: self.clone(), slab, offset }
+            Backing::Slot { allocator: self.clone(), slab, offset }
         };
-        Ok(Memory { place, bytes })
+        Ok(MemoryBlock { backing, bytes })
     }
 }
 
@@ -124,22 +124,22 @@ impl Slabs {
     }
 }
 
-impl Memory {
+impl MemoryBlock {
     /// # Safety
     /// The contract of [`Span::new`]: no access through the result races with another, or outlives this memory.
     pub unsafe fn span(&self) -> Span {
-        let address = match &self.place {
-            Place::Mapping(pages) => pages.as_ptr() as usize,
-            Place::Slot { slab, offset, .. } => slab.address + offset,
+        let address = match &self.backing {
+            Backing::Mapping(pages) => pages.as_ptr() as usize,
+            Backing::Slot { slab, offset, .. } => slab.address + offset,
         };
         // SAFETY: the memory has this many bytes, and the rest is the caller's promise.
         unsafe { Span::new(address as u64, self.bytes) }
     }
 }
 
-impl Drop for Memory {
+impl Drop for MemoryBlock {
     fn drop(&mut self) {
-        if let Place::Slot { allocator, slab, offset } = &self.place {
+        if let Backing::Slot { allocator, slab, offset } = &self.backing {
             // SAFETY: the slot is this memory's, and no span of it is used after now.
             unsafe { allocator.0.lock().give_back(*slab, *offset) };
         }
@@ -152,9 +152,9 @@ mod tests {
 
     #[test]
     fn allocations_are_aligned_zeroed_and_apart_and_leave_no_slab_behind() {
-        let allocator = Arc::new(Allocator::default());
+        let allocator = Arc::new(SlabAllocator::default());
         let mut random = fastrand::Rng::with_seed(1);
-        let mut live: Vec<(Memory, u8)> = Vec::new();
+        let mut live: Vec<(MemoryBlock, u8)> = Vec::new();
         for round in 0..3000 {
             let magnitude = random.u32(0..15);
             let memory = allocator.allocate(random.u64(1..=1 << magnitude)).unwrap();

@@ -75,7 +75,11 @@ impl Queue {
     }
 
     /// Returns at once. It fails only if the device is lost.
-    pub fn submit(&self, mut submission: Submission) -> Result<(), WaitError> {
+    ///
+    /// # Safety
+    /// The descriptor sets that were bound while the commands were recorded stay alive until the submission has run,
+    /// and the commands hold no other addresses of sets.
+    pub unsafe fn submit(&self, mut submission: Submission) -> Result<(), WaitError> {
         let monitor = &self.shared.device.monitor;
         if monitor.is_lost() {
             return Err(WaitError::DeviceLost);
@@ -138,7 +142,8 @@ impl Shared {
         }
         let work = move || {
             self.set_started(Some(Instant::now()));
-            Executor::run(&self.device, &recordings);
+            // SAFETY: the promise made to `Queue::submit`.
+            unsafe { Executor::run(&self.device, &recordings) };
             self.set_started(None);
             callback.into_iter().filter(|_| !monitor.is_stopping()).for_each(|callback| callback());
         };
@@ -190,11 +195,11 @@ mod tests {
         };
         let callback = Box::new(move || device.workers.on_threads(2, job));
         let fence = Flag::default();
-        queue
-            .submit(Submission { callback: Some(callback), fence: Some(fence.clone()), ..Submission::default() })
-            .unwrap();
+        // SAFETY: these submissions have no commands.
+        let submit = |submission| unsafe { queue.submit(submission) };
+        submit(Submission { callback: Some(callback), fence: Some(fence.clone()), ..Submission::default() }).unwrap();
         assert_eq!(queue.wait_idle(), Err(WaitError::DeviceLost));
-        assert_eq!(queue.submit(Submission::default()), Err(WaitError::DeviceLost));
+        assert_eq!(submit(Submission::default()), Err(WaitError::DeviceLost));
         assert!(!fence.is_set());
     }
 }

@@ -33,10 +33,10 @@ impl Flag {
 
 /// The counter of a timeline semaphore is its value, and that of a binary one is the number of its signals so far.
 #[derive(Clone, Debug)]
-pub struct Semaphore(Arc<Counters>);
+pub struct Semaphore(Arc<SemaphoreState>);
 
 #[derive(Debug)]
-struct Counters {
+struct SemaphoreState {
     value: AtomicU64,
     /// The number of waits submitted so far. A timeline does not count them.
     binary_waits: Option<AtomicU64>,
@@ -44,11 +44,11 @@ struct Counters {
 
 impl Semaphore {
     pub fn binary() -> Semaphore {
-        Semaphore(Arc::new(Counters { value: 0.into(), binary_waits: Some(0.into()) }))
+        Semaphore(Arc::new(SemaphoreState { value: 0.into(), binary_waits: Some(0.into()) }))
     }
 
     pub fn timeline(value: u64) -> Semaphore {
-        Semaphore(Arc::new(Counters { value: value.into(), binary_waits: None }))
+        Semaphore(Arc::new(SemaphoreState { value: value.into(), binary_waits: None }))
     }
 
     pub fn value(&self) -> u64 {

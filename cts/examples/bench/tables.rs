@@ -33,9 +33,12 @@ fn print_mean(columns_before: usize, ratios: &[f64]) {
 pub fn speed(workloads: &[Workload], drivers: &[(String, PathBuf)]) -> Result<()> {
     let names = drivers.iter().map(|(name, _)| name.as_str());
     print_head("run, ms", &Vec::from_iter(names.chain((drivers.len() > 1).then_some("lead"))));
-    let (mut leads, mut faults, mut last_failed) = (Vec::new(), Vec::new(), false);
+    let mut leads = Vec::new();
+    let mut faults = Vec::new();
+    let mut last_failed = false;
     for workload in workloads {
-        let (mut times, mut reference) = (Vec::new(), None);
+        let mut times = Vec::new();
+        let mut reference = None;
         for (name, manifest) in drivers {
             let outcome = Task::new(workload.name).in_child(manifest, &[]).and_then(|figures| {
                 let expected = reference.get_or_insert_with(|| figures.result.clone());
@@ -67,7 +70,8 @@ pub fn threads(workloads: &[Workload], manifest: &Path) -> Result<()> {
     print_head("run, ms", &["one thread", "two threads", "ratio", "serial, %"]);
     for workload in workloads {
         let time = |threads| Task::new(workload.name).in_child(manifest, &[("SCORIA_THREADS", threads)]);
-        let (one, two) = (time("1")?.run_ms, time("2")?.run_ms);
+        let one = time("1")?.run_ms;
+        let two = time("2")?.run_ms;
         print_numbers(workload.name, &[one, two, one / two, (200.0 * two / one - 100.0).max(0.0)]);
     }
     Ok(())
@@ -84,7 +88,8 @@ pub fn cache(workloads: &[Workload], manifest: &Path) -> Result<()> {
             let times = (0..CREATIONS).map(|_| Ok(task.in_child(manifest, &[])?.create_ms));
             times.collect::<Result<_>>().map(median)
         };
-        let (cold, warm) = (time(&cold)?, time(&warm)?);
+        let cold = time(&cold)?;
+        let warm = time(&warm)?;
         ratios.push(cold / warm);
         print_numbers(workload.name, &[cold, warm, cold / warm]);
     }
@@ -97,7 +102,8 @@ pub fn growth(manifest: &Path) -> Result<()> {
     print_head("ten times the", &["run, ratio", "create, ratio", "peak, MB", "was, MB"]);
     for Workload { name, .. } in growing(1) {
         let [small, large] = [1, 10].map(|times| Task { times, ..Task::new(name) }.in_child(manifest, &[]));
-        let (small, large) = (small?, large?);
+        let small = small?;
+        let large = large?;
         let ratios = [large.run_ms / small.run_ms, large.create_ms / small.create_ms];
         print_numbers(name, &[ratios, [large.peak_mb, small.peak_mb]].concat());
     }

@@ -113,7 +113,9 @@ impl Workload {
         let texture = gpu.image(vk::Format::R8G8B8A8_UNORM, TEXTURE_SIZE, TEXTURE_SIZE);
         gpu.write_image(&texture, &words[..TEXTURE_SIZE.pow(2) as usize]);
         let linear = vk::SamplerCreateInfo::default().min_filter(vk::Filter::LINEAR).mag_filter(vk::Filter::LINEAR);
-        let (words, floats, sampler) = (gpu.buffer(&words), gpu.buffer(&floats), gpu.sampler(&linear));
+        let words = gpu.buffer(&words);
+        let floats = gpu.buffer(&floats);
+        let sampler = gpu.sampler(&linear);
         let bindings = gpu.bindings(&[words.storage(), floats.storage(), output.storage(), texture.sampled(sampler)]);
 
         let target = gpu.image(vk::Format::R8G8B8A8_UNORM, WIDTH, HEIGHT);
@@ -130,7 +132,8 @@ impl Workload {
                 (Instant::now(), gpu.graphics_pipeline(&Graphics { cache, ..state }, &pass, &bindings))
             }
         };
-        let (creation, pipeline) = (start.elapsed(), pipeline.unwrap());
+        let creation = start.elapsed();
+        let pipeline = pipeline.unwrap();
         Job { creation, kind: self.kind, pipeline, output, indices: gpu.buffer(&grid()), target, pass }
     }
 

@@ -4,7 +4,7 @@ use crate::descriptor;
 use crate::ffi::{Group, Handle, entry_points, slice};
 use ash::vk::{self, PipelineBindPoint as Point, ShaderStageFlags as Stages};
 use scoria_compiler::abi::MAX_PUSH_BYTES;
-use scoria_runtime::command::Bindings;
+use scoria_runtime::command::BoundResources;
 use std::ffi::c_void;
 
 pub const ENTRY_POINTS: &[Group] = entry_points! {
@@ -51,7 +51,7 @@ fn bind_points(stages: Stages) -> impl Iterator<Item = Point> {
 }
 
 unsafe fn bind_sets(
-    bindings: &mut Bindings,
+    bindings: &mut BoundResources,
     layout: vk::PipelineLayout,
     first: u32,
     sets: &[vk::DescriptorSet],
@@ -72,7 +72,12 @@ unsafe fn push_constants(commands: vk::CommandBuffer, stages: Stages, offset: u3
     bind_points(stages).for_each(|point| commands.get_mut().push_constants(point, offset, bytes));
 }
 
-unsafe fn push_set(bindings: &mut Bindings, layout: vk::PipelineLayout, index: u32, writes: &[vk::WriteDescriptorSet]) {
+unsafe fn push_set(
+    bindings: &mut BoundResources,
+    layout: vk::PipelineLayout,
+    index: u32,
+    writes: &[vk::WriteDescriptorSet],
+) {
     let set = bindings.push_set(layout.get(), index as usize);
     writes.iter().for_each(|write| descriptor::write(set, write));
 }

@@ -4,7 +4,7 @@ use super::recording::{place, record};
 use crate::buffer::span;
 use crate::ffi::{Group, Handle, entry_points, slice};
 use ash::vk::{self, WHOLE_SIZE};
-use scoria_runtime::graphics::{Calls, Command, Indirect};
+use scoria_runtime::graphics::{Calls, GraphicsCommand, Indirect};
 use scoria_runtime::span::Span;
 use scoria_runtime::state::{DrawCall, MAX_CAPTURE_BUFFERS};
 use std::ptr::null;
@@ -74,7 +74,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkCmdBeginTransformFeedbackEXT(commands, first, count, buffers, offsets) =>
             record(commands, commands.get().graphics.begin_capture(capture_counters(first, count, buffers, offsets)));
         PFN_vkCmdEndTransformFeedbackEXT(commands, first, count, buffers, offsets) =>
-            record(commands, Command::EndCapture { counters: capture_counters(first, count, buffers, offsets).into() });
+            record(commands, GraphicsCommand::EndCapture { counters: capture_counters(first, count, buffers, offsets).into() });
         PFN_vkCmdDrawIndirectByteCountEXT(commands, instances, first_instance, buffer, at, offset, stride) => {
             let counter = counter(buffer, at).into();
             draw(commands, Calls::Captured { counter, offset, stride, first_instance, instances })

@@ -6,7 +6,7 @@ use super::dynamic_state::disabled_attachments;
 use super::recording::{place, within};
 use super::render_pass::{AttachmentUse, PlannedRendering};
 use super::rendering::color_locations;
-use super::vertex_input::VertexInput;
+use super::vertex_input::VertexInputDescription;
 use crate::ffi::{Handle, find, slice};
 use ash::vk::{self, DynamicState as Dynamic, GraphicsPipelineLibraryFlagsEXT as Parts};
 use scoria_compiler::{Error, Result};
@@ -29,7 +29,7 @@ pub unsafe fn read(
     let dynamic = slice(dynamic.p_dynamic_states, dynamic.dynamic_state_count);
     state.make_dynamic(dynamic, parts);
     let view_index_is_zero = flags.contains(vk::PipelineCreateFlags2KHR::VIEW_INDEX_FROM_DEVICE_INDEX);
-    let source = Source { info, dynamic };
+    let source = StateReader { info, dynamic };
 
     if parts.contains(Parts::VERTEX_INPUT_INTERFACE) {
         source.vertex_input(state)?;
@@ -52,12 +52,12 @@ unsafe fn or_default<T: Copy + Default>(info: *const T) -> T {
     info.as_ref().copied().unwrap_or_default()
 }
 
-struct Source<'a> {
+struct StateReader<'a> {
     info: &'a vk::GraphicsPipelineCreateInfo<'a>,
     dynamic: &'a [Dynamic],
 }
 
-impl Source<'_> {
+impl StateReader<'_> {
     fn is_dynamic(&self, state: Dynamic) -> bool {
         self.dynamic.contains(&state)
     }
@@ -74,7 +74,7 @@ impl Source<'_> {
     unsafe fn vertex_input(&self, state: &mut GraphicsState) -> Result<()> {
         let values = Arc::make_mut(&mut state.values);
         if !self.is_dynamic(Dynamic::VERTEX_INPUT_EXT) {
-            let input = VertexInput::of_pipeline(&or_default(self.info.p_vertex_input_state))?;
+            let input = VertexInputDescription::of_pipeline(&or_default(self.info.p_vertex_input_state))?;
             state.fixed.attributes = input.attributes;
             values.strides = input.strides;
         }

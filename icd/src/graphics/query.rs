@@ -5,7 +5,7 @@ use crate::buffer::span;
 use crate::ffi::{Group, Handle, VkResult, create, entry_points, object};
 use ash::vk;
 use scoria_runtime::device::Device;
-use scoria_runtime::graphics::{Command, QueryCommand};
+use scoria_runtime::graphics::{GraphicsCommand, QueryCommand};
 use scoria_runtime::query::{Destination, Pool, QueryKind};
 use scoria_runtime::span::Span;
 use scoria_runtime::state::MAX_STREAMS;
@@ -81,5 +81,5 @@ fn results(device: &Device, pool: &Pool, queries: Range<u32>, destination: &Dest
 }
 
 unsafe fn record_query(commands: vk::CommandBuffer, pool: vk::QueryPool, command: QueryCommand) {
-    record(commands, Command::Query(pool.get().clone(), command));
+    record(commands, GraphicsCommand::Query(pool.get().clone(), command));
 }

@@ -5,7 +5,7 @@ use ash::vk;
 use scoria_compiler::{Error, Result};
 use scoria_runtime::{command, graphics};
 
-pub unsafe fn record(commands: vk::CommandBuffer, command: graphics::Command) {
+pub unsafe fn record(commands: vk::CommandBuffer, command: graphics::GraphicsCommand) {
     commands.get_mut().push(command::Command::Graphics(command));
 }
 

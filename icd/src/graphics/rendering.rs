@@ -4,7 +4,7 @@ use super::recording::record;
 use crate::ffi::{Group, Handle, entry_points, find, slice};
 use arrayvec::ArrayVec;
 use ash::vk;
-use scoria_runtime::graphics::Command;
+use scoria_runtime::graphics::GraphicsCommand;
 use scoria_runtime::image::ImageView;
 use scoria_runtime::raster::{Attachment, Rendering};
 use scoria_runtime::state::MAX_COLOR_ATTACHMENTS;
@@ -18,12 +18,12 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkCmdClearAttachments(commands, attachment_count, attachments, rect_count, rects) => {
             let attachments = slice(attachments, attachment_count).into();
             let rects = slice(rects, rect_count).into();
-            record(commands, Command::Clear { attachments, rects })
+            record(commands, GraphicsCommand::Clear { attachments, rects })
         };
     }
     VK_VERSION_1_3 | VK_KHR_dynamic_rendering {
         PFN_vkCmdBeginRendering(commands, info) => begin(commands, rendering(&*info));
-        PFN_vkCmdEndRendering(commands) => record(commands, Command::EndRendering);
+        PFN_vkCmdEndRendering(commands) => record(commands, GraphicsCommand::EndRendering);
     }
     // Input attachments are read through their descriptors.
     VK_KHR_dynamic_rendering_local_read {
@@ -43,7 +43,7 @@ unsafe fn begin(commands: vk::CommandBuffer, rendering: Rendering) {
     fixed.color_formats = rendering.colors.iter().map(|color| format(color).unwrap_or_default()).collect();
     fixed.color_locations.clear();
     fixed.view_mask = rendering.view_mask;
-    record(commands, Command::BeginRendering(rendering.into()));
+    record(commands, GraphicsCommand::BeginRendering(rendering.into()));
 }
 
 /// Does the same for a secondary command buffer that continues a pass.

@@ -16,18 +16,18 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
 };
 
 #[derive(Default)]
-pub struct VertexInput {
+pub struct VertexInputDescription {
     pub attributes: Vec<VertexAttribute>,
     pub strides: [u32; MAX_VERTEX_BINDINGS],
     /// `None` for a binding that advances by vertex.
     divisors: [Option<u32>; MAX_VERTEX_BINDINGS],
 }
 
-impl VertexInput {
-    pub unsafe fn of_pipeline(info: &vk::PipelineVertexInputStateCreateInfo) -> Result<VertexInput> {
+impl VertexInputDescription {
+    pub unsafe fn of_pipeline(info: &vk::PipelineVertexInputStateCreateInfo) -> Result<VertexInputDescription> {
         let divisors = find::<vk::PipelineVertexInputDivisorStateCreateInfoKHR>(info.p_next)
             .map_or(&[][..], |info| slice(info.p_vertex_binding_divisors, info.vertex_binding_divisor_count));
-        let mut input = VertexInput::default();
+        let mut input = VertexInputDescription::default();
         for it in slice(info.p_vertex_binding_descriptions, info.vertex_binding_description_count) {
             let divisor = divisors.iter().find(|divisor| divisor.binding == it.binding).map_or(1, |it| it.divisor);
             input.add_binding(it.binding, it.stride, it.input_rate, divisor)?;
@@ -62,7 +62,7 @@ fn set(
     bindings: &[vk::VertexInputBindingDescription2EXT],
     attributes: &[vk::VertexInputAttributeDescription2EXT],
 ) -> Result<()> {
-    let mut input = VertexInput { strides: recorder.state().strides, ..VertexInput::default() };
+    let mut input = VertexInputDescription { strides: recorder.state().strides, ..VertexInputDescription::default() };
     bindings.iter().try_for_each(|it| input.add_binding(it.binding, it.stride, it.input_rate, it.divisor))?;
     attributes.iter().try_for_each(|it| input.add_attribute(it.location, it.binding, it.format, it.offset))?;
     recorder.state().strides = input.strides;

@@ -28,6 +28,6 @@ impl CreateInfo for vk::ComputePipelineCreateInfo<'_> {
 
     unsafe fn make(&self, build: &Build) -> Result<Pipeline> {
         let shader = build.translate(&build.stage(&self.stage)?)?;
-        Ok(Pipeline::Compute(Arc::new(compute::Pipeline::new(&build.compilation, &shader)?)))
+        Ok(Pipeline::Compute(Arc::new(compute::ComputePipeline::new(&build.compilation, &shader)?)))
     }
 }

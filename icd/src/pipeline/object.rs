@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 /// Commands share the pipeline, so that binding one copies nothing.
 pub enum Pipeline {
-    Compute(Arc<compute::Pipeline>),
+    Compute(Arc<compute::ComputePipeline>),
     Graphics(Arc<graphics::GraphicsPipeline>),
     GraphicsLibrary(Box<graphics::PipelineParts>),
 }

@@ -17,13 +17,13 @@ use scoria_runtime::{compute, graphics};
 use std::sync::Arc;
 
 pub struct ShaderObject {
-    code: Code,
+    code: ShaderProgram,
     binary: ShaderBinary,
 }
 
-enum Code {
-    Compute(Arc<compute::Pipeline>),
-    Graphics(Arc<graphics::ShaderObject>),
+enum ShaderProgram {
+    Compute(Arc<compute::ComputePipeline>),
+    Graphics(Arc<graphics::GraphicsShaderObject>),
 }
 
 object!(vk::ShaderEXT => ShaderObject);
@@ -98,10 +98,10 @@ unsafe fn from_binary(device: &Device, info: &vk::ShaderCreateInfoEXT) -> VkResu
     }
 }
 
-fn compile(compilation: &Compilation, shader: Shader) -> Result<Code> {
+fn compile(compilation: &Compilation, shader: Shader) -> Result<ShaderProgram> {
     Ok(match shader.info.stage {
-        Stage::Compute => Code::Compute(Arc::new(compute::Pipeline::new(compilation, &shader)?)),
-        _ => Code::Graphics(Arc::new(graphics::ShaderObject::new(shader))),
+        Stage::Compute => ShaderProgram::Compute(Arc::new(compute::ComputePipeline::new(compilation, &shader)?)),
+        _ => ShaderProgram::Graphics(Arc::new(graphics::GraphicsShaderObject::new(shader))),
     })
 }
 
@@ -122,9 +122,9 @@ unsafe fn save(shader: &ShaderObject, size: &mut usize, out: *mut u8) -> vk::Res
 /// Programs also unbind stages that the device lacks.
 fn bind(commands: &mut CommandBuffer, stage: vk::ShaderStageFlags, shader: Option<&ShaderObject>) {
     match (stage_of(stage), shader.map(|shader| &shader.code)) {
-        (_, Some(Code::Compute(pipeline))) => commands.push(Command::ComputePipeline(pipeline.clone())),
+        (_, Some(ShaderProgram::Compute(pipeline))) => commands.push(Command::ComputePipeline(pipeline.clone())),
         (None | Some(Stage::Compute), _) => {}
-        (Some(stage), Some(Code::Graphics(object))) => commands.graphics.bind_shader(stage, Some(object)),
+        (Some(stage), Some(ShaderProgram::Graphics(object))) => commands.graphics.bind_shader(stage, Some(object)),
         (Some(stage), None) => commands.graphics.bind_shader(stage, None),
     }
 }

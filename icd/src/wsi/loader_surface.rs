@@ -13,7 +13,7 @@ const XLIB: u32 = 4;
 const HEADLESS: u32 = 9;
 
 #[repr(C)]
-struct Record<Window> {
+struct IcdSurface<Window> {
     platform: u32,
     server: *mut c_void,
     window: Window,
@@ -32,15 +32,15 @@ pub unsafe fn read(handle: vk::SurfaceKHR) -> LoaderSurface {
     let address = handle.as_raw() as *const u32;
     match *address {
         WAYLAND => {
-            let Record { server, window, .. } = *address.cast();
+            let IcdSurface { server, window, .. } = *address.cast();
             LoaderSurface::Wayland { display: server, surface: window }
         }
         XCB => {
-            let Record { server, window, .. } = *address.cast();
+            let IcdSurface { server, window, .. } = *address.cast();
             LoaderSurface::Xcb { connection: server, window }
         }
         XLIB => {
-            let Record { server, window, .. } = *address.cast();
+            let IcdSurface { server, window, .. } = *address.cast();
             LoaderSurface::Xlib { display: server, window }
         }
         HEADLESS => LoaderSurface::Headless,

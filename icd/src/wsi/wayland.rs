@@ -54,7 +54,7 @@ impl Window {
     }
 }
 
-struct Buffer {
+struct ShmBuffer {
     proxy: WlBuffer,
     memory: SharedMemory,
     in_use: bool,
@@ -62,9 +62,9 @@ struct Buffer {
 
 /// What the compositor's events change.
 #[derive(Default)]
-struct State {
+struct CompositorState {
     shm: Option<WlShm>,
-    buffers: Vec<Buffer>,
+    buffers: Vec<ShmBuffer>,
     /// The compositor has yet to ask for the next frame.
     awaits_frame: bool,
     /// The compositor has yet to confirm that it has handled our last requests.
@@ -83,8 +83,8 @@ pub struct Committer {
     surface: WlSurface,
     format: wl_shm::Format,
     is_fifo: bool,
-    state: State,
-    events: EventQueue<State>,
+    state: CompositorState,
+    events: EventQueue<CompositorState>,
 }
 
 impl Committer {
@@ -104,7 +104,8 @@ impl Committer {
             _ => wl_shm::Format::Xrgb8888,
         };
         let is_fifo = info.present_mode == vk::PresentModeKHR::FIFO;
-        let mut committer = Committer { connection, surface, format, is_fifo, state: State::default(), events };
+        let mut committer =
+            Committer { connection, surface, format, is_fifo, state: CompositorState::default(), events };
         committer.round_trip()?;
         Ok(committer)
     }
@@ -117,7 +118,7 @@ impl Committer {
     }
 
     /// Handles events until `ready` holds, for at most [`TIMEOUT`].
-    fn wait(&mut self, ready: impl Fn(&State) -> bool) -> VkResult<()> {
+    fn wait(&mut self, ready: impl Fn(&CompositorState) -> bool) -> VkResult<()> {
         let start = Instant::now();
         loop {
             unless_broken(self.events.flush())?;
@@ -140,7 +141,7 @@ impl Committer {
         let pool = shm.create_pool(memory.as_fd(), stride * height, &self.events.handle(), ());
         let proxy = pool.create_buffer(0, width, height, stride, self.format, &self.events.handle(), ());
         pool.destroy();
-        self.state.buffers.push(Buffer { proxy, memory, in_use: false });
+        self.state.buffers.push(ShmBuffer { proxy, memory, in_use: false });
         Ok(())
     }
 }
@@ -153,7 +154,7 @@ fn unless_broken<T>(result: Result<T, WaylandError>) -> VkResult<()> {
     }
 }
 
-impl State {
+impl CompositorState {
     fn has_free_buffer(&self) -> bool {
         self.buffers.iter().any(|buffer| !buffer.in_use)
     }
@@ -161,7 +162,7 @@ impl State {
 
 impl Presenter for Committer {
     fn show(&mut self, frame: &Frame) -> VkResult<()> {
-        let has_room = |state: &State| state.has_free_buffer() || state.buffers.len() < MAX_BUFFERS;
+        let has_room = |state: &CompositorState| state.has_free_buffer() || state.buffers.len() < MAX_BUFFERS;
         self.wait(|state| !state.awaits_sync && !state.awaits_frame && has_room(state))?;
         // A compositor that has stopped reading misses this frame. More requests would only fill the socket, and
         // libwayland breaks the program's connection when that happens.
@@ -198,14 +199,14 @@ impl Drop for Committer {
     }
 }
 
-impl Dispatch<WlRegistry, ()> for State {
+impl Dispatch<WlRegistry, ()> for CompositorState {
     fn event(
-        state: &mut State,
+        state: &mut CompositorState,
         registry: &WlRegistry,
         event: wl_registry::Event,
         _: &(),
         _: &Connection,
-        queue: &QueueHandle<State>,
+        queue: &QueueHandle<CompositorState>,
     ) {
         if let wl_registry::Event::Global { name, interface, .. } = event
             && interface == WlShm::interface().name
@@ -216,28 +217,28 @@ impl Dispatch<WlRegistry, ()> for State {
 }
 
 /// Its only event is the release.
-impl Dispatch<WlBuffer, ()> for State {
+impl Dispatch<WlBuffer, ()> for CompositorState {
     fn event(
-        state: &mut State,
+        state: &mut CompositorState,
         proxy: &WlBuffer,
         _: <WlBuffer as Proxy>::Event,
         _: &(),
         _: &Connection,
-        _: &QueueHandle<State>,
+        _: &QueueHandle<CompositorState>,
     ) {
         state.buffers.iter_mut().filter(|buffer| buffer.proxy == *proxy).for_each(|buffer| buffer.in_use = false);
     }
 }
 
 /// Its only event is the answer.
-impl Dispatch<WlCallback, Callback> for State {
+impl Dispatch<WlCallback, Callback> for CompositorState {
     fn event(
-        state: &mut State,
+        state: &mut CompositorState,
         _: &WlCallback,
         _: <WlCallback as Proxy>::Event,
         callback: &Callback,
         _: &Connection,
-        _: &QueueHandle<State>,
+        _: &QueueHandle<CompositorState>,
     ) {
         match callback {
             Callback::Frame => state.awaits_frame = false,
@@ -246,5 +247,5 @@ impl Dispatch<WlCallback, Callback> for State {
     }
 }
 
-delegate_noop!(State: ignore WlShm);
-delegate_noop!(State: WlShmPool);
+delegate_noop!(CompositorState: ignore WlShm);
+delegate_noop!(CompositorState: WlShmPool);

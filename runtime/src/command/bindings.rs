@@ -5,7 +5,7 @@ use bytemuck::Zeroable;
 use scoria_compiler::abi::{BoundSet, MAX_DYNAMIC_BUFFERS, MAX_SETS, Resources};
 use std::sync::Arc;
 
-pub struct Bindings {
+pub struct BoundResources {
     /// Commands share this until something changes, which copies it.
     current: Arc<Resources>,
     /// How many dynamic offsets each set has.
@@ -14,13 +14,13 @@ pub struct Bindings {
     pushed_sets: Vec<Set>,
 }
 
-impl Default for Bindings {
-    fn default() -> Bindings {
-        Bindings { current: Arc::new(Resources::zeroed()), dynamic_counts: [0; _], pushed_sets: Vec::new() }
+impl Default for BoundResources {
+    fn default() -> BoundResources {
+        BoundResources { current: Arc::new(Resources::zeroed()), dynamic_counts: [0; _], pushed_sets: Vec::new() }
     }
 }
 
-impl Bindings {
+impl BoundResources {
     /// What is bound now. While a clone is kept, `Arc::ptr_eq` tells whether anything has changed since.
     pub fn snapshot(&self) -> &Arc<Resources> {
         &self.current

@@ -11,18 +11,20 @@ use std::time::Duration;
 pub struct Executor<'a> {
     device: &'a Device,
     /// One for the whole submission, since a suspended pass resumes in a later command buffer.
-    graphics: graphics::Executor<'a>,
-    pipeline: Option<&'a compute::Pipeline>,
+    graphics: graphics::GraphicsExecutor<'a>,
+    pipeline: Option<&'a compute::ComputePipeline>,
     resources: Resources,
     /// Conditional rendering is discarding work.
     discarding: bool,
 }
 
 impl<'a> Executor<'a> {
-    pub fn run(device: &'a Device, recordings: &'a [Arc<Recording>]) {
+    /// # Safety
+    /// The descriptor sets that the commands name are alive.
+    pub unsafe fn run(device: &'a Device, recordings: &'a [Arc<Recording>]) {
         let mut executor = Executor {
             device,
-            graphics: graphics::Executor::new(device),
+            graphics: graphics::GraphicsExecutor::new(device),
             pipeline: None,
             resources: Resources::zeroed(),
             discarding: false,
@@ -49,7 +51,7 @@ impl<'a> Executor<'a> {
                 self.resources.push_constants[*offset as usize..][..bytes.len()].copy_from_slice(bytes);
             }
             Command::Dispatch(grid) => self.dispatch(*grid),
-            // SAFETY: bound sets outlive their commands, by the crate's contract.
+            // SAFETY: the sets are alive, as `Executor::run` was promised.
             Command::Graphics(command) => unsafe { self.graphics.execute(command) },
             Command::Transfer(command) => command.execute(workers),
             Command::Blit(blit) => blit.execute(workers, kernels, blitter),
@@ -85,7 +87,7 @@ impl<'a> Executor<'a> {
                 ([0; 3], count.unwrap_or_default())
             }
         };
-        // SAFETY: bound sets outlive their commands, by the crate's contract.
+        // SAFETY: the sets are alive, as `Executor::run` was promised.
         unsafe { pipeline.dispatch(&self.device.workers, &self.resources, base, count) };
         self.graphics
             .dispatched(count.into_iter().map(u64::from).fold(pipeline.workgroup_invocations(), u64::wrapping_mul));

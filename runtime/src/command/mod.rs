@@ -12,7 +12,7 @@ use crate::transfer::{Blit, Transfer};
 use crate::{compute, graphics};
 use arrayvec::ArrayVec;
 use ash::vk;
-pub use bindings::Bindings;
+pub use bindings::BoundResources;
 pub(crate) use executor::Executor;
 
 use scoria_compiler::abi::Resources;
@@ -25,7 +25,7 @@ const CONSTANTS_PIECE: usize = 32;
 /// Dispatches run one after another, so they share one state that commands change. Draws run together, so each
 /// captures its own.
 pub enum Command {
-    ComputePipeline(Arc<compute::Pipeline>),
+    ComputePipeline(Arc<compute::ComputePipeline>),
     /// The push constants in it mean nothing.
     ComputeSets(Arc<Resources>),
     ComputeConstants {
@@ -33,7 +33,7 @@ pub enum Command {
         bytes: ArrayVec<u8, CONSTANTS_PIECE>,
     },
     Dispatch(Grid),
-    Graphics(graphics::Command),
+    Graphics(graphics::GraphicsCommand),
     Transfer(Transfer),
     Blit(Box<Blit>),
     Barrier,
@@ -69,8 +69,8 @@ pub struct Recording {
 pub struct CommandBuffer {
     pub level: vk::CommandBufferLevel,
     pub graphics: graphics::Recorder,
-    pub graphics_bindings: Bindings,
-    compute_bindings: Bindings,
+    pub graphics_bindings: BoundResources,
+    compute_bindings: BoundResources,
     recorded_compute_sets: Option<Arc<Resources>>,
     open: Recording,
 
@@ -86,7 +86,7 @@ impl CommandBuffer {
         self.open.commands.push(command);
     }
 
-    pub fn bindings(&mut self, point: vk::PipelineBindPoint) -> &mut Bindings {
+    pub fn bindings(&mut self, point: vk::PipelineBindPoint) -> &mut BoundResources {
         match point {
             vk::PipelineBindPoint::COMPUTE => &mut self.compute_bindings,
             _ => &mut self.graphics_bindings,

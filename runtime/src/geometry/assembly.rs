@@ -85,7 +85,7 @@ impl<'a> Assembler<'a> {
         })
     }
 
-    /// PrimitiveLists the vertex numbers of a piece's primitives, and in `continues` whether each follows another in its run.
+    /// Lists the vertex numbers of a piece's primitives, and in `continues` whether each follows another in its run.
     /// Gives the vertices that this consumes.
     pub fn assemble(self, piece: &Piece, numbers: &mut Vec<u32>, mut continues: Option<&mut Vec<bool>>) -> u32 {
         let Topology { span, step, .. } = self.topology;

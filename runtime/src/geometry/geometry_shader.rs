@@ -120,7 +120,7 @@ impl GeometryStage {
         }
     }
 
-    /// PrimitiveLists the primitives of some vertices, and gives the number of vertices.
+    /// Lists the primitives of some vertices, and gives the number of vertices.
     fn assemble<'a>(&self, vertices: impl Iterator<Item = (&'a [u32], bool)>, lists: &mut PrimitiveLists) -> u32 {
         let id_word = self.layout.word(slot::PRIMITIVE_ID);
         let provoking = if self.provoking_last { 0 } else { self.topology.size() - 1 };

@@ -1,4 +1,4 @@
-//! PrimitiveLists of primitives, as they pass from one stage to the next.
+//! Lists of primitives, as they pass from one stage to the next.
 
 /// Points, lines or triangles. The provoking vertex of each comes first, or last if the pipeline says so.
 #[derive(Clone, Copy, Debug)]

@@ -25,7 +25,7 @@ impl VertexCache {
         is_named.iter().fold(true, |all, &one| all & one)
     }
 
-    /// PrimitiveLists the distinct numbers, and replaces each number with its place in the list.
+    /// Lists the distinct numbers, and replaces each number with its place in the list.
     pub fn list(&mut self, numbers: &mut [u32], distinct: &mut Vec<u32>) {
         self.places.resize(1 << TABLE_BITS, 0);
         distinct.clear();

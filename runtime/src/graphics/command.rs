@@ -23,7 +23,7 @@ pub struct Snapshot {
 }
 
 /// Whatever is larger than a direct draw is boxed, to keep long lists of draws small.
-pub enum Command {
+pub enum GraphicsCommand {
     /// Ends the open pass first, if there is one.
     BeginRendering(Box<Framebuffer>),
     EndRendering,
@@ -49,10 +49,10 @@ pub enum Command {
     Query(Arc<Pool>, QueryCommand),
 }
 
-impl Command {
+impl GraphicsCommand {
     /// Whether conditional rendering can discard it.
     pub fn is_conditional(&self) -> bool {
-        matches!(self, Command::Draw { .. } | Command::Clear { .. })
+        matches!(self, GraphicsCommand::Draw { .. } | GraphicsCommand::Clear { .. })
     }
 }
 

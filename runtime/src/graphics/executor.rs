@@ -1,6 +1,6 @@
 //! Runs graphics commands on a queue's thread.
 
-use super::command::{Calls, Command, QueryCommand, Snapshot};
+use super::command::{Calls, GraphicsCommand, QueryCommand, Snapshot};
 use super::link::LinkedStages;
 use crate::device::Device;
 use crate::geometry::Capture;
@@ -29,7 +29,7 @@ struct QueryBoundary<'a> {
 }
 
 /// The state that passes from one command of a submission to the next.
-pub struct Executor<'a> {
+pub struct GraphicsExecutor<'a> {
     device: &'a Device,
     pass: Option<Pass<'a>>,
     capture: Option<Capture>,
@@ -41,38 +41,45 @@ pub struct Executor<'a> {
     fragment_queries: u32,
 }
 
-impl<'a> Executor<'a> {
-    pub fn new(device: &'a Device) -> Executor<'a> {
-        Executor { device, pass: None, capture: None, queries: Vec::new(), deferred: Vec::new(), fragment_queries: 0 }
+impl<'a> GraphicsExecutor<'a> {
+    pub fn new(device: &'a Device) -> GraphicsExecutor<'a> {
+        GraphicsExecutor {
+            device,
+            pass: None,
+            capture: None,
+            queries: Vec::new(),
+            deferred: Vec::new(),
+            fragment_queries: 0,
+        }
     }
 
     /// # Safety
     /// The descriptor sets that the command names, and what they refer to, stay alive for `'a`, and a draw was made
     /// by a [`Recorder`](super::Recorder).
-    pub unsafe fn execute(&mut self, command: &'a Command) {
+    pub unsafe fn execute(&mut self, command: &'a GraphicsCommand) {
         match command {
-            Command::BeginRendering(framebuffer) => {
+            GraphicsCommand::BeginRendering(framebuffer) => {
                 self.end_pass();
                 self.pass = Some(Pass::begin(framebuffer, &self.device.workers, self.device.instructions));
             }
-            Command::EndRendering => self.end_pass(),
+            GraphicsCommand::EndRendering => self.end_pass(),
             // SAFETY: the caller's promise.
-            Command::Draw { state, resources, sets_id, calls } => unsafe {
+            GraphicsCommand::Draw { state, resources, sets_id, calls } => unsafe {
                 self.draw(state, resources, *sets_id, calls)
             },
-            Command::Clear { attachments, rects } => match &mut self.pass {
+            GraphicsCommand::Clear { attachments, rects } => match &mut self.pass {
                 Some(pass) => pass.clear(attachments, rects),
                 None => log::error!("a clear of attachments is skipped, because it is outside a render pass"),
             },
-            Command::BeginCapture { start, counters } => {
+            GraphicsCommand::BeginCapture { start, counters } => {
                 let offsets = counters.map(|counter| counter.read::<u32>(0).unwrap_or(0).into());
                 self.capture = Some(Capture { offsets, ..**start });
             }
-            Command::EndCapture { counters } => {
+            GraphicsCommand::EndCapture { counters } => {
                 let offsets = self.capture.take().into_iter().flat_map(|capture| capture.offsets);
                 counters.iter().zip(offsets).for_each(|(counter, offset)| counter.write(0, offset as u32));
             }
-            Command::Query(pool, command) => self.query(pool, command),
+            GraphicsCommand::Query(pool, command) => self.query(pool, command),
         }
     }
 

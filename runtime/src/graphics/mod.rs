@@ -1,4 +1,4 @@
-//! Draws, passes and queries: a [`Recorder`] resolves the bound state into [`Command`]s, and an [`Executor`] feeds
+//! Draws, passes and queries: a [`Recorder`] resolves the bound state into [`GraphicsCommand`]s, and an [`GraphicsExecutor`] feeds
 //! them to the rasteriser.
 
 mod command;
@@ -8,8 +8,8 @@ mod pipeline;
 mod recorder;
 mod shaders;
 
-pub use command::{Calls, Command, Indirect, QueryCommand};
-pub use executor::Executor;
-pub use pipeline::{GraphicsPipeline, PipelineParts, ShaderObject};
+pub use command::{Calls, GraphicsCommand, Indirect, QueryCommand};
+pub use executor::GraphicsExecutor;
+pub use pipeline::{GraphicsPipeline, GraphicsShaderObject, PipelineParts};
 pub use recorder::Recorder;
 pub use shaders::ShaderSet;

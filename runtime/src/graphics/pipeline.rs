@@ -62,14 +62,14 @@ impl GraphicsPipeline {
 }
 
 /// A shader that is bound by itself, and takes all its state from commands.
-pub struct ShaderObject {
+pub struct GraphicsShaderObject {
     pub(super) shader: Shader,
     /// Every draw has a vertex shader, so that one keeps the links, and they go when it is destroyed.
     pub(super) links: Links,
 }
 
-impl ShaderObject {
-    pub fn new(shader: Shader) -> ShaderObject {
-        ShaderObject { shader, links: Links::default() }
+impl GraphicsShaderObject {
+    pub fn new(shader: Shader) -> GraphicsShaderObject {
+        GraphicsShaderObject { shader, links: Links::default() }
     }
 }

@@ -1,8 +1,8 @@
 //! The graphics state of a command buffer.
 
-use super::command::{Calls, Command, Snapshot};
+use super::command::{Calls, GraphicsCommand, Snapshot};
 use super::link::Link;
-use super::pipeline::{GraphicsPipeline, ShaderObject};
+use super::pipeline::{GraphicsPipeline, GraphicsShaderObject};
 use super::shaders::ShaderSet;
 use crate::geometry::Capture;
 use crate::raster::Rendering;
@@ -22,7 +22,7 @@ pub struct Recorder {
     /// Without one, draws use the shader objects.
     pipeline: Option<Arc<GraphicsPipeline>>,
     shaders: ShaderSet,
-    vertex_object: Option<Arc<ShaderObject>>,
+    vertex_object: Option<Arc<GraphicsShaderObject>>,
     /// This and the next are what commands have set. Binding a pipeline does not disturb them.
     commanded_fixed: FixedState,
     commanded_values: DynamicState,
@@ -48,7 +48,7 @@ impl Recorder {
     }
 
     /// `None` leaves the stage out.
-    pub fn bind_shader(&mut self, stage: Stage, object: Option<&Arc<ShaderObject>>) {
+    pub fn bind_shader(&mut self, stage: Stage, object: Option<&Arc<GraphicsShaderObject>>) {
         match object {
             Some(object) => self.shaders.insert(object.shader.clone()),
             None => self.shaders.remove(stage),
@@ -84,13 +84,13 @@ impl Recorder {
     }
 
     /// `None` if neither a pipeline nor a vertex shader is bound.
-    pub fn draw(&mut self, resources: &Arc<Resources>, calls: Calls) -> Option<Command> {
+    pub fn draw(&mut self, resources: &Arc<Resources>, calls: Calls) -> Option<GraphicsCommand> {
         if self.snapshot.is_none() {
             self.snapshot = Some(Arc::new(self.take_snapshot()?));
         }
         self.first_with_sets.take_if(|first| bytes_of(&first.sets) != bytes_of(&resources.sets));
         let sets_id = Arc::as_ptr(self.first_with_sets.get_or_insert_with(|| resources.clone())).addr();
-        Some(Command::Draw { state: self.snapshot.clone()?, resources: resources.clone(), sets_id, calls })
+        Some(GraphicsCommand::Draw { state: self.snapshot.clone()?, resources: resources.clone(), sets_id, calls })
     }
 
     fn take_snapshot(&mut self) -> Option<Snapshot> {
@@ -109,8 +109,8 @@ impl Recorder {
         Some(Snapshot { link: link.clone(), state: state.clone(), buffers: self.buffers.clone() })
     }
 
-    pub fn begin_capture(&self, counters: [Span; MAX_CAPTURE_BUFFERS]) -> Command {
+    pub fn begin_capture(&self, counters: [Span; MAX_CAPTURE_BUFFERS]) -> GraphicsCommand {
         let start = Capture { buffers: self.capture_buffers, ..Capture::default() };
-        Command::BeginCapture { start: start.into(), counters: counters.into() }
+        GraphicsCommand::BeginCapture { start: start.into(), counters: counters.into() }
     }
 }

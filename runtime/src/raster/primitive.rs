@@ -153,12 +153,12 @@ pub struct Shape {
     pub stipple: Option<Stipple>,
     /// Where its planes start, in sub-pixels.
     pub origin: [i32; 2],
-    pub interpolation: Interpolation,
+    pub interpolation: ShapeInterpolation,
 }
 
 /// What a primitive's record is made from.
 #[derive(Clone, Copy, Debug)]
-pub struct Interpolation {
+pub struct ShapeInterpolation {
     pub header: Header,
     /// Its slopes are divided by `w`.
     pub perspective: Weights,

@@ -74,7 +74,8 @@ impl Blit {
         let (first_slice, slice_step) = if is_3d { (z.start, z.step) } else { (0.0, f32::from(!to.info.is_3d())) };
         let sampler = clamping_sampler(filter).descriptor;
         let blit = |aspect| {
-            let (image, to) = (source_view(from, region.src_subresource, aspect).descriptor, target.surface(aspect));
+            let image = source_view(from, region.src_subresource, aspect).descriptor;
+            let to = target.surface(aspect);
             let job = BlitJob {
                 image,
                 sampler,
@@ -117,7 +118,8 @@ impl Blit {
         let rows_in_piece = PIECE_TEXELS.div_ceil(width.max(1));
         let pieces = height.div_ceil(rows_in_piece);
         workers.for_each((pieces * slices) as usize, |worker, index| {
-            let (slice, top) = (index as u32 / pieces, index as u32 % pieces * rows_in_piece);
+            let slice = index as u32 / pieces;
+            let top = index as u32 % pieces * rows_in_piece;
             let mut job = self.job;
             job.target = self.to.address_of([0, 0, slice]);
             job.rows = [top, height.min(top + rows_in_piece)];

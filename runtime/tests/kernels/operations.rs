@@ -98,7 +98,8 @@ fn shifts_and_divisions_of_random_words() {
     let mut random = fastrand::Rng::with_seed(7);
     let mut case = |_| {
         // A quotient is hardest to round next to a multiple.
-        let (word, divisor) = (random.u32(..), random.u32(..) >> random.u32(..32));
+        let word = random.u32(..);
+        let divisor = random.u32(..) >> random.u32(..32);
         [(word - word % divisor.max(1)).wrapping_add_signed(random.i32(-1..=1)), divisor]
     };
     let mut input: Vec<u32> = (0..CASES).flat_map(&mut case).collect();

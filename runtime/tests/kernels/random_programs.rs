@@ -175,7 +175,8 @@ impl Program {
     }
 
     fn shader(&self) -> Shader {
-        let (b, invocations) = (Builder::new(8), self.invocations());
+        let b = Builder::new(8);
+        let invocations = self.invocations();
         let local = system(&b, System::LocalIndex);
         let global = b.add(b.mul(system(&b, System::WorkgroupId(0)), invocations), local);
         let record = b.offset(buffer(&b, 1, Memory::Shared), b.mul(global, 4 * RECORD));
@@ -212,7 +213,8 @@ impl Program {
     }
 
     fn evaluate(&self, input: &[u32]) -> (Vec<u32>, [u32; COUNTERS]) {
-        let (mut output, mut counters) = (Vec::new(), [0; COUNTERS]);
+        let mut output = Vec::new();
+        let mut counters = [0; COUNTERS];
         for workgroup in 0..WORKGROUPS {
             let start = |local| {
                 let variables = [workgroup * self.invocations() + local, 1, local, 5];

@@ -54,7 +54,8 @@ fn a_secondary_runs_each_time_that_it_is_executed() {
 #[test]
 fn an_indirect_dispatch_reads_its_size_when_it_runs() {
     let gpu = Gpu::new();
-    let (total, arguments) = (gpu.buffer(&[0u32]), gpu.zeroed::<u32>(4));
+    let total = gpu.buffer(&[0u32]);
+    let arguments = gpu.zeroed::<u32>(4);
     let adder = adder(&gpu, &total);
     gpu.run(|commands| unsafe {
         gpu.cmd_update_buffer(commands.handle, arguments.handle, 4, bytemuck::bytes_of(&[2u32, 3, 5]));
@@ -70,9 +71,12 @@ fn an_indirect_dispatch_reads_its_size_when_it_runs() {
 fn conditional_rendering_discards_dispatches_but_not_transfers() {
     let gpu = Gpu::new();
     let conditional = ash::ext::conditional_rendering::Device::new(&gpu.instance, &gpu);
-    let (total, filled, conditions) = (gpu.buffer(&[0u32]), gpu.zeroed::<u32>(4), gpu.buffer(&[0u32, 0x100]));
+    let total = gpu.buffer(&[0u32]);
+    let filled = gpu.zeroed::<u32>(4);
+    let conditions = gpu.buffer(&[0u32, 0x100]);
     let adder = adder(&gpu, &total);
-    let (plain, inverted) = (vk::ConditionalRenderingFlagsEXT::empty(), vk::ConditionalRenderingFlagsEXT::INVERTED);
+    let plain = vk::ConditionalRenderingFlagsEXT::empty();
+    let inverted = vk::ConditionalRenderingFlagsEXT::INVERTED;
     gpu.run(|commands| unsafe {
         for (case, (offset, flags)) in (0..).zip([(0, plain), (4, plain), (0, inverted), (4, inverted)]) {
             let info =

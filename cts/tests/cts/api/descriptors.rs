@@ -41,7 +41,8 @@ fn pool(gpu: &Gpu, max_sets: u32, sizes: &[(Type, u32)]) -> vk::DescriptorPool {
 
 fn allocate(gpu: &Gpu, layout: vk::DescriptorSetLayout, variable_count: u32) -> vk::DescriptorSet {
     let types = [Type::STORAGE_BUFFER, Type::STORAGE_BUFFER_DYNAMIC, Type::INLINE_UNIFORM_BLOCK];
-    let (layouts, counts) = ([layout], [variable_count]);
+    let layouts = [layout];
+    let counts = [variable_count];
     let mut counts = vk::DescriptorSetVariableDescriptorCountAllocateInfo::default().descriptor_counts(&counts);
     let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool(gpu, 1, &types.map(|ty| (ty, 64))));
     unsafe { gpu.allocate_descriptor_sets(&info.set_layouts(&layouts).push_next(&mut counts)) }.unwrap()[0]
@@ -89,7 +90,8 @@ const MARK_SPREAD: &str = "layout(binding = 0) buffer A { uint x; } a[2];
 #[test]
 fn writes_and_copies_run_on_into_the_next_binding() {
     let gpu = Gpu::new();
-    let (marks, layout) = (gpu.zeroed::<u32>(3 * 64), plain_layout(&gpu, &SPREAD));
+    let marks = gpu.zeroed::<u32>(3 * 64);
+    let layout = plain_layout(&gpu, &SPREAD);
     let [written, copied] = [(); 2].map(|()| allocate(&gpu, layout, 0));
     let copy = vk::CopyDescriptorSet::default().src_set(written).dst_set(copied).descriptor_count(3);
     let slots = [2, 0, 1].map(|index| slot(&marks, index));
@@ -101,8 +103,10 @@ fn writes_and_copies_run_on_into_the_next_binding() {
 #[test]
 fn a_template_follows_its_offset_and_stride() {
     let gpu = Gpu::new();
-    let (marks, layout) = (gpu.zeroed::<u32>(6 * 64), plain_layout(&gpu, &SPREAD));
-    let (set, size) = (allocate(&gpu, layout, 0), size_of::<vk::DescriptorBufferInfo>());
+    let marks = gpu.zeroed::<u32>(6 * 64);
+    let layout = plain_layout(&gpu, &SPREAD);
+    let set = allocate(&gpu, layout, 0);
+    let size = size_of::<vk::DescriptorBufferInfo>();
     let entry = vk::DescriptorUpdateTemplateEntry::default().descriptor_type(Type::STORAGE_BUFFER).descriptor_count(3);
     let entries = [entry.offset(size).stride(2 * size)];
     let info = vk::DescriptorUpdateTemplateCreateInfo::default()
@@ -121,7 +125,8 @@ fn a_template_follows_its_offset_and_stride() {
 fn a_push_keeps_the_descriptors_that_it_does_not_name() {
     let gpu = Gpu::new();
     let pusher = ash::khr::push_descriptor::Device::new(&gpu.instance, &gpu);
-    let (marks, null) = (gpu.zeroed::<u32>(4 * 64), vk::DescriptorSet::null());
+    let marks = gpu.zeroed::<u32>(4 * 64);
+    let null = vk::DescriptorSet::null();
     let layout = set_layout(&gpu, LayoutFlags::PUSH_DESCRIPTOR_KHR, &SPREAD, BindingFlags::empty());
     let pipeline = pipeline(&gpu, &[layout], null, MARK_SPREAD);
     let slots = [0, 1, 2, 3].map(|index| slot(&marks, index));
@@ -169,7 +174,8 @@ fn dynamic_offsets_go_by_set_then_binding_then_element() {
 fn an_inline_block_is_written_in_parts() {
     let gpu = Gpu::new();
     let layout = plain_layout(&gpu, &[(0, Type::INLINE_UNIFORM_BLOCK, 12), (1, Type::STORAGE_BUFFER, 1)]);
-    let (set, result) = (allocate(&gpu, layout, 0), gpu.zeroed::<u32>(3));
+    let set = allocate(&gpu, layout, 0);
+    let result = gpu.zeroed::<u32>(3);
     gpu.write_binding(set, 1, &result.storage());
     for (offset, words) in [(0, &[1u32, 2, 3][..]), (4, &[9])] {
         let mut block = vk::WriteDescriptorSetInlineUniformBlock::default().data(bytemuck::cast_slice(words));
@@ -188,7 +194,8 @@ fn a_variable_binding_is_updated_after_it_is_bound() {
     let gpu = Gpu::new();
     let flags = BindingFlags::VARIABLE_DESCRIPTOR_COUNT | BindingFlags::UPDATE_AFTER_BIND;
     let layout = set_layout(&gpu, LayoutFlags::UPDATE_AFTER_BIND_POOL, &[(0, Type::STORAGE_BUFFER, 100_000)], flags);
-    let (set, marks) = (allocate(&gpu, layout, 3), gpu.buffer(&[5u32; 3 * 64]));
+    let set = allocate(&gpu, layout, 3);
+    let marks = gpu.buffer(&[5u32; 3 * 64]);
     let source = "#extension GL_EXT_nonuniform_qualifier : require
          layout(local_size_x = 3) in;
          layout(binding = 0) buffer A { uint x; } a[];
@@ -243,7 +250,8 @@ fn a_mutable_descriptor_is_what_was_last_written_or_copied() {
     let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool(&gpu, 1, &[(Type::MUTABLE_EXT, 2)]));
     let set = unsafe { gpu.allocate_descriptor_sets(&info.set_layouts(&layouts)) }.unwrap()[0];
 
-    let (words, texels) = (gpu.buffer(&[0u32]), gpu.buffer(&[41u32]));
+    let words = gpu.buffer(&[0u32]);
+    let texels = gpu.buffer(&[41u32]);
     gpu.write_binding(set, 0, &texels.storage());
     gpu.write_binding(set, 0, &Binding::texel_buffer(types[1], gpu.buffer_view(&texels, vk::Format::R32_UINT)));
     let plain = allocate(&gpu, gpu.bindings(&[words.storage()]).set_layout, 0);

@@ -30,7 +30,8 @@ fn a_huge_storage_buffer_costs_only_what_is_touched() {
     in_child(&[], || {
         const BYTES: u64 = 5 << 28;
         let gpu = Gpu::new();
-        let (huge, last) = (gpu.uninitialised_buffer(BYTES as usize), gpu.buffer(&[0u32]));
+        let huge = gpu.uninitialised_buffer(BYTES as usize);
+        let last = gpu.buffer(&[0u32]);
         let shader = Shader::compute(
             "layout(binding = 0) buffer Words { uint words[]; };
              void main() { words[words.length() - 1] = words.length(); }",
@@ -78,7 +79,8 @@ fn the_host_copies_rows_into_and_out_of_an_image() {
         gpu.image_with(info.usage(transfers | vk::ImageUsageFlags::HOST_TRANSFER_EXT | vk::ImageUsageFlags::SAMPLED));
     gpu.write_image(&image, &[9u8; 6]);
     let layers = vk::ImageSubresourceLayers::default().aspect_mask(vk::ImageAspectFlags::COLOR).layer_count(1);
-    let (rows, mut read) = ([1u8, 2, 0, 0, 3, 4], [0u8; 6]);
+    let rows = [1u8, 2, 0, 0, 3, 4];
+    let mut read = [0u8; 6];
     let regions = [vk::MemoryToImageCopyEXT::default()
         .host_pointer(rows.as_ptr().cast())
         .memory_row_length(4)

@@ -102,7 +102,9 @@ fn a_failing_allocator_gives_an_error_and_gets_everything_back() {
 fn private_data_dies_with_its_object_and_with_its_slot() {
     let gpu = Gpu::new();
     let new_slot = || gpu.keep(unsafe { gpu.create_private_data_slot(&Default::default(), None) });
-    let (slot, other_slot, fence) = (new_slot(), new_slot(), gpu.fence());
+    let slot = new_slot();
+    let other_slot = new_slot();
+    let fence = gpu.fence();
     unsafe {
         gpu.set_private_data(fence, slot, 11).unwrap();
         gpu.set_private_data(fence, other_slot, 22).unwrap();

@@ -6,7 +6,8 @@ use vk::{PipelineCreateFlags as Flags, PipelineCreationFeedbackFlags as Feedback
 
 /// Creates a pipeline from an inline module, and runs it. Gives whether it came from the cache.
 fn create_and_run(gpu: &Gpu, cache: vk::PipelineCache, flags: Flags) -> Result<bool, vk::Result> {
-    let (shader, total) = (adding_shader(), gpu.buffer(&[1u32]));
+    let shader = adding_shader();
+    let total = gpu.buffer(&[1u32]);
     let bindings = gpu.bindings(&[total.storage()]);
     let mut module = vk::ShaderModuleCreateInfo::default().code(&shader.words);
     let stage = vk::PipelineShaderStageCreateInfo::default().stage(shader.stage).name(c"main").push_next(&mut module);
@@ -38,7 +39,8 @@ fn warm_data() -> Vec<u8> {
 
 #[test]
 fn saved_and_merged_data_spares_another_device_the_compilation() {
-    let (data, gpu) = (warm_data(), Gpu::new());
+    let data = warm_data();
+    let gpu = Gpu::new();
     let properties = gpu.instance.properties();
     assert_eq!(data[..16], *bytemuck::bytes_of(&[32, 1, properties.vendor_id, properties.device_id]));
     assert_eq!(data[16..32], properties.pipeline_cache_uuid);
@@ -49,7 +51,8 @@ fn saved_and_merged_data_spares_another_device_the_compilation() {
 
 #[test]
 fn data_with_a_foreign_header_is_ignored() {
-    let (data, gpu) = (warm_data(), Gpu::unvalidated());
+    let data = warm_data();
+    let gpu = Gpu::unvalidated();
     for byte in [0, 4, 8, 12, 31] {
         let mut foreign = data.clone();
         foreign[byte] ^= 1;

@@ -55,7 +55,8 @@ fn an_endless_shader_loses_the_device_at_the_time_limit() {
 fn a_thousand_lives_of_the_driver_leave_nothing_behind() {
     in_child(&[], || {
         (0..50).for_each(add_on_a_new_device);
-        let (before, resident) = (handles(), process_status("VmRSS"));
+        let before = handles();
+        let resident = process_status("VmRSS");
         (0..950).for_each(add_on_a_new_device);
         assert_eq!(handles(), before);
         let growth = process_status("VmRSS").saturating_sub(resident);
@@ -149,7 +150,8 @@ fn the_threads_of_a_device_take_none_of_the_programs_signals() {
             u64::from_str_radix(mask.trim(), 16).unwrap() >> (libc::SIGTERM - 1) & 1 != 0
         };
         let tasks = || fs::read_dir("/proc/self/task").unwrap().map(|task| task.unwrap().path()).collect::<Vec<_>>();
-        let (before, gpu) = (tasks(), Gpu::unvalidated());
+        let before = tasks();
+        let gpu = Gpu::unvalidated();
         gpu.run(|_| {});
         let (old, new): (Vec<_>, Vec<_>) = tasks().into_iter().partition(|task| before.contains(task));
         assert!(new.len() == 3 && new.iter().all(|task| blocks_termination(task)));

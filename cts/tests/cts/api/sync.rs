@@ -27,8 +27,10 @@ fn a_wait_may_be_submitted_before_its_signal() {
     let adder = adder(&gpu, &total);
     let buffers =
         [vk::CommandBufferSubmitInfo::default().command_buffer(gpu.record(|commands| add(commands, &adder, 5)))];
-    let (semaphore, fence) = (timeline(&gpu, 3), gpu.fence());
-    let (waits, signals) = (at(semaphore, 10), at(semaphore, u64::MAX));
+    let semaphore = timeline(&gpu, 3);
+    let fence = gpu.fence();
+    let waits = at(semaphore, 10);
+    let signals = at(semaphore, u64::MAX);
     let batch = vk::SubmitInfo2::default()
         .wait_semaphore_infos(&waits)
         .command_buffer_infos(&buffers)
@@ -71,7 +73,8 @@ fn the_host_waits_for_any_or_for_all() {
 fn events_pass_between_the_host_and_the_queue() {
     let gpu = Gpu::new();
     let [from_host, to_host] = [(); 2].map(|()| gpu.keep(unsafe { gpu.create_event(&Default::default(), None) }));
-    let (host, all) = (vk::PipelineStageFlags::HOST, vk::PipelineStageFlags::ALL_COMMANDS);
+    let host = vk::PipelineStageFlags::HOST;
+    let all = vk::PipelineStageFlags::ALL_COMMANDS;
     unsafe {
         gpu.set_event(from_host).unwrap();
         assert_eq!(gpu.get_event_status(to_host), Ok(false));
@@ -94,7 +97,8 @@ fn one_binary_semaphore_at_a_time_orders_two_queues() {
         let semaphores = [(); 2].map(|()| device.create_semaphore(&Default::default(), None).unwrap());
         let fences = [(); 2].map(|()| device.create_fence(&Default::default(), None).unwrap());
         for turn in 0..200 {
-            let (own, other) = (turn % 2, 1 - turn % 2);
+            let own = turn % 2;
+            let other = 1 - turn % 2;
             let mut batch = vk::SubmitInfo::default().signal_semaphores(&semaphores[own..=own]);
             if turn > 0 {
                 batch = batch
@@ -121,7 +125,8 @@ fn calibrated_timestamps_bracket_those_of_the_queue() {
     let domains = [vk::CalibratedTimestampInfoKHR::default().time_domain(vk::TimeDomainKHR::DEVICE)];
     let now = || unsafe { clock.get_calibrated_timestamps(&domains) }.unwrap().0[0];
     let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(1);
-    let (before, mut during) = (now(), [0u64]);
+    let before = now();
+    let mut during = [0u64];
     unsafe {
         let pool = gpu.keep(gpu.create_query_pool(&info, None));
         gpu.reset_query_pool(pool, 0, 1);

@@ -17,7 +17,8 @@ pub fn in_both_tiers(body: impl FnOnce() -> Vec<u8>) {
 /// Runs a shader that reads `words` and writes `results`, and checks those.
 fn check(source: &str, input: &[u32], groups: [u32; 3], expected: &[u32]) -> Vec<u8> {
     let gpu = Gpu::new();
-    let (words, results) = (gpu.buffer(input), gpu.zeroed::<u32>(expected.len()));
+    let words = gpu.buffer(input);
+    let results = gpu.zeroed::<u32>(expected.len());
     let shader = Shader::compute(&format!(
         "layout(binding = 0) readonly buffer Words {{ uint words[]; }};
          layout(binding = 1) buffer Results {{ uint results[]; }};

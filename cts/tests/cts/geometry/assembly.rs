@@ -13,7 +13,8 @@ fn primitives(topology: Topology, v: &[u32]) -> Vec<Vec<u32>> {
     let triangles = 0..v.len().saturating_sub(2);
     let n = v.len().saturating_sub(4) / 2;
     let with_adjacency = |i: usize| {
-        let (before, after) = (if i == 0 { 1 } else { 2 * i - 2 }, 2 * i + if i == n - 1 { 5 } else { 6 });
+        let before = if i == 0 { 1 } else { 2 * i - 2 };
+        let after = 2 * i + if i == n - 1 { 5 } else { 6 };
         match i % 2 {
             0 => [2 * i, before, 2 * i + 2, after, 2 * i + 4, 2 * i + 3],
             _ => [2 * i, 2 * i + 3, 2 * i + 4, after, 2 * i + 2, before],
@@ -52,7 +53,8 @@ fn numbering() -> Shader {
 
 #[test]
 fn every_topology_gives_its_vertices_in_order() {
-    let (gpu, shader) = (Gpu::new(), numbering());
+    let gpu = Gpu::new();
+    let shader = numbering();
     let numbers: Vec<u32> = (0..13_001).collect();
     for topology in topologies() {
         let without_adjacent = |primitive: Vec<u32>| match *primitive {
@@ -68,7 +70,8 @@ fn every_topology_gives_its_vertices_in_order() {
 
 #[test]
 fn restarts_end_a_run_and_leave_primitive_ids_counting() {
-    let (gpu, mut random) = (Gpu::new(), fastrand::Rng::with_seed(4));
+    let gpu = Gpu::new();
+    let mut random = fastrand::Rng::with_seed(4);
     let vertex = Shader::vertex("layout(location = 0) out int number; void main() { number = gl_VertexIndex; }");
     for (round, topology) in topologies().enumerate() {
         let indices = random_indices(&mut random, [255, 65_535, 1 << 23][round % 3]);
@@ -116,7 +119,8 @@ fn the_last_vertex_provokes_if_the_pipeline_says_so() {
 #[test]
 fn a_shader_with_side_effects_runs_once_for_each_vertex_that_is_named() {
     let gpu = Gpu::new();
-    let (runs, indices) = (gpu.zeroed::<u32>(16), gpu.buffer(&[1u16, 2, 4, 4, 2, 6, 6, 2, 1]));
+    let runs = gpu.zeroed::<u32>(16);
+    let indices = gpu.buffer(&[1u16, 2, 4, 4, 2, 6, 6, 2, 1]);
     let state = Graphics::new([Shader::vertex(
         "layout(binding = 0) buffer Runs { uint runs[]; };
          layout(location = 0, xfb_offset = 0) out int number;
@@ -132,7 +136,9 @@ fn a_shader_with_side_effects_runs_once_for_each_vertex_that_is_named() {
 #[test]
 fn an_endless_draw_loses_the_device_at_the_time_limit() {
     in_child(&[("SCORIA_TIMEOUT_MS", "200")], || {
-        let (gpu, pass, mut state) = (Gpu::new(), Pass::new(1, 1), Graphics::new([numbering()]));
+        let gpu = Gpu::new();
+        let pass = Pass::new(1, 1);
+        let mut state = Graphics::new([numbering()]);
         state.raster.rasterizer_discard_enable = vk::TRUE;
         let pipeline = gpu.graphics_pipeline(&state, &pass, &gpu.bindings(&[])).unwrap();
         let outcome = gpu.try_run(|commands| {

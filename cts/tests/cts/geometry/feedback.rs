@@ -18,16 +18,19 @@ pub fn capture_buffers(
     let handles: Vec<_> = buffers.iter().map(|buffer| buffer.handle).collect();
     let counters = gpu.zeroed::<u32>(sizes.len());
     let feedback = ash::ext::transform_feedback::Device::new(&gpu.instance, gpu);
-    let (feedback, count) = (feedback.fp(), sizes.len() as u32);
+    let feedback = feedback.fp();
+    let count = sizes.len() as u32;
     // SAFETY: the command buffer is being recorded, and each array has an element for each buffer.
     gpu.run(|commands| unsafe {
-        let (list, none) = (commands.handle, std::ptr::null());
+        let list = commands.handle;
+        let none = std::ptr::null();
         commands.bind(&pipeline);
         (feedback.cmd_bind_transform_feedback_buffers_ext)(list, 0, count, handles.as_ptr(), [0; 4].as_ptr(), none);
         commands.render(&pass, || {
             (feedback.cmd_begin_transform_feedback_ext)(list, 0, 0, std::ptr::null(), none);
             draw(commands);
-            let (handles, offsets) = ([counters.handle; 4], [0, 4, 8, 12]);
+            let handles = [counters.handle; 4];
+            let offsets = [0, 4, 8, 12];
             (feedback.cmd_end_transform_feedback_ext)(list, 0, count, handles.as_ptr(), offsets.as_ptr());
         });
     });

@@ -38,7 +38,8 @@ fn attributes_outside_their_buffer_are_zero() {
     );
     let state = state.vertex_buffer(16, &[(vk::Format::R32_UINT, 0), (vk::Format::R32G32_UINT, 4)]);
     // The offset of the last index wraps round to that of the first.
-    let (buffer, indices) = (gpu.buffer(&[1u32, 2, 3, 4, 5, 6]), gpu.buffer(&[0u32, 1, 2, 1 << 20, 1 << 28]));
+    let buffer = gpu.buffer(&[1u32, 2, 3, 4, 5, 6]);
+    let indices = gpu.buffer(&[0u32, 1, 2, 1 << 20, 1 << 28]);
     let both = capture::<[u32; 3]>(&gpu, state, |commands| {
         commands.vertex_buffer(0, &buffer);
         commands.index_buffer(&indices, vk::IndexType::UINT32);
@@ -71,7 +72,8 @@ fn instances_advance_by_their_divisors_from_the_first_instance() {
     let mut divisors = vk::PipelineVertexInputDivisorStateCreateInfoEXT::default().vertex_binding_divisors(&divisors);
     let mut state: Graphics = state;
     state.vertex_input = state.vertex_input.push_next(&mut divisors);
-    let (buffer, indices) = (gpu.buffer(&Vec::from_iter(0..3005)), gpu.buffer(&[0u16, 9, 7]));
+    let buffer = gpu.buffer(&Vec::from_iter(0..3005));
+    let indices = gpu.buffer(&[0u16, 9, 7]);
     let seen = capture::<[i32; 7]>(&gpu, state, |commands| {
         (0..3).for_each(|binding| commands.vertex_buffer(binding, &buffer));
         commands.index_buffer(&indices, vk::IndexType::UINT16);

@@ -51,7 +51,8 @@ fn mesh_state(corners: u32, spacing: &str, ballast: u32, shade: &str) -> Graphic
          layout(location = 0) out vec4 color;
          void main() {{ color = {shade}; }}"
     );
-    let (control, evaluation) = (Shader::tess_control(&control), Shader::tess_evaluation(&evaluation));
+    let control = Shader::tess_control(&control);
+    let evaluation = Shader::tess_evaluation(&evaluation);
     Graphics::new([Shader::vertex(CORNERS), control, evaluation, Shader::fragment(&fragment)])
         .patches(corners)
         .vertex_buffer(16, &[(vk::Format::R32G32B32A32_SFLOAT, 0)])
@@ -61,7 +62,8 @@ fn mesh_state(corners: u32, spacing: &str, ballast: u32, shade: &str) -> Graphic
 #[test]
 fn neighbouring_patches_with_random_levels_leave_no_gap_and_no_overlap() {
     const CELLS: u32 = 4;
-    let (gpu, mut random) = (Gpu::new(), fastrand::Rng::with_seed(9));
+    let gpu = Gpu::new();
+    let mut random = fastrand::Rng::with_seed(9);
     let target = gpu.image(vk::Format::R32_SFLOAT, SIDE, SIDE);
     let pass = Pass::new(SIDE, SIDE).color(&target, [0.0; 4]);
     let spacings = ["equal_spacing", "fractional_even_spacing", "fractional_odd_spacing"];

@@ -27,7 +27,8 @@ fn damaged_data_is_never_executed() {
     );
     let run_from = |data: &[u8]| {
         let gpu = Gpu::unvalidated();
-        let (cache, numbers) = (gpu.pipeline_cache(data), gpu.zeroed::<u32>(16));
+        let cache = gpu.pipeline_cache(data);
+        let numbers = gpu.zeroed::<u32>(16);
         let pipeline = gpu.cached_compute_pipeline(&shader, &gpu.bindings(&[numbers.storage()]), cache).unwrap();
         gpu.run(|commands| {
             commands.bind(&pipeline);

@@ -62,7 +62,8 @@ fn deny_executable_memory() {
     // SAFETY: the filter outlives the call, which copies it.
     unsafe {
         assert_eq!(libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
-        let (mode, all_threads) = (libc::SECCOMP_SET_MODE_FILTER, libc::SECCOMP_FILTER_FLAG_TSYNC);
+        let mode = libc::SECCOMP_SET_MODE_FILTER;
+        let all_threads = libc::SECCOMP_FILTER_FLAG_TSYNC;
         assert_eq!(libc::syscall(libc::SYS_seccomp, mode, all_threads, &filter), 0);
     }
 }
@@ -70,7 +71,8 @@ fn deny_executable_memory() {
 #[test]
 fn denied_executable_memory_is_an_error_and_leaks_nothing() {
     let outcome = in_child(&[("SCORIA_THREADS", "1"), ("MALLOC_ARENA_MAX", "1")], || {
-        let (gpu, shader) = (Gpu::unvalidated(), Shader::compute(ADD));
+        let gpu = Gpu::unvalidated();
+        let shader = Shader::compute(ADD);
         let bindings = gpu.bindings(&[gpu.zeroed::<f32>(3).storage()]);
         deny_executable_memory();
         let kilobytes_after = |attempts| {
@@ -79,7 +81,8 @@ fn denied_executable_memory_is_an_error_and_leaks_nothing() {
             }
             process_status("VmData")
         };
-        let (before, after) = (kilobytes_after(20), kilobytes_after(200));
+        let before = kilobytes_after(20);
+        let after = kilobytes_after(200);
         assert!(after < before + 400, "memory grew from {before} kB to {after} kB");
         Vec::new()
     });

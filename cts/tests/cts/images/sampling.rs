@@ -44,7 +44,8 @@ fn random_sampler(random: &mut Rng) -> vk::SamplerCreateInfo<'static> {
 
 #[test]
 fn random_samplers_agree_with_the_equations() {
-    let (gpu, mut random) = (Gpu::new(), Rng::with_seed(3));
+    let gpu = Gpu::new();
+    let mut random = Rng::with_seed(3);
     let kinds = [
         (1, "textureLod(picture, p.x, p.w)", [0; 3]),
         (2, "textureLod(picture, p.xy, p.w)", [0; 3]),

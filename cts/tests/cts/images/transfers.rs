@@ -83,7 +83,8 @@ fn depth_and_stencil_are_cleared_apart() {
     let gpu = Gpu::new();
     let image = gpu.image(vk::Format::D32_SFLOAT_S8_UINT, 3, 1);
     for (aspects, depth, stencil) in [(image.aspects(), 0.25, 1), (Aspect::STENCIL, 1.0, 0x107)] {
-        let (value, range) = (vk::ClearDepthStencilValue { depth, stencil }, image.range().aspect_mask(aspects));
+        let value = vk::ClearDepthStencilValue { depth, stencil };
+        let range = image.range().aspect_mask(aspects);
         // SAFETY: the range lies in the image.
         gpu.run(|c| unsafe { gpu.cmd_clear_depth_stencil_image(c.handle, image.handle, GENERAL, &value, &[range]) });
     }

@@ -153,7 +153,8 @@ fn timestamps_measure_the_time_between_submissions() {
     let stage = vk::PipelineStageFlags2::ALL_COMMANDS;
     // SAFETY: the query has been reset.
     let stamp = |query| gpu.run(|commands| unsafe { gpu.cmd_write_timestamp2(commands.handle, stage, pool, query) });
-    let (start, pause) = (std::time::Instant::now(), std::time::Duration::from_millis(5));
+    let start = std::time::Instant::now();
+    let pause = std::time::Duration::from_millis(5);
     stamp(0);
     std::thread::sleep(pause);
     stamp(1);
@@ -174,7 +175,8 @@ fn transform_feedback_resumes_at_its_counter_and_reports_what_did_not_fit() {
     let mut state = Graphics::new([shader]).topology(vk::PrimitiveTopology::POINT_LIST);
     state.raster.rasterizer_discard_enable = vk::TRUE;
     let pipeline = pipeline(&gpu, &state, &pass);
-    let (captured, counter) = (gpu.zeroed::<u32>(7), gpu.buffer(&[4u32]));
+    let captured = gpu.zeroed::<u32>(7);
+    let counter = gpu.buffer(&[4u32]);
     let [written, generated] = [Kind::TRANSFORM_FEEDBACK_STREAM_EXT, Kind::PRIMITIVES_GENERATED_EXT]
         .map(|kind| pool(&gpu, kind, Statistic::empty(), 1));
     // SAFETY: each array has one element, and the buffers are made for transform feedback.

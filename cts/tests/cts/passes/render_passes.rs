@@ -82,7 +82,8 @@ fn an_attachment_is_loaded_at_its_first_use_and_dropped_only_after_its_last() {
     let images @ [scratch, target, unused] = [(); 3].map(|()| rows(&gpu, 1));
     let mut attachments = images.map(|image| attachment(&image, Load::CLEAR));
     attachments[0].store_op = vk::AttachmentStoreOp::DONT_CARE;
-    let (first, second) = (references([0]), references([1]));
+    let first = references([0]);
+    let second = references([1]);
     let writes = vk::SubpassDescription2::default().color_attachments(&first);
     let reads = vk::SubpassDescription2::default().input_attachments(&first).color_attachments(&second);
     let pass = render_pass(&gpu, &attachments, &[writes, writes, reads], &[dependency(0, 1), dependency(1, 2)]);
@@ -127,7 +128,9 @@ fn a_barrier_lets_a_subpass_read_what_it_drew() {
     let access = [access.dst_access_mask(feedback.dst_access_mask)];
     let record = |commands: &Commands| {
         for first in 1..WIDTH {
-            let (from, to, flags) = (feedback.src_stage_mask, feedback.dst_stage_mask, feedback.dependency_flags);
+            let from = feedback.src_stage_mask;
+            let to = feedback.dst_stage_mask;
+            let flags = feedback.dependency_flags;
             // SAFETY: the subpass declares this dependency on itself.
             unsafe { gpu.cmd_pipeline_barrier(commands.handle, from, to, flags, &access, &[], &[]) };
             paint(commands, &doubler, first..WIDTH, 1.0);
@@ -179,7 +182,8 @@ fn an_imageless_framebuffer_takes_new_views_each_time() {
         let info = info.attachment_count(1).width(WIDTH).height(1).layers(1).push_next(&mut images);
         let framebuffer = gpu.keep(gpu.create_framebuffer(&info, None));
         for (target, value) in targets.iter().zip([1.0, 2.0]) {
-            let (views, clears) = ([target.view], [clear_color(value)]);
+            let views = [target.view];
+            let clears = [clear_color(value)];
             let mut views = vk::RenderPassAttachmentBeginInfo::default().attachments(&views);
             let begin = vk::RenderPassBeginInfo::default().render_pass(pass).framebuffer(framebuffer);
             let begin = begin.render_area(columns(0..WIDTH)).clear_values(&clears).push_next(&mut views);

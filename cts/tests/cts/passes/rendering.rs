@@ -10,7 +10,8 @@ fn a_resumed_pass_neither_clears_again_nor_loses_what_it_was_not_to_store() {
     let mut pass = pass_on(&samples, 9.0).resolve(&resolved);
     pass.colors[0].store_op = vk::AttachmentStoreOp::DONT_CARE;
     let pipeline = pipeline(&gpu, &painter("", "pushed"), &pass);
-    let (suspending, resuming) = (vk::RenderingFlags::SUSPENDING, vk::RenderingFlags::RESUMING);
+    let suspending = vk::RenderingFlags::SUSPENDING;
+    let resuming = vk::RenderingFlags::RESUMING;
     gpu.run(|commands| {
         for (column, flags) in (0..).zip([suspending, suspending | resuming, resuming]) {
             let part = Pass { flags, ..pass.clone() };

@@ -6,7 +6,8 @@ const SQUARE: Square = Square(2);
 
 #[test]
 fn every_factor_and_operation_follows_the_specification() {
-    let (gpu, mut rng) = (Gpu::new(), fastrand::Rng::with_seed(5));
+    let gpu = Gpu::new();
+    let mut rng = fastrand::Rng::with_seed(5);
     let shader = "layout(location = 0, index = 1) out vec4 second; void main() { color = value; second = value.wzxy; }";
     for round in 0..57 {
         let [source, destination, constant] = [(); 3].map(|()| [(); 4].map(|()| f32::from(rng.u8(..)) / 255.0));
@@ -29,7 +30,8 @@ fn every_factor_and_operation_follows_the_specification() {
             };
             let ((source_factor, destination_factor, op), s, d) =
                 (equations[component / 3], source[component], destination[component]);
-            let (a, b) = (s * factor(source_factor), d * factor(destination_factor));
+            let a = s * factor(source_factor);
+            let b = d * factor(destination_factor);
             [a + b, a - b, b - a, s.min(d), s.max(d)][op as usize]
         });
 
@@ -67,7 +69,9 @@ fn every_factor_and_operation_follows_the_specification() {
 
 #[test]
 fn logic_operations_combine_bits_under_the_write_mask() {
-    let (gpu, s, d) = (Gpu::new(), 0xcc_u8, 0xaa_u8);
+    let gpu = Gpu::new();
+    let s = 0xcc_u8;
+    let d = 0xaa_u8;
     let results =
         [0, s & d, s & !d, s, !s & d, d, s ^ d, s | d, !(s | d), !(s ^ d), !d, s | !d, !s, !s | d, !(s & d), 0xff];
     let (target, [source, destination]) =
@@ -89,10 +93,13 @@ fn logic_operations_combine_bits_under_the_write_mask() {
 
 #[test]
 fn fragments_of_one_pixel_blend_in_primitive_order() {
-    let (gpu, mut rng) = (Gpu::new(), fastrand::Rng::with_seed(6));
-    let (mut vertices, mut expected) = (Vec::new(), [[0.0; 4]; 4]);
+    let gpu = Gpu::new();
+    let mut rng = fastrand::Rng::with_seed(6);
+    let mut vertices = Vec::new();
+    let mut expected = [[0.0; 4]; 4];
     for _ in 0..20 {
-        let (rectangle, bit) = (SQUARE.random_rectangle(&mut rng), f32::from(rng.bool()));
+        let rectangle = SQUARE.random_rectangle(&mut rng);
+        let bit = f32::from(rng.bool());
         vertices.extend(SQUARE.rectangle(rectangle, 0.5, [bit, bit, bit, 0.5]));
         for pixel in SQUARE.inside(rectangle) {
             expected[pixel] = std::array::from_fn(|index| [bit, bit, bit, 0.5][index] + expected[pixel][index] / 2.0);

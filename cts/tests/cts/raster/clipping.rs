@@ -31,7 +31,8 @@ fn inputs_are_interpolated_across_clipped_triangles() {
         let state = painter_with(qualifier, "", "void main() { color = vec4(value.xy, gl_FragCoord.zw); }");
         for positions in triangles {
             let triangle = [0, 1, 2].map(|index| Vertex { position: positions[index], value: values[index] });
-            let (picture, mut checked) = (SQUARE.paint(&gpu, &state, &triangle), 0);
+            let picture = SQUARE.paint(&gpu, &state, &triangle);
+            let mut checked = 0;
             for (pixel, actual) in SQUARE.pixels().zip(picture) {
                 let weights = ray_weights(&triangle, pixel);
                 let inverse_w: f64 = weights.iter().sum();
@@ -76,7 +77,8 @@ fn clip_distances_cut_and_cull_distances_drop_whole_primitives() {
 
 #[test]
 fn depth_clamp_replaces_clipping_at_near_and_far() {
-    let (gpu, square) = (Gpu::new(), Square(4));
+    let gpu = Gpu::new();
+    let square = Square(4);
     let mut ramp = square.rectangle([0, 0, 4, 4], 0.0, [0.0; 4]);
     ramp.iter_mut().for_each(|vertex| vertex.position[2] = vertex.position[0] + 0.5);
     let depth = square.image(&gpu, vk::Format::D32_SFLOAT, 1);
@@ -92,7 +94,8 @@ fn depth_clamp_replaces_clipping_at_near_and_far() {
 
 #[test]
 fn positions_that_are_not_finite_draw_nothing() {
-    let (gpu, state) = (Gpu::new(), painter(PASS_VALUE));
+    let gpu = Gpu::new();
+    let state = painter(PASS_VALUE);
     let damaged = [f32::NAN, f32::INFINITY, f32::NEG_INFINITY].into_iter().flat_map(|bad| {
         (0..3).flat_map(move |axis| {
             let mut triangle = [[0.0, 0.0], [32.0, 0.0], [0.0, 32.0]].map(|at| SQUARE.vertex(at, 0.5, [1.0; 4]));

@@ -23,7 +23,8 @@ fn count_samples(gpu: &Gpu, samples: u32, vertices: &[Vertex]) -> Vec<u32> {
 
 /// A jittered grid with perspective, whose outer vertices lie `reach` pixels outside the target.
 fn random_mesh(rng: &mut fastrand::Rng, cells: usize, reach: f32) -> Vec<Vertex> {
-    let (cell, on_samples) = (SQUARE.0 as f32 / cells as f32, rng.bool());
+    let cell = SQUARE.0 as f32 / cells as f32;
+    let on_samples = rng.bool();
     let mut place = |index: usize| match index {
         0 => -reach,
         _ if index == cells => SQUARE.0 as f32 + reach,
@@ -47,7 +48,8 @@ fn random_mesh(rng: &mut fastrand::Rng, cells: usize, reach: f32) -> Vec<Vertex>
 
 #[test]
 fn a_random_mesh_covers_each_sample_exactly_once() {
-    let (gpu, mut rng) = (Gpu::new(), fastrand::Rng::with_seed(1));
+    let gpu = Gpu::new();
+    let mut rng = fastrand::Rng::with_seed(1);
     for samples in [1, 4, 8] {
         // The last meshes leave the guard band, and so are clipped.
         for (cells, reach) in [(70, 0.0), (23, 0.5), (5, 3.0), (2, 9000.0), (2, 1e6), (1, 1e9)] {
@@ -60,8 +62,10 @@ fn a_random_mesh_covers_each_sample_exactly_once() {
 /// A point on an edge is inside if it would be when moved right by a hair, and down by far less.
 fn holds(triangle: [[i64; 2]; 3], point: [i64; 2]) -> bool {
     let sides = [0, 1, 2].map(|index| {
-        let (from, to) = (triangle[index], triangle[(index + 1) % 3]);
-        let (dx, dy) = (to[0] - from[0], to[1] - from[1]);
+        let from = triangle[index];
+        let to = triangle[(index + 1) % 3];
+        let dx = to[0] - from[0];
+        let dy = to[1] - from[1];
         [dx * (point[1] - from[1]) - dy * (point[0] - from[0]), -dy, dx].cmp(&[0; 3])
     });
     sides[0].is_ne() && sides == [sides[0]; 3]
@@ -69,11 +73,13 @@ fn holds(triangle: [[i64; 2]; 3], point: [i64; 2]) -> bool {
 
 #[test]
 fn triangles_follow_the_top_left_rule_exactly() {
-    let (gpu, mut rng) = (Gpu::new(), fastrand::Rng::with_seed(2));
+    let gpu = Gpu::new();
+    let mut rng = fastrand::Rng::with_seed(2);
     for samples in [1, 4, 8] {
         let random_triangle = |index: usize| {
             // In 256ths of a pixel. Coarse steps put edges through samples.
-            let (extent, step) = ([400, 1500, 9000, 3_000_000][index % 4], [1, 16, 128][index % 3]);
+            let extent = [400, 1500, 9000, 3_000_000][index % 4];
+            let step = [1, 16, 128][index % 3];
             let center = [(); 2].map(|()| rng.i64(0..i64::from(SQUARE.0) * 256));
             [(); 3].map(|()| center.map(|middle| (middle + rng.i64(-extent..extent)) / step * step))
         };
@@ -93,7 +99,8 @@ fn triangles_follow_the_top_left_rule_exactly() {
 
 #[test]
 fn facing_follows_the_winding_and_decides_culling() {
-    let (gpu, square) = (Gpu::new(), Square(2));
+    let gpu = Gpu::new();
+    let square = Square(2);
     let clockwise = square.rectangle([0, 0, 1, 2], 0.5, [0.0; 4]);
     let mut counter_clockwise = square.rectangle([1, 0, 2, 2], 0.5, [0.0; 4]);
     counter_clockwise.reverse();
@@ -112,7 +119,8 @@ fn facing_follows_the_winding_and_decides_culling() {
 
 #[test]
 fn the_scissor_and_the_viewport_cut_through_quads() {
-    let (gpu, mut state) = (Gpu::new(), painter(PASS_VALUE));
+    let gpu = Gpu::new();
+    let mut state = painter(PASS_VALUE);
     let viewports = [vk::Viewport { x: 3.0, y: 101.0, width: 90.0, height: -100.0, min_depth: 0.0, max_depth: 1.0 }];
     let scissors =
         [vk::Rect2D { offset: vk::Offset2D { x: 0, y: 7 }, extent: vk::Extent2D { width: 67, height: 200 } }];

@@ -14,7 +14,8 @@ fn aspect<T: Pod>(gpu: &Gpu, image: &Image, aspect: vk::ImageAspectFlags) -> Vec
 
 #[test]
 fn overlapping_rectangles_agree_with_a_plain_depth_buffer() {
-    let (gpu, mut rng) = (Gpu::new(), fastrand::Rng::with_seed(3));
+    let gpu = Gpu::new();
+    let mut rng = fastrand::Rng::with_seed(3);
     let shaders = [
         (PASS_VALUE, false, false),
         ("void main() { if (int(gl_FragCoord.x) % 3 == 0) discard; color = value; }", true, false),
@@ -24,10 +25,13 @@ fn overlapping_rectangles_agree_with_a_plain_depth_buffer() {
     let color = SQUARE.image(&gpu, vk::Format::R32_SFLOAT, 1);
     for (index, (shader, discards, inverts)) in shaders.into_iter().enumerate() {
         for (op, writes) in (0..8).map(|op| (op, true)).chain([(1, false), (6, false)]) {
-            let (format, op) = (formats[(index + op) % 3], vk::CompareOp::from_raw(op as i32));
-            let (mut vertices, mut expected) = (Vec::new(), vec![(0.5, 0.0); 128 * 128]);
+            let format = formats[(index + op) % 3];
+            let op = vk::CompareOp::from_raw(op as i32);
+            let mut vertices = Vec::new();
+            let mut expected = vec![(0.5, 0.0); 128 * 128];
             for number in 1..=12 {
-                let (rectangle, depth) = (SQUARE.random_rectangle(&mut rng), f32::from(rng.u8(1..8)) / 8.0);
+                let rectangle = SQUARE.random_rectangle(&mut rng);
+                let depth = f32::from(rng.u8(1..8)) / 8.0;
                 vertices.extend(SQUARE.rectangle(rectangle, depth, [number as f32; 4]));
                 let depth = if inverts { 1.0 - depth } else { depth };
                 for pixel in SQUARE.inside(rectangle).filter(|pixel| !discards || pixel % 128 % 3 != 0) {
@@ -102,7 +106,9 @@ fn primitives_are_rejected_early_only_while_what_hid_them_remains() {
 
 #[test]
 fn random_stencil_states_agree_with_a_plain_stencil_buffer() {
-    let (gpu, mut rng, square) = (Gpu::new(), fastrand::Rng::with_seed(4), Square(16));
+    let gpu = Gpu::new();
+    let mut rng = fastrand::Rng::with_seed(4);
+    let square = Square(16);
     let image = square.image(&gpu, vk::Format::D32_SFLOAT_S8_UINT, 1);
     for round in 0..24 {
         let faces = [(); 2].map(|()| vk::StencilOpState {
@@ -115,9 +121,12 @@ fn random_stencil_states_agree_with_a_plain_stencil_buffer() {
             reference: rng.u32(..),
         });
         let start = [1, 254][round % 2];
-        let (mut vertices, mut expected) = (Vec::new(), vec![start; 16 * 16]);
+        let mut vertices = Vec::new();
+        let mut expected = vec![start; 16 * 16];
         for _ in 0..16 {
-            let (rectangle, is_back, is_near) = (square.random_rectangle(&mut rng), rng.bool(), rng.bool());
+            let rectangle = square.random_rectangle(&mut rng);
+            let is_back = rng.bool();
+            let is_near = rng.bool();
             let mut corners = square.rectangle(rectangle, if is_near { 0.25 } else { 0.75 }, [0.0; 4]);
             if !is_back {
                 corners.reverse();
@@ -133,7 +142,8 @@ fn random_stencil_states_agree_with_a_plain_stencil_buffer() {
                     true if is_near => face.pass_op,
                     true => face.depth_fail_op,
                 };
-                let (up, down) = (old.saturating_add(1), old.saturating_sub(1));
+                let up = old.saturating_add(1);
+                let down = old.saturating_sub(1);
                 let results = [old, 0, reference, up, down, !old, old.wrapping_add(1), old.wrapping_sub(1)];
                 expected[pixel] = results[op.as_raw() as usize] & written | old & !written;
             }
@@ -149,7 +159,8 @@ fn random_stencil_states_agree_with_a_plain_stencil_buffer() {
 
 #[test]
 fn a_shader_exports_the_stencil_reference() {
-    let (gpu, square) = (Gpu::new(), Square(2));
+    let gpu = Gpu::new();
+    let square = Square(2);
     let image = square.image(&gpu, vk::Format::D32_SFLOAT_S8_UINT, 1);
     let mut state = painter(
         "#extension GL_ARB_shader_stencil_export : require
@@ -169,7 +180,8 @@ fn a_shader_exports_the_stencil_reference() {
 
 #[test]
 fn hidden_fragments_have_side_effects_unless_tests_are_early() {
-    let (gpu, square) = (Gpu::new(), Square(4));
+    let gpu = Gpu::new();
+    let square = Square(4);
     let pass = square.pass().depth_stencil(&square.image(&gpu, vk::Format::D16_UNORM, 1), 1.0, 0);
     let layers = [0.5, 0.75, 0.25].map(|depth| square.rectangle([0, 0, 3, 3], depth, [0.0; 4])).concat();
     for (mode, expected) in [("", 27), ("layout(early_fragment_tests) in;", 18)] {
@@ -182,8 +194,10 @@ fn hidden_fragments_have_side_effects_unless_tests_are_early() {
 
 #[test]
 fn depth_bounds_test_the_stored_depth() {
-    let (gpu, square) = (Gpu::new(), Square(2));
-    let (color, depth) = (square.image(&gpu, FLOATS, 1), square.image(&gpu, vk::Format::D16_UNORM, 1));
+    let gpu = Gpu::new();
+    let square = Square(2);
+    let color = square.image(&gpu, FLOATS, 1);
+    let depth = square.image(&gpu, vk::Format::D16_UNORM, 1);
     gpu.write_image(&depth, &[16000u16, 17000, 49000, 50000]);
     let mut state = painter(PASS_VALUE);
     state.depth_stencil =
@@ -195,7 +209,8 @@ fn depth_bounds_test_the_stored_depth() {
 
 #[test]
 fn depth_bias_adds_slope_and_resolution_up_to_its_clamp() {
-    let (gpu, square) = (Gpu::new(), Square(4));
+    let gpu = Gpu::new();
+    let square = Square(4);
     let depth = square.image(&gpu, vk::Format::D32_SFLOAT, 1);
     // From 1/2 to 3/4, which is 1/16 for each pixel. Floats there are 2^-24 apart.
     let mut ramp = square.rectangle([0, 0, 4, 4], 0.0, [0.0; 4]);

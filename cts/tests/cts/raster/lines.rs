@@ -71,7 +71,8 @@ fn a_smooth_line_scales_alpha_by_its_coverage() {
 
 #[test]
 fn polygon_modes_draw_the_edges_or_the_corners() {
-    let (gpu, triangle) = (Gpu::new(), [[0.5, 0.5], [3.5, 0.5], [0.5, 3.5]]);
+    let gpu = Gpu::new();
+    let triangle = [[0.5, 0.5], [3.5, 0.5], [0.5, 3.5]];
     for (polygon_mode, expected) in [
         (vk::PolygonMode::LINE, ["1111....", "1.1.....", "11......", "1......."]),
         (vk::PolygonMode::POINT, ["1..1....", "........", "........", "1......."]),

@@ -57,7 +57,8 @@ fn the_masks_of_the_pipeline_and_of_the_shader_both_apply() {
 
 #[test]
 fn alpha_becomes_coverage_before_it_becomes_one() {
-    let (gpu, mut state) = (Gpu::new(), painter(PASS_VALUE));
+    let gpu = Gpu::new();
+    let mut state = painter(PASS_VALUE);
     state.multisample = state.multisample.alpha_to_coverage_enable(true).alpha_to_one_enable(true);
     for (alpha, byte) in [(0.0, 0), (0.25, 64), (0.75, 191), (1.0, 255)] {
         let vertices = SQUARE.rectangle([0, 0, 2, 2], 0.5, [1.0, 0.0, 1.0, alpha]);

@@ -11,8 +11,10 @@ fn rect([x0, y0, x1, y1]: [u32; 4]) -> vk::Rect2D {
 
 #[test]
 fn clears_and_draws_keep_their_order_and_stay_in_the_render_area() {
-    let (gpu, area) = (Gpu::new(), [3, 5, 125, 71]);
-    let (viewports, steps) = ([SQUARE.pass().viewport()], [[9, 6, 100, 70], [5, 7, 67, 66], [60, 9, 63, 69]]);
+    let gpu = Gpu::new();
+    let area = [3, 5, 125, 71];
+    let viewports = [SQUARE.pass().viewport()];
+    let steps = [[9, 6, 100, 70], [5, 7, 67, 66], [60, 9, 63, 69]];
     let formats = [
         (vk::Format::R8_UNORM, 1),
         (vk::Format::R5G6B5_UNORM_PACK16, 2),
@@ -50,7 +52,8 @@ fn clears_and_draws_keep_their_order_and_stay_in_the_render_area() {
 
 #[test]
 fn an_opaque_draw_hides_only_the_attachments_that_it_writes() {
-    let (gpu, square) = (Gpu::new(), Square(2));
+    let gpu = Gpu::new();
+    let square = Square(2);
     let targets = [(); 2].map(|()| square.image(&gpu, FLOATS, 1));
     let pass = square.pass().color(&targets[0], [0.0; 4]).color(&targets[1], [0.0; 4]);
     let both = painter("layout(location = 1) out vec4 other; void main() { color = other = vec4(1); }");
@@ -96,7 +99,8 @@ fn a_pass_that_overflows_its_bins_keeps_the_depth_that_it_will_not_store() {
 
 #[test]
 fn primitives_that_span_many_tiles_reach_each_once_and_in_order() {
-    let (gpu, square) = (Gpu::new(), Square(2048));
+    let gpu = Gpu::new();
+    let square = Square(2048);
     // Each sliver along the diagonal has every tile in its bounds, and covers the centres of the diagonal's pixels.
     let sliver = |number: u32| {
         [[-1.0, -1.25], [-1.25, -1.0], [2050.0, 2050.0]].map(|at| square.vertex(at, 0.5, [number as f32 / 255.0; 4]))
@@ -111,7 +115,9 @@ fn primitives_that_span_many_tiles_reach_each_once_and_in_order() {
 
 #[test]
 fn variants_for_large_flat_primitives_give_the_bits_of_general_code() {
-    let (gpu, square, mut rng) = (Gpu::new(), Square(512), fastrand::Rng::with_seed(7));
+    let gpu = Gpu::new();
+    let square = Square(512);
+    let mut rng = fastrand::Rng::with_seed(7);
     let state = painter("void main() { color = value * value; }");
     let state = state.blending(vk::BlendFactor::SRC_ALPHA, vk::BlendFactor::ONE_MINUS_SRC_ALPHA);
     let mut sprite = |rectangle| {

@@ -54,11 +54,13 @@ fn checking_names_each_access_once() {
 #[test]
 fn checking_names_the_buffers_that_commands_overrun() {
     let outcome = in_child(&[("SCORIA_CHECK", "bounds")], || {
-        let (gpu, pass) = (Gpu::unvalidated(), Pass::new(1, 1));
+        let gpu = Gpu::unvalidated();
+        let pass = Pass::new(1, 1);
         let shader = Shader::vertex("layout(location = 0) in float x; void main() { gl_Position = vec4(x); }");
         let state = Graphics::new([shader]).vertex_buffer(4, &[(vk::Format::R32_SFLOAT, 0)]);
         let pipeline = gpu.graphics_pipeline(&state, &pass, &gpu.bindings(&[])).unwrap();
-        let (vertices, indices) = (gpu.zeroed::<f32>(3), gpu.buffer(&[0u32, 1, 2, 3]));
+        let vertices = gpu.zeroed::<f32>(3);
+        let indices = gpu.buffer(&[0u32, 1, 2, 3]);
         let step = |record: &dyn Fn(&Commands)| {
             gpu.run(|commands| {
                 commands.bind(&pipeline);

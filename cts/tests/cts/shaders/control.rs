@@ -148,7 +148,8 @@ fn a_demoted_invocation_helps_with_derivatives_but_stores_nothing() {
              slopes[x] = dFdx(helperInvocationEXT() ? 7.0 : 2.0);
          }",
     );
-    let (slopes, pass) = (gpu.zeroed::<f32>(2), Pass::new(2, 1));
+    let slopes = gpu.zeroed::<f32>(2);
+    let pass = Pass::new(2, 1);
     let state = Graphics::new([Shader::full_screen(), fragment]);
     gpu.draw(&pass, &gpu.graphics_pipeline(&state, &pass, &gpu.bindings(&[slopes.storage()])).unwrap(), 3);
     assert_eq!(slopes.read::<f32>(), [5.0, 0.0]);

@@ -61,7 +61,8 @@ fn check_damaged(shaders: &[Shader]) {
     let outcome = in_child(&[("SCORIA_TIMEOUT_MS", "200")], || {
         let mut gpu = Gpu::unvalidated();
         let survivors = (0..MODULES).map(|seed| {
-            let (mut random, mut shaders) = (Rng::with_seed(seed), shaders.to_vec());
+            let mut random = Rng::with_seed(seed);
+            let mut shaders = shaders.to_vec();
             let victim = random.usize(..shaders.len());
             damage(&mut shaders[victim].words, &mut random);
             survives(&mut gpu, shaders).into()

@@ -17,7 +17,8 @@ fn words_read(layout: &str) -> Vec<f32> {
              column = items[gl_WorkGroupID.x].matrix[gl_NumWorkGroups.x];
          }}"
     ));
-    let (source, target) = (gpu.buffer(&Vec::from_iter((0..64u8).map(f32::from))), gpu.zeroed::<f32>(14));
+    let source = gpu.buffer(&Vec::from_iter((0..64u8).map(f32::from)));
+    let target = gpu.zeroed::<f32>(14);
     gpu.compute(&shader, &[source.storage(), target.storage()], [1; 3]);
     target.read()
 }

@@ -74,7 +74,8 @@ fn excessive() -> Vec<(Shader, &'static str)> {
 #[test]
 fn excess_is_refused_with_its_reason_in_bounded_time_and_memory() {
     let outcome = in_child(&[("SCORIA_THREADS", "2")], || {
-        let (gpu, modules) = (Gpu::unvalidated(), excessive());
+        let gpu = Gpu::unvalidated();
+        let modules = excessive();
         let caps = [&format!("--pid={}", std::process::id()), "--data=400000000", "--cpu=60"];
         assert!(Command::new("prlimit").args(caps).status().unwrap().success());
         modules.iter().map(|(shader, _)| is_accepted(&gpu, shader).into()).collect()

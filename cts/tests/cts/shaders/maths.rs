@@ -39,7 +39,8 @@ fn exponentials_and_logarithms_are_as_precise_as_vulkan_asks() {
 
 #[test]
 fn sine_and_cosine_stay_precise_far_beyond_one_turn() {
-    let (gpu, angles) = (Gpu::new(), [spread(-4.0..4.0), spread(-1e4..1e4)].concat());
+    let gpu = Gpu::new();
+    let angles = [spread(-4.0..4.0), spread(-1e4..1e4)].concat();
     check(&gpu, "sin", &angles, f64::sin, |_, _| 3e-7);
     check(&gpu, "cos", &angles, f64::cos, |_, _| 3e-7);
     check(&gpu, "sin", &spread(1e7..1e30), |_| 0.0, |_, _| 1.0);
@@ -47,7 +48,8 @@ fn sine_and_cosine_stay_precise_far_beyond_one_turn() {
 
 #[test]
 fn inverse_and_hyperbolic_functions_are_close() {
-    let (gpu, close) = (Gpu::new(), |_, result: f64| 2e-6 * result.abs().max(1.0));
+    let gpu = Gpu::new();
+    let close = |_, result: f64| 2e-6 * result.abs().max(1.0);
     check(&gpu, "asin", &spread(-1.0..1.0), f64::asin, close);
     check(&gpu, "acos", &spread(-1.0..1.0), f64::acos, close);
     check(&gpu, "atan", &spread(-20.0..20.0), f64::atan, close);
@@ -82,7 +84,9 @@ fn the_logarithm_of_a_negative_number_is_not_a_number() {
 #[test]
 fn float_controls_carry_infinities_and_nans_through_functions() {
     use std::f32::consts::FRAC_PI_4;
-    let (gpu, infinity, nan) = (Gpu::new(), f32::INFINITY, f32::NAN);
+    let gpu = Gpu::new();
+    let infinity = f32::INFINITY;
+    let nan = f32::NAN;
     let body = "return vec4(atan(x.x, x.y), pow(x.x, x.z), asin(x.x), sign(x.y));";
     // The capability and the mode `SignedZeroInfNanPreserve`.
     let preserving = "#extension GL_EXT_spirv_intrinsics : require

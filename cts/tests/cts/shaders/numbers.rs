@@ -23,7 +23,8 @@ fn every_half_widens_exactly() {
 fn singles_round_to_the_nearest_even_half() {
     // Each half, the tie above it, and the tie's neighbours.
     let around = |bits: u16| {
-        let (low, high) = (f16::from_bits(bits).to_f32(), f16::from_bits(bits + 1).to_f32().min(65536.0));
+        let low = f16::from_bits(bits).to_f32();
+        let high = f16::from_bits(bits + 1).to_f32().min(65536.0);
         let tie = (low + high) / 2.0;
         [low, -tie, tie.next_down(), tie.next_up()]
     };

@@ -59,7 +59,8 @@ fn stage(stage: vk::ShaderStageFlags, decorations: &str) -> Shader {
 /// What the evaluation stage sees. It is right only if both stages take the array as per-patch, or neither does.
 fn seen(control: Shader, evaluation: Shader) -> Vec<u8> {
     let gpu = Gpu::unvalidated();
-    let (seen, pass) = (gpu.zeroed::<u32>(4), Pass::new(1, 1));
+    let seen = gpu.zeroed::<u32>(4);
+    let pass = Pass::new(1, 1);
     let mut state = Graphics::new([Shader::vertex("void main() {}"), control, evaluation]).patches(1);
     state.raster.rasterizer_discard_enable = vk::TRUE;
     gpu.draw(&pass, &gpu.graphics_pipeline(&state, &pass, &gpu.bindings(&[seen.storage()])).unwrap(), 1);

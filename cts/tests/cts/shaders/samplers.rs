@@ -27,7 +27,8 @@ fn the_instruction_decides_whether_depth_is_compared() {
                             textureLod(sampler2D(depth, plain), vec2(0.5), 0).r);
          }",
     );
-    let (plain, results) = (Binding::sampler(gpu.sampler(&Default::default())), gpu.zeroed::<f32>(4));
+    let plain = Binding::sampler(gpu.sampler(&Default::default()));
+    let results = gpu.zeroed::<f32>(4);
     let bindings = [depth_image(&gpu, 0.25), comparing(&gpu, vk::CompareOp::LESS), plain, results.storage()];
     gpu.compute(&shader, &bindings, [1; 3]);
     assert_eq!(results.read::<f32>(), [1.0, 0.0, 1.0, 0.25]);

@@ -100,9 +100,12 @@ impl Swapchain<'_> {
 
     /// Presents an image behind a semaphore, and waits until it is shown. Gives whether the swapchain is suboptimal.
     pub fn present(&self, index: u32) -> VkResult<bool> {
-        let (image, layout) = (&self.images[index as usize], vk::ImageLayout::PRESENT_SRC_KHR);
+        let image = &self.images[index as usize];
+        let layout = vk::ImageLayout::PRESENT_SRC_KHR;
         let commands = [self.gpu.record(|commands| commands.transition(image, vk::ImageLayout::GENERAL, layout))];
-        let (drawn, swapchains, indices) = ([self.gpu.semaphore()], [self.handle], [index]);
+        let drawn = [self.gpu.semaphore()];
+        let swapchains = [self.handle];
+        let indices = [index];
         let submission = vk::SubmitInfo::default().command_buffers(&commands).signal_semaphores(&drawn);
         let info =
             vk::PresentInfoKHR::default().wait_semaphores(&drawn).swapchains(&swapchains).image_indices(&indices);

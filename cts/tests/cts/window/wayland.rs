@@ -140,7 +140,8 @@ fn vkcube_appears_on_the_screen_and_turns() {
 
 #[test]
 fn a_hidden_surface_keeps_taking_frames_of_any_size() {
-    let (gpu, weston) = (Gpu::new(), Weston::start("hidden"));
+    let gpu = Gpu::new();
+    let weston = Weston::start("hidden");
     let connection = weston.connect();
     let surface = hidden_surface(&gpu, &connection);
     for (mode, width, frames) in [(vk::PresentModeKHR::MAILBOX, 300, 12), (vk::PresentModeKHR::FIFO, 7, 3)] {
@@ -152,7 +153,8 @@ fn a_hidden_surface_keeps_taking_frames_of_any_size() {
 
 #[test]
 fn a_lost_compositor_loses_the_surface() {
-    let (gpu, weston) = (Gpu::new(), Weston::start("lost"));
+    let gpu = Gpu::new();
+    let weston = Weston::start("lost");
     let connection = weston.connect();
     let surface = hidden_surface(&gpu, &connection);
     let swapchain = surface.swapchain(&surface.swapchain_info(16, 16));

@@ -41,8 +41,11 @@ impl Window {
         let number = BufReader::new(server.0.stdout.take().unwrap()).lines().next().expect("Xvfb did not start");
         let display = CString::new(format!(":{}", number.unwrap())).unwrap();
         let (connection, _) = XCBConnection::connect(Some(&display)).unwrap();
-        let (id, root) = (connection.generate_id().unwrap(), connection.setup().roots[0].root);
-        let (width, height, class) = (WIDTH as u16, HEIGHT as u16, WindowClass::INPUT_OUTPUT);
+        let id = connection.generate_id().unwrap();
+        let root = connection.setup().roots[0].root;
+        let width = WIDTH as u16;
+        let height = HEIGHT as u16;
+        let class = WindowClass::INPUT_OUTPUT;
         connection.create_window(0, id, root, 0, 0, width, height, 0, class, 0, &Default::default()).unwrap();
         connection.map_window(id).unwrap().check().unwrap();
         Window { id, connection, display, server: Some(server) }
@@ -86,7 +89,8 @@ fn frames_reach_the_window_with_and_without_shared_memory() {
 
 #[test]
 fn frames_reach_the_window_through_xlib() {
-    let (gpu, window) = (Gpu::new(), Window::open(&[]));
+    let gpu = Gpu::new();
+    let window = Window::open(&[]);
     let api = khr::xlib_surface::Instance::new(&gpu.instance.entry, &gpu.instance);
     // SAFETY: these are the signatures of Xlib's functions, and the display is closed after the surface is destroyed.
     unsafe {
@@ -107,7 +111,8 @@ fn frames_reach_the_window_through_xlib() {
 
 #[test]
 fn a_resize_makes_the_swapchain_suboptimal_until_it_is_replaced() {
-    let (gpu, window) = (Gpu::new(), Window::open(&[]));
+    let gpu = Gpu::new();
+    let window = Window::open(&[]);
     let surface = window.surface(&gpu);
     let old = surface.swapchain(&surface.swapchain_info(WIDTH, HEIGHT));
     window.connection.configure_window(window.id, &ConfigureWindowAux::new().width(33).height(150)).unwrap();
@@ -121,7 +126,8 @@ fn a_resize_makes_the_swapchain_suboptimal_until_it_is_replaced() {
 
 #[test]
 fn a_closed_window_loses_the_surface_and_sends_the_program_no_error() {
-    let (gpu, window) = (Gpu::new(), Window::open(&[]));
+    let gpu = Gpu::new();
+    let window = Window::open(&[]);
     let surface = window.surface(&gpu);
     let swapchain = surface.swapchain(&surface.swapchain_info(WIDTH, HEIGHT));
     let (index, _) = swapchain.acquire(0).unwrap();
@@ -136,7 +142,8 @@ fn a_closed_window_loses_the_surface_and_sends_the_program_no_error() {
 
 #[test]
 fn a_lost_server_loses_the_surface() {
-    let (gpu, mut window) = (Gpu::new(), Window::open(&[]));
+    let gpu = Gpu::new();
+    let mut window = Window::open(&[]);
     let server = window.server.take();
     let surface = window.surface(&gpu);
     let swapchain = surface.swapchain(&surface.swapchain_info(WIDTH, HEIGHT));

@@ -10,7 +10,7 @@ use ash::vk;
 use description::Description;
 use plan::RenderPass;
 pub use plan::{AttachmentUse, PlannedRendering};
-use scoria_runtime::graphics::Command;
+use scoria_runtime::graphics::GraphicsCommand;
 use scoria_runtime::raster::{Attachment, Rendering};
 
 pub struct Framebuffer {
@@ -32,14 +32,14 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkDestroyFramebuffer(_device, framebuffer, _allocator) => framebuffer.destroy();
         PFN_vkCmdBeginRenderPass(commands, info, _contents) => begin(commands, &*info);
         PFN_vkCmdNextSubpass(commands, _contents) => next_subpass(commands);
-        PFN_vkCmdEndRenderPass(commands) => record(commands, Command::EndRendering);
+        PFN_vkCmdEndRenderPass(commands) => record(commands, GraphicsCommand::EndRendering);
     }
     VK_VERSION_1_2 | VK_KHR_create_renderpass2 {
         PFN_vkCreateRenderPass2(_device, info, allocator, out) =>
             create(RenderPass::new(&Description::from_version_2(&*info)), allocator, out);
         PFN_vkCmdBeginRenderPass2(commands, info, _begin) => begin(commands, &*info);
         PFN_vkCmdNextSubpass2(commands, _begin, _end) => next_subpass(commands);
-        PFN_vkCmdEndRenderPass2(commands, _end) => record(commands, Command::EndRendering);
+        PFN_vkCmdEndRenderPass2(commands, _end) => record(commands, GraphicsCommand::EndRendering);
     }
 };
 
@@ -82,5 +82,5 @@ unsafe fn next_subpass(commands: vk::CommandBuffer) {
     let Some(passes) = commands.get_mut().graphics.subpasses.pop_front() else {
         return log::error!("the render pass has no further subpass");
     };
-    passes.into_iter().for_each(|pass| record(commands, Command::BeginRendering(pass.into())));
+    passes.into_iter().for_each(|pass| record(commands, GraphicsCommand::BeginRendering(pass.into())));
 }

@@ -2,7 +2,7 @@
 
 use super::clip::Corner;
 use super::lines::{Bresenham, Rectangle};
-use crate::raster::primitive::{Edge, Interpolation, PIXEL, Shape, Stipple, Weights, pixel_bounds, square};
+use crate::raster::primitive::{Edge, PIXEL, Shape, ShapeInterpolation, Stipple, Weights, pixel_bounds, square};
 use crate::raster::state::DrawState;
 use ash::vk;
 use bytemuck::Zeroable;
@@ -115,7 +115,7 @@ impl ShapeBuilder<'_> {
             line_reach: [1.0; 2],
             ..Header::zeroed()
         };
-        let interpolation = Interpolation {
+        let interpolation = ShapeInterpolation {
             header,
             perspective: weights.scaled([inverse_w[1], inverse_w[2]]).of_vertices(corners.map(|corner| corner.weights)),
             linear: weights.of_vertices(corners.map(|corner| corner.linear_weights)),

@@ -1,6 +1,6 @@
 //! One render target's part of a tile, and whether the buffer or the image is up to date.
 
-use super::region::Region;
+use super::region::TileRegion;
 use super::resolve::resolve;
 use super::texels::{Direction, fill_image, fill_tile, transfer};
 use crate::image::Surface;
@@ -42,7 +42,7 @@ impl TileBuffer {
 
     /// Makes the vectors hold the tile.
     #[inline]
-    pub fn prepare(&mut self, surface: &Surface, region: &mut Region, will_change: bool) -> &mut [Vector] {
+    pub fn prepare(&mut self, surface: &Surface, region: &mut TileRegion, will_change: bool) -> &mut [Vector] {
         if let Content::InImage | Content::Cleared(_) = self.content {
             self.fill(surface, region);
         }
@@ -64,7 +64,7 @@ impl TileBuffer {
         self.memory.get_mut(..self.length).unwrap_or_default()
     }
 
-    pub fn clear(&mut self, surface: &Surface, region: &mut Region, rect: Rect, texel: [u32; 4]) {
+    pub fn clear(&mut self, surface: &Surface, region: &mut TileRegion, rect: Rect, texel: [u32; 4]) {
         let rect = rect.intersect(region.rect());
         if rect == region.rect() {
             self.content = Content::Cleared(texel);
@@ -74,7 +74,7 @@ impl TileBuffer {
     }
 
     /// Brings the image up to date.
-    pub fn store(&mut self, surface: &Surface, region: &mut Region) {
+    pub fn store(&mut self, surface: &Surface, region: &mut TileRegion) {
         match self.content {
             Content::Cleared(texel) => {
                 fill_image(surface, region, texel);
@@ -89,7 +89,7 @@ impl TileBuffer {
     }
 
     /// Ends the pass: stores if that is wanted, and resolves. The buffer is then spoiled.
-    pub fn finish(&mut self, instructions: InstructionSet, target: &RenderTarget, region: &mut Region) {
+    pub fn finish(&mut self, instructions: InstructionSet, target: &RenderTarget, region: &mut TileRegion) {
         let content = self.content;
         if target.is_stored {
             self.store(&target.surface, region);
@@ -112,15 +112,15 @@ impl TileBuffer {
 
     /// Memory sets the pace here, so wider vectors would gain nothing.
     #[inline(always)]
-    fn transfer(&mut self, surface: &Surface, region: &mut Region, direction: Direction) {
+    fn transfer(&mut self, surface: &Surface, region: &mut TileRegion, direction: Direction) {
         transfer(baseline_simd(), self.vectors(), surface, region, direction);
     }
 
-    fn store_to(&mut self, surface: &Surface, region: &mut Region) {
+    fn store_to(&mut self, surface: &Surface, region: &mut TileRegion) {
         self.transfer(surface, region, Direction::Store);
     }
 
-    fn fill(&mut self, surface: &Surface, region: &mut Region) {
+    fn fill(&mut self, surface: &Surface, region: &mut TileRegion) {
         self.allocate();
         let Content::Cleared(texel) = self.content else { return self.load(surface, region) };
         let texel = texel.map(|word| Vector([word as i32; 4]));
@@ -134,7 +134,7 @@ impl TileBuffer {
         self.content = Content::Changed;
     }
 
-    fn load(&mut self, surface: &Surface, region: &mut Region) {
+    fn load(&mut self, surface: &Surface, region: &mut TileRegion) {
         self.transfer(surface, region, Direction::Load);
         // Tests compare whole words, and the bits above a narrow depth or a stencil may hold anything.
         if let (FormatKind::Depth | FormatKind::Stencil, Some(channel)) =

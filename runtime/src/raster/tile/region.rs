@@ -6,16 +6,16 @@ use crate::span::Span;
 
 /// The part of a tile that is inside the render area, which one worker has claimed.
 #[derive(Debug, Default)]
-pub struct Region {
+pub struct TileRegion {
     rect: Rect,
     layer: u32,
 }
 
-impl Region {
+impl TileRegion {
     /// # Safety
     /// While the region lives, no other thread touches these pixels of the surfaces that it is used with.
-    pub unsafe fn claim(rect: Rect, layer: u32) -> Region {
-        Region { rect, layer }
+    pub unsafe fn claim(rect: Rect, layer: u32) -> TileRegion {
+        TileRegion { rect, layer }
     }
 
     pub fn rect(&self) -> Rect {

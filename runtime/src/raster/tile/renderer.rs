@@ -6,7 +6,7 @@ use super::depth_stencil::DepthStencilTest;
 use super::fragments::{TileList, TilePrimitive};
 use super::kernels::FragmentKernels;
 use super::opaque::{FragmentBatch, OpaqueQueue};
-use super::region::Region;
+use super::region::TileRegion;
 use super::scan::{ScanScratch, Scanner};
 use super::shade::{FragmentShading, KernelBuffers};
 use super::texels::BLOCK_COLUMNS;
@@ -58,7 +58,7 @@ pub struct TileRenderer<'a> {
     waiting: OpaqueQueue<'a>,
     /// The tile's first pixel.
     corner: [i32; 2],
-    region: Region,
+    region: TileRegion,
     /// The images hold all that was drawn to the tile before this many barriers of the pass.
     stored_barriers: Option<u32>,
     /// For each query interval, up to the last that has counted something.
@@ -77,7 +77,7 @@ impl<'a> TileRenderer<'a> {
             kernel_scratch,
             waiting: OpaqueQueue::default(),
             corner: [0; 2],
-            region: Region::default(),
+            region: TileRegion::default(),
             stored_barriers: None,
             counters: Vec::new(),
         }
@@ -103,7 +103,7 @@ impl<'a> TileRenderer<'a> {
         }
         self.corner = whole.min;
         // SAFETY: the caller's promise.
-        self.region = unsafe { Region::claim(rect, layer) };
+        self.region = unsafe { TileRegion::claim(rect, layer) };
         self.stored_barriers = None;
         self.scratch.coarse_depth.forget();
         for (index, target) in scene.framebuffer.targets() {

@@ -3,7 +3,7 @@
 //! A tile holds a [`Vector`] for each word of each sample of each quad. The upper row of a quad is the first half of
 //! each of its vectors.
 
-use super::region::Region;
+use super::region::TileRegion;
 use crate::image::Surface;
 use crate::raster::rect::Rect;
 use crate::simd::{Vector, transpose};
@@ -25,7 +25,13 @@ pub enum Direction {
 
 /// Copies a region of an image into a tile, or back.
 #[inline(always)]
-pub fn transfer<S: Simd>(simd: S, tile: &mut [Vector], surface: &Surface, region: &mut Region, direction: Direction) {
+pub fn transfer<S: Simd>(
+    simd: S,
+    tile: &mut [Vector],
+    surface: &Surface,
+    region: &mut TileRegion,
+    direction: Direction,
+) {
     let rect = region.rect();
     let bytes = surface.format.bytes as usize;
     let blocks = if rect.min[0] % 2 == 0 && bytes.is_power_of_two() { rect.length(0) / BLOCK_COLUMNS } else { 0 };
@@ -55,7 +61,7 @@ pub fn transfer<S: Simd>(simd: S, tile: &mut [Vector], surface: &Surface, region
 }
 
 /// Sets a region of an image to one texel.
-pub fn fill_image(surface: &Surface, region: &mut Region, texel: [u32; 4]) {
+pub fn fill_image(surface: &Surface, region: &mut TileRegion, texel: [u32; 4]) {
     let rect = region.rect();
     let texels = repeated(surface, texel, rect);
     for sample in 0..surface.samples as usize {

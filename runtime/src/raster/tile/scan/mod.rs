@@ -21,7 +21,7 @@ use crate::simd::{InstructionSet, LANES, lane_numbers, prefetch, prefetch_whole,
 use fearless_simd::mask32x8;
 use fearless_simd::prelude::*;
 use scoria_compiler::stage::fragment::{FIRST_LANE, QUAD_PIXELS, Quad, full_coverage};
-use setup::{Group, Topology, gather_edges, set_up_shape};
+use setup::{EntryGroup, PrimitiveKind, gather_edges, set_up_shape};
 use small::{QuadBounds, SmallPrimitives, SmallScan, rect_edges};
 use spans::Spans;
 use std::array::from_fn;
@@ -102,7 +102,7 @@ impl Scanner<'_> {
         let entries = load_group(&chunk.entries[range.start..range.start + count]);
         prefetch_group(chunk, range.start + LANES);
 
-        let group = Group::gather(simd, chunk, &entries, self.corner);
+        let group = EntryGroup::gather(simd, chunk, &entries, self.corner);
         let weights = group.weights(simd);
         let mut depth = group.depth_planes(simd, &weights, self.state);
         let extent = group.extent();
@@ -205,7 +205,7 @@ impl Scanner<'_> {
 fn list_small<S: Simd, const N: usize>(
     simd: S,
     scan: &mut SmallScan,
-    group: &Group<S>,
+    group: &EntryGroup<S>,
     bounds: &QuadBounds<S>,
     chunk: &Chunk,
     entries: &[Entry; LANES],
@@ -213,9 +213,11 @@ fn list_small<S: Simd, const N: usize>(
 ) -> usize {
     let origin @ [x, y] = bounds.first_sample::<N>();
     let has_shapes = (bounds.is_small & group.is_shape()).any_true();
-    let edges = match group.topology {
-        Topology::Triangles if !has_shapes => return scan.scan::<S, N, 3>(simd, bounds, &group.triangle_edges(origin)),
-        Topology::Points if !has_shapes => rect_edges(simd, &group.extent(), origin),
+    let edges = match group.kind {
+        PrimitiveKind::Triangles if !has_shapes => {
+            return scan.scan::<S, N, 3>(simd, bounds, &group.triangle_edges(origin));
+        }
+        PrimitiveKind::Points if !has_shapes => rect_edges(simd, &group.extent(), origin),
         _ => gather_edges(simd, chunk, entries, bounds.is_small, [x + corner[0] * PIXEL, y + corner[1] * PIXEL]),
     };
     scan.scan::<S, N, 4>(simd, bounds, &edges)

@@ -17,15 +17,15 @@ pub type WeightLanes<S> = [[f32x8<S>; 2]; 2];
 
 /// What the entries of a group are, apart from its shapes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Topology {
+pub enum PrimitiveKind {
     Points,
     Lines,
     Triangles,
 }
 
 /// Up to eight consecutive entries of one kind of draw. Lanes without one repeat the first.
-pub struct Group<S: Simd> {
-    pub topology: Topology,
+pub struct EntryGroup<S: Simd> {
+    pub kind: PrimitiveKind,
     /// In sub-pixels from the corner of the tile. A point has its centre three times, and a line its start twice.
     corners: [VertexLanes<S>; 3],
     /// How far each reaches past its corners.
@@ -33,28 +33,28 @@ pub struct Group<S: Simd> {
     tags: i32x8<S>,
 }
 
-impl<S: Simd> Group<S> {
+impl<S: Simd> EntryGroup<S> {
     /// `corner` is the first pixel of the tile.
     #[inline(always)]
     pub fn gather(simd: S, chunk: &Chunk, entries: &[Entry; LANES], corner: [i32; 2]) -> Self {
         let [a, b, c, tags] = to_columns(simd, cast_ref(entries));
         let mut corners = [VertexLanes::gather(simd, &chunk.vertices, a); 3];
-        let (topology, reach) = if entries[0].has(Entry::POINT) {
-            (Topology::Points, c)
+        let (kind, reach) = if entries[0].has(Entry::POINT) {
+            (PrimitiveKind::Points, c)
         } else if (tags & Entry::LINE as i32).simd_gt(0).any_true() {
             corners[1] = VertexLanes::gather(simd, &chunk.vertices, b);
             let reach = chunk.segment(entries[0]).lines.map_or(0, |style| style.reach());
-            (Topology::Lines, i32x8::splat(simd, reach))
+            (PrimitiveKind::Lines, i32x8::splat(simd, reach))
         } else {
             corners[1] = VertexLanes::gather(simd, &chunk.vertices, b);
             corners[2] = VertexLanes::gather(simd, &chunk.vertices, c);
-            (Topology::Triangles, i32x8::splat(simd, 0))
+            (PrimitiveKind::Triangles, i32x8::splat(simd, 0))
         };
         for vertex in &mut corners {
             vertex.x -= corner[0] * PIXEL;
             vertex.y -= corner[1] * PIXEL;
         }
-        Group { topology, corners, reach, tags }
+        EntryGroup { kind, corners, reach, tags }
     }
 
     /// The lanes for which nothing here holds, since their set-up was done when they were binned.
@@ -93,7 +93,7 @@ impl<S: Simd> Group<S> {
     pub fn depth_planes(&self, simd: S, weights @ [right, down]: &WeightLanes<S>, state: &DrawState) -> PlaneLanes<S> {
         let [a, b, c] = &self.corners;
         let mut biases = [0.0; LANES];
-        if state.has_depth_bias() && self.topology == Topology::Triangles {
+        if state.has_depth_bias() && self.kind == PrimitiveKind::Triangles {
             let slopes = [[right[0].into(), right[1].into()], [down[0].into(), down[1].into()]];
             biases = depth_biases(state, &slopes, &[a.z.into(), b.z.into(), c.z.into()]);
         }
@@ -145,9 +145,9 @@ impl<S: Simd> Group<S> {
     pub fn weights(&self, simd: S) -> WeightLanes<S> {
         let [a, b, c] = &self.corners;
         let zero = f32x8::splat(simd, 0.0);
-        if self.topology == Topology::Points {
+        if self.kind == PrimitiveKind::Points {
             return [[zero; 2]; 2];
-        } else if self.topology == Topology::Lines {
+        } else if self.kind == PrimitiveKind::Lines {
             let x = (b.x - a.x).to_float::<f32x8<S>>() * (1.0 / PIXEL as f32);
             let y = (b.y - a.y).to_float::<f32x8<S>>() * (1.0 / PIXEL as f32);
             return [[x / (x * x + y * y), zero], [y / (x * x + y * y), zero]];
@@ -201,7 +201,7 @@ pub fn gather_edges<S: Simd>(
     edges
 }
 
-/// Puts a shape's own set-up in place of what [`Group::write`] wrote for its lane.
+/// Puts a shape's own set-up in place of what [`EntryGroup::write`] wrote for its lane.
 #[inline(always)]
 pub fn set_up_shape(shape: &Shape, corner: [i32; 2], primitive: &mut TilePrimitive) {
     let header = &shape.interpolation.header;

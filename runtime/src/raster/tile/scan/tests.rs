@@ -50,7 +50,7 @@ fn check<const N: usize>(instructions: InstructionSet, chunk: &Chunk, entry: Ent
         fragments.iter().for_each(|quad| found[usize::from(quad.place)] += quad.covered);
         assert!(found == expected, "the spans of {:?} at {N} samples", chunk.vertices);
 
-        let group = Group::gather(simd, chunk, &[entry; LANES], CORNER);
+        let group = EntryGroup::gather(simd, chunk, &[entry; LANES], CORNER);
         let extent = group.extent();
         let pixels = extent.pixels(N as u32, WHOLE);
         assert_eq!(pixels.lane(0), pixel_bounds(extent.lane(0).min, extent.lane(0).max, N as u32).intersect(WHOLE));
