@@ -19,6 +19,8 @@ pub type BlockIndex = usize;
 pub struct Block<'a> {
     pub id: Id,
     pub phis: SmallVec<[Words<'a>; 2]>,
+    /// What each phi, by its index, takes from each predecessor. A switch may have thousands, too many to search.
+    pub incoming: FxHashMap<(usize, Id), Id>,
     /// Phis and merge instructions too.
     pub body: &'a [Inst<'a>],
     pub terminator: Inst<'a>,
@@ -187,9 +189,15 @@ fn split<'a>(insts: &'a [Inst<'a>], literal_words: impl Fn(Id) -> usize) -> Resu
             _ => SmallVec::<[Id; 2]>::new(),
         };
         let merge = body.iter().rfind(|inst| matches!(inst.op, Op::LoopMerge | Op::SelectionMerge));
+        let phis: SmallVec<[Words; 2]> = body.iter().filter(|inst| inst.op == Op::Phi).map(|inst| inst.words).collect();
+        let mut incoming = FxHashMap::default();
+        for (index, phi) in phis.iter().enumerate() {
+            incoming.extend(phi.skip(2).0.as_chunks().0.iter().map(|&[value, source]| ((index, source), value)));
+        }
         Ok(Block {
             id,
-            phis: body.iter().filter(|inst| inst.op == Op::Phi).map(|inst| inst.words).collect(),
+            phis,
+            incoming,
             body,
             terminator,
             targets: targets.into_iter().map(index_of).collect::<Result<_>>()?,

@@ -275,11 +275,11 @@ impl<'a> Translator<'a> {
         let source = cfg.blocks[from].id;
         let target = &cfg.blocks[to];
         let mut phis = Values::new();
-        for phi in &target.phis {
-            self.budget.spend(1 + phi.0.len() / 32)?;
-            let pair = phi.skip(2).0.chunks_exact(2).find(|pair| pair[1] == source);
-            let pair = pair.ok_or_else(|| invalid!("a phi in %{} has no value for %{source}", target.id))?;
-            phis.extend(self.flatten(pair[0], &self.ty(phi.at(0)?)?.clone())?);
+        for (index, phi) in target.phis.iter().enumerate() {
+            self.budget.spend(1)?;
+            let value = target.incoming.get(&(index, source));
+            let value = *value.ok_or_else(|| invalid!("a phi in %{} has no value for %{source}", target.id))?;
+            phis.extend(self.flatten(value, &self.ty(phi.at(0)?)?.clone())?);
         }
         match self.frame.states[to] {
             BlockState::Open(label) => {
