@@ -6,6 +6,7 @@ mod blit;
 mod decode;
 mod record;
 mod rows;
+mod s3tc;
 
 pub use blit::{Blit, Blitter};
 pub use decode::BlockViews;
