@@ -41,7 +41,13 @@ impl ComputePipeline {
         // SAFETY: the caller's promise.
         let kernel = unsafe { self.program.select(resources, &[]) };
         let is_small = total.saturating_mul(self.instructions) < INLINE_INSTRUCTIONS;
-        let threads = if is_small { 1 } else { total.min(workers.count() as u64) };
+        let threads = match total {
+            _ if is_small => 1,
+            _ if total <= workers.count() as u64 => total,
+            // A workgroup may spin until an earlier one has finished. If that one's thread had no core, each such wait
+            // would last for a whole time slice.
+            _ => workers.count_with_cores() as u64,
+        };
 
         // Shares shrink towards the end, so that the threads finish together.
         let next = AtomicU64::new(0);

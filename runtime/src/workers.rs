@@ -5,8 +5,8 @@ use parking_lot::{Mutex, RwLock};
 use std::any::Any;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
 
 /// A thread that runs commands may compile: a routine, a blit, or hot code if that is asked for at once.
@@ -36,12 +36,13 @@ pub struct Workers {
     pool: Option<rayon::ThreadPool>,
     threads: Vec<JoinHandle<()>>,
     idle: Mutex<Vec<Worker>>,
+    cores: OnceLock<usize>,
 }
 
 impl Workers {
     /// `count` includes the calling thread.
     pub fn new(count: usize) -> io::Result<Workers> {
-        let mut workers = Workers { pool: None, threads: Vec::new(), idle: Mutex::default() };
+        let mut workers = Workers { pool: None, threads: Vec::new(), idle: Mutex::default(), cores: OnceLock::new() };
         if count > 1 {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(count - 1).spawn_handler(|worker| {
                 let builder = thread::Builder::new().name("scoria-worker".into()).stack_size(STACK_BYTES);
@@ -58,6 +59,11 @@ impl Workers {
 
     pub fn count(&self) -> usize {
         self.threads.len() + 1
+    }
+
+    /// How many of the threads can run at the same time.
+    pub fn count_with_cores(&self) -> usize {
+        self.count().min(*self.cores.get_or_init(|| thread::available_parallelism().map_or(usize::MAX, usize::from)))
     }
 
     /// Runs a job on this thread, without waking the pool.

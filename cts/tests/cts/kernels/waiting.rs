@@ -18,7 +18,7 @@ const SPIN: &str = "
 /// If the other work waited for the endless dispatch, the time limit would end that, and lose the device.
 #[test]
 fn a_pipeline_is_created_and_run_on_another_queue_while_a_dispatch_holds_every_worker() {
-    in_child(&[("SCORIA_THREADS", "3"), ("SCORIA_TIMEOUT_MS", "120000")], || {
+    in_child(&[("SCORIA_TIMEOUT_MS", "120000")], || {
         let gpu = Gpu::with_queues(Instance::new(), 2, |_| {});
         let [stop, started] = [(); 2].map(|()| gpu.zeroed::<u32>(1));
         let spin_bindings = gpu.bindings(&[stop.storage(), started.storage()]);
@@ -32,7 +32,8 @@ fn a_pipeline_is_created_and_run_on_another_queue_while_a_dispatch_holds_every_w
         }
         // SAFETY: the fence is this device's.
         let has_ended = || unsafe { gpu.get_fence_status(fence) }.unwrap();
-        while started.read::<u32>()[0] < 3 && !has_ended() {
+        let threads = thread::available_parallelism().unwrap().get() as u32;
+        while started.read::<u32>()[0] < threads && !has_ended() {
             thread::yield_now();
         }
 
