@@ -29,6 +29,8 @@ struct Call<'a> {
     environment: &'a Environment<'a>,
     code: &'a Executable,
     nested_scratch: &'a mut Option<Box<Scratch>>,
+    /// Routines that this call has needed and its sites had no room to remember.
+    looked_up: Vec<(&'a CallSite, SeenRoutine)>,
     /// A panic cannot unwind through compiled code, so it waits here.
     panic: Option<Box<dyn Any + Send>>,
 }
@@ -39,7 +41,7 @@ impl Environment<'_> {
     pub unsafe fn call<Job>(&self, code: &Executable, job: *const Job, scratch: &mut Scratch) {
         let (memory, nested_scratch) = scratch.split(code.scratch_bytes);
         let host = code.host(serve, &self.loader.cancelled);
-        let mut call = Call { host, environment: self, code, nested_scratch, panic: None };
+        let mut call = Call { host, environment: self, code, nested_scratch, looked_up: Vec::new(), panic: None };
         // SAFETY: the caller's promise.
         unsafe { code.enter(self.resources, self.settings.as_ptr(), job.cast(), memory, (&raw mut call).cast()) };
         if let Some(panic) = call.panic {
@@ -67,7 +69,7 @@ fn lanes_of(mut bits: u64) -> impl Iterator<Item = usize> + Clone {
     })
 }
 
-impl Call<'_> {
+impl<'a> Call<'a> {
     /// # Safety
     /// The operands are what the service takes.
     unsafe fn serve(&mut self, index: usize, operands: [u64; 4]) {
@@ -109,7 +111,7 @@ impl Call<'_> {
     ///
     /// # Safety
     /// In each of `lanes`, the frame's addresses are those of live descriptors.
-    unsafe fn image(&mut self, site: &CallSite, op: ImageOp, present: u32, frame: &mut ImageFrame, mut lanes: u64) {
+    unsafe fn image(&mut self, site: &'a CallSite, op: ImageOp, present: u32, frame: &mut ImageFrame, mut lanes: u64) {
         let ImageFrame { addresses: [images, samplers], .. } = frame;
         let addresses = [images.as_ptr(), samplers.as_ptr()];
         // SAFETY: a lane lies inside the rows, which nothing writes during this call.
@@ -147,7 +149,7 @@ impl Call<'_> {
 
     /// # Safety
     /// The frame is what the routine expects.
-    unsafe fn run_routine(&mut self, site: &CallSite, routine: Routine, frame: *mut ImageFrame) {
+    unsafe fn run_routine(&mut self, site: &'a CallSite, routine: Routine, frame: *mut ImageFrame) {
         let Environment { loader, routines, kernel, .. } = *self.environment;
         let Routine { kind, per_lane, .. } = routine;
         let look_up = || {
@@ -159,15 +161,17 @@ impl Call<'_> {
             kernel.could_inline_more.fetch_or(!per_lane, Ordering::Relaxed);
             SeenRoutine { kind, per_lane, routine: look_up() }
         };
-        let scratch = self.nested_scratch.get_or_insert_default();
-        let mut seen = site.seen.iter().map(|slot| slot.get_or_init(remember));
-        // SAFETY: the caller's promise. A routine has the floating-point mode of its caller.
-        unsafe {
-            match seen.find(|seen| seen.kind == kind && seen.per_lane == per_lane) {
-                Some(seen) => self.environment.call(&seen.routine, frame, scratch),
-                None => self.environment.call(&look_up(), frame, scratch),
+        let is_wanted = |seen: &SeenRoutine| seen.kind == kind && seen.per_lane == per_lane;
+        let seen = site.seen.iter().map(|slot| slot.get_or_init(remember)).find(|seen| is_wanted(seen));
+        let seen = seen.unwrap_or_else(|| {
+            let known = self.looked_up.iter().position(|(at, seen)| std::ptr::eq(*at, site) && is_wanted(seen));
+            match known {
+                Some(index) => &self.looked_up[index].1,
+                None => &self.looked_up.push_mut((site, SeenRoutine { kind, per_lane, routine: look_up() })).1,
             }
-        }
+        });
+        // SAFETY: the caller's promise. A routine has the floating-point mode of its caller.
+        unsafe { self.environment.call(&seen.routine, frame, self.nested_scratch.get_or_insert_default()) }
     }
 
     /// The slow path of a load, which copies the elements that are inside the limit.
