@@ -5,7 +5,6 @@ use crate::simd::InstructionSet;
 use crate::sync::Monitor;
 use crate::transfer::{Blitter, BlockViews};
 use crate::workers::Workers;
-use scoria_compiler::Isa;
 
 pub struct Device {
     pub kernels: KernelService,
@@ -19,11 +18,11 @@ pub struct Device {
 
 impl Device {
     pub fn new(kernels: KernelService, workers: Workers) -> Device {
-        let is_wide = kernels.isa() >= Isa::Avx2;
+        let instructions = InstructionSet::up_to(kernels.isa());
         Device {
             kernels,
             workers,
-            instructions: if is_wide { InstructionSet::widest() } else { InstructionSet::baseline() },
+            instructions,
             monitor: Monitor::default(),
             block_views: BlockViews::default(),
             blitter: Blitter::default(),

@@ -6,6 +6,7 @@
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, f32x4, f32x8, i32x4, i32x8, i64x2, u32x8};
+use scoria_compiler::Isa;
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::*;
 
@@ -23,6 +24,9 @@ pub enum InstructionSet {
     Baseline(Baseline),
     #[cfg(target_arch = "x86_64")]
     Avx2(fearless_simd::Avx2),
+    /// The vectors are as long as with AVX2, but there are twice as many registers, and masks have their own.
+    #[cfg(target_arch = "x86_64")]
+    Avx512(fearless_simd::Avx512),
 }
 
 /// What the driver needs of any CPU. All its code is compiled for this, so it can be used without [`with_simd`].
@@ -35,17 +39,20 @@ pub fn baseline_simd() -> Baseline {
 }
 
 impl InstructionSet {
-    pub fn baseline() -> InstructionSet {
-        InstructionSet::Baseline(baseline_simd())
+    /// The best that this CPU has, up to a limit.
+    pub fn up_to(limit: Isa) -> InstructionSet {
+        match limit {
+            #[cfg(target_arch = "x86_64")]
+            Isa::Avx512 if let Some(token) = Level::new().as_avx512() => InstructionSet::Avx512(token),
+            #[cfg(target_arch = "x86_64")]
+            Isa::Avx512 | Isa::Avx2 if let Some(token) = Level::new().as_avx2() => InstructionSet::Avx2(token),
+            _ => InstructionSet::Baseline(baseline_simd()),
+        }
     }
 
-    /// The widest that this CPU has, up to the 256 bits that the loops are written for.
-    pub fn widest() -> InstructionSet {
-        #[cfg(target_arch = "x86_64")]
-        if let Some(token) = Level::new().as_avx2() {
-            return InstructionSet::Avx2(token);
-        }
-        InstructionSet::baseline()
+    #[cfg(test)]
+    pub fn all() -> [InstructionSet; 3] {
+        [Isa::Baseline, Isa::Avx2, Isa::Avx512].map(InstructionSet::up_to)
     }
 }
 
@@ -60,6 +67,12 @@ macro_rules! with_simd {
             ),
             #[cfg(target_arch = "x86_64")]
             $crate::simd::InstructionSet::Avx2($simd) => fearless_simd::Simd::vectorize(
+                $simd,
+                #[inline(always)]
+                || $work,
+            ),
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::InstructionSet::Avx512($simd) => fearless_simd::Simd::vectorize(
                 $simd,
                 #[inline(always)]
                 || $work,
@@ -267,7 +280,7 @@ mod tests {
     #[test]
     fn records_become_columns_and_back() {
         let records = std::array::from_fn(|lane| Vector([0, 10, 20, 30].map(|word| word + lane as i32)));
-        for instructions in [InstructionSet::baseline(), InstructionSet::widest()] {
+        for instructions in InstructionSet::all() {
             with_simd!(instructions, simd => {
                 let columns = to_columns(simd, &records);
                 assert_eq!(*columns[2], [20, 21, 22, 23, 24, 25, 26, 27]);

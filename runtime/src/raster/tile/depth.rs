@@ -259,7 +259,7 @@ mod tests {
         for (op, a, b) in (0..8).flat_map(|op| numbers.map(|a| numbers.map(|b| (op, a, b)))).flatten() {
             // The bits of an operation's number say whether less, equal and greater pass.
             let expected = op >> (a.cmp(&b) as i32 + 1) & 1 != 0;
-            let holds = with_simd!(InstructionSet::widest(), simd => {
+            let holds = with_simd!(InstructionSet::up_to(Default::default()), simd => {
                 let comparison = Comparison::new(simd, vk::CompareOp::from_raw(op));
                 comparison.holds(i32x8::splat(simd, a), i32x8::splat(simd, b)).all_true()
             });

@@ -76,7 +76,7 @@ fn scanning_is_exact_from_tiny_triangles_to_the_guard_band() {
     let mut random = fastrand::Rng::with_seed(1);
     for reach in [PIXEL, 4 * PIXEL, 40 * PIXEL, 3000 * PIXEL, 24000 * PIXEL] {
         for step in [1, 1, PIXEL / 16, PIXEL / 2, PIXEL / 2, PIXEL] {
-            for instructions in [InstructionSet::baseline(), InstructionSet::widest()] {
+            for instructions in InstructionSet::all() {
                 let (chunk, entry) = triangle(&mut random, reach, step);
                 check::<1>(instructions, &chunk, entry);
                 check::<4>(instructions, &chunk, entry);
