@@ -11,6 +11,7 @@ pub struct Binding {
     buffers: Vec<vk::DescriptorBufferInfo>,
     images: Vec<vk::DescriptorImageInfo>,
     texel_buffers: Vec<vk::BufferView>,
+    immutable_samplers: Vec<vk::Sampler>,
 }
 
 impl Binding {
@@ -29,6 +30,11 @@ impl Binding {
 
     pub fn texel_buffer(kind: vk::DescriptorType, view: vk::BufferView) -> Self {
         Self { kind, texel_buffers: vec![view], ..Self::default() }
+    }
+
+    /// Makes the samplers part of the set's layout.
+    pub fn immutable(self) -> Self {
+        Self { immutable_samplers: self.images.iter().map(|image| image.sampler).collect(), ..self }
     }
 
     /// Joins descriptors of one type into an array.
@@ -63,7 +69,7 @@ impl Gpu {
         let (entries, sizes): (Vec<_>, Vec<_>) = (0..)
             .zip(bindings)
             .map(|(index, binding)| {
-                let entry = vk::DescriptorSetLayoutBinding::default()
+                let mut entry = vk::DescriptorSetLayoutBinding::default()
                     .binding(index)
                     .descriptor_type(binding.kind)
                     .descriptor_count(binding.count())
@@ -71,6 +77,9 @@ impl Gpu {
                         vk::DescriptorType::INPUT_ATTACHMENT => vk::ShaderStageFlags::FRAGMENT,
                         _ => stage_flags,
                     });
+                if !binding.immutable_samplers.is_empty() {
+                    entry = entry.immutable_samplers(&binding.immutable_samplers);
+                }
                 (entry, vk::DescriptorPoolSize { ty: binding.kind, descriptor_count: binding.count() })
             })
             .unzip();

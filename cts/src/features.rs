@@ -61,6 +61,7 @@ features! {
     local_read: PhysicalDeviceDynamicRenderingLocalReadFeaturesKHR if khr::dynamic_rendering_local_read::NAME,
     maintenance5: PhysicalDeviceMaintenance5FeaturesKHR if khr::maintenance5::NAME,
     maintenance6: PhysicalDeviceMaintenance6FeaturesKHR if khr::maintenance6::NAME,
+    min_lod: PhysicalDeviceImageViewMinLodFeaturesEXT if ext::image_view_min_lod::NAME,
     multi_draw: PhysicalDeviceMultiDrawFeaturesEXT if ext::multi_draw::NAME,
     mutable_descriptors: PhysicalDeviceMutableDescriptorTypeFeaturesEXT if ext::mutable_descriptor_type::NAME,
     nested_commands: PhysicalDeviceNestedCommandBufferFeaturesEXT if ext::nested_command_buffer::NAME,
@@ -72,11 +73,13 @@ features! {
     provoking_vertex: PhysicalDeviceProvokingVertexFeaturesEXT if ext::provoking_vertex::NAME,
     robustness2: PhysicalDeviceRobustness2FeaturesEXT if ext::robustness2::NAME,
     shader_clock: PhysicalDeviceShaderClockFeaturesKHR if khr::shader_clock::NAME,
+    sliced_views: PhysicalDeviceImageSlicedViewOf3DFeaturesEXT if ext::image_sliced_view_of_3d::NAME,
     subgroup_rotate: PhysicalDeviceShaderSubgroupRotateFeaturesKHR if khr::shader_subgroup_rotate::NAME,
     transform_feedback: PhysicalDeviceTransformFeedbackFeaturesEXT if ext::transform_feedback::NAME,
     vertex_divisor: PhysicalDeviceVertexAttributeDivisorFeaturesEXT if ext::vertex_attribute_divisor::NAME,
     workgroup_layout: PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR
         if khr::workgroup_memory_explicit_layout::NAME,
+    ycbcr_arrays: PhysicalDeviceYcbcrImageArraysFeaturesEXT if ext::ycbcr_image_arrays::NAME,
 }
 
 impl Features {

@@ -185,6 +185,7 @@ unsafe fn destroy_object(device: &ash::Device, kind: vk::ObjectType, raw: u64) {
         QUERY_POOL => destroy_query_pool,
         RENDER_PASS => destroy_render_pass,
         SAMPLER => destroy_sampler,
+        SAMPLER_YCBCR_CONVERSION => destroy_sampler_ycbcr_conversion,
         SEMAPHORE => destroy_semaphore,
         SHADER_MODULE => destroy_shader_module,
     }

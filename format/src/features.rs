@@ -12,6 +12,15 @@ fn when(condition: bool, features: Features) -> Features {
 
 impl Format {
     pub fn image_features(&self, tiling: vk::ImageTiling) -> Features {
+        if self.requires_conversion() {
+            let is_tiling_known = matches!(tiling, vk::ImageTiling::OPTIMAL | vk::ImageTiling::LINEAR);
+            let uses = Features::TRANSFER_SRC | Features::TRANSFER_DST | Features::SAMPLED_IMAGE;
+            let planes = when(self.color_planes().next().is_some(), Features::DISJOINT);
+            return when(
+                is_tiling_known,
+                uses | Features::SAMPLED_IMAGE_FILTER_LINEAR | planes | self.conversion_features(),
+            );
+        }
         // Compressed images are sampled from a decoded copy. The host can write a linear image through a mapping, which
         // would leave that copy stale.
         let tiling_fits =
@@ -28,6 +37,7 @@ impl Format {
         transfer
             | Features::SAMPLED_IMAGE
             | when(!self.numeric.is_integer(), filters)
+            | self.conversion_features()
             | when(compares, Features::SAMPLED_IMAGE_DEPTH_COMPARISON)
             | when(!self.is_color(), Features::DEPTH_STENCIL_ATTACHMENT)
             | when(self.is_color_attachment(), Features::COLOR_ATTACHMENT)
@@ -38,7 +48,7 @@ impl Format {
 
     /// As a texel buffer and as a vertex attribute.
     pub fn buffer_features(&self) -> Features {
-        if !self.is_plain_color() || self.numeric == Numeric::Srgb {
+        if !self.is_plain_color() || self.numeric == Numeric::Srgb || self.is_padded() {
             return Features::empty();
         }
         let storage = self.storage_features(Features::STORAGE_TEXEL_BUFFER, Features::STORAGE_TEXEL_BUFFER_ATOMIC);
@@ -52,6 +62,19 @@ impl Format {
         if self.is_color_attachment() || !self.is_color() { SAMPLE_COUNTS } else { vk::SampleCountFlags::TYPE_1 }
     }
 
+    fn conversion_features(&self) -> Features {
+        let features = Features::MIDPOINT_CHROMA_SAMPLES
+            | Features::COSITED_CHROMA_SAMPLES
+            | Features::SAMPLED_IMAGE_YCBCR_CONVERSION_LINEAR_FILTER
+            | Features::SAMPLED_IMAGE_YCBCR_CONVERSION_SEPARATE_RECONSTRUCTION_FILTER;
+        when(self.conversion_bits().is_some(), features)
+    }
+
+    /// Whether some bits belong to no channel, as in the planes of 10-bit video.
+    fn is_padded(&self) -> bool {
+        self.kind == FormatKind::Color && self.present_channels().map(|(_, it)| it.bits).sum::<u32>() < 8 * self.bytes
+    }
+
     fn is_plain_color(&self) -> bool {
         matches!(self.kind, FormatKind::Color | FormatKind::SharedExponent)
     }
@@ -61,7 +84,10 @@ impl Format {
     }
 
     fn is_color_attachment(&self) -> bool {
-        self.kind == FormatKind::Color && self.bytes.is_power_of_two() && !self.is_scaled()
+        self.kind == FormatKind::Color
+            && self.bytes.is_power_of_two()
+            && !self.is_scaled()
+            && !self.requires_conversion()
     }
 
     fn storage_features(&self, storage: Features, atomic: Features) -> Features {

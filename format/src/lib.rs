@@ -5,10 +5,12 @@ mod features;
 mod pack;
 mod resolve;
 mod table;
+mod ycbcr;
 
 pub use compressed::MAX_DECODED_BYTES;
 pub use features::SAMPLE_COUNTS;
 pub use pack::Texel;
+pub use ycbcr::{ComponentSource, Packing, Ycbcr};
 
 use ash::vk;
 
@@ -80,6 +82,7 @@ pub enum FormatKind {
     DepthStencil(vk::Format),
     /// Blocks that decode to texels of this format.
     Compressed(Codec, vk::Format),
+    Ycbcr(Ycbcr),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -110,7 +113,7 @@ pub struct Format {
     pub bytes: u32,
     /// The texels across and down a block.
     pub block: [u32; 2],
-    /// Red, green, blue and alpha. Compressed formats and those of two planes have none.
+    /// Red, green, blue and alpha. Compressed formats and those of Y′CbCr or of two planes have none.
     pub channels: [Option<Channel>; 4],
 }
 
@@ -150,7 +153,9 @@ impl Format {
 
     pub fn aspects(&self) -> vk::ImageAspectFlags {
         match self.kind {
-            FormatKind::Color | FormatKind::SharedExponent | FormatKind::Compressed(..) => vk::ImageAspectFlags::COLOR,
+            FormatKind::Color | FormatKind::SharedExponent | FormatKind::Compressed(..) | FormatKind::Ycbcr(_) => {
+                vk::ImageAspectFlags::COLOR
+            }
             FormatKind::Depth => vk::ImageAspectFlags::DEPTH,
             FormatKind::Stencil => vk::ImageAspectFlags::STENCIL,
             FormatKind::DepthStencil(_) => vk::ImageAspectFlags::DEPTH | vk::ImageAspectFlags::STENCIL,

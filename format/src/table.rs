@@ -1,6 +1,6 @@
 //! The formats, in Vulkan's order. A format's name spells out its layout, and is read while the crate compiles.
 
-use crate::{Channel, Codec, Format, FormatKind, Numeric};
+use crate::{Channel, Codec, Format, FormatKind, Numeric, Packing, Ycbcr};
 use ash::vk;
 
 macro_rules! formats {
@@ -8,7 +8,7 @@ macro_rules! formats {
         pub static FORMATS: &[Format] =
             &[$(formats!(@one $name $($make($bytes, vk::Format::$other $(, Codec::$codec)?))?)),*];
     };
-    (@one $name:ident) => { plain(vk::Format::$name, stringify!($name).as_bytes()) };
+    (@one $name:ident) => { uncompressed(vk::Format::$name, stringify!($name).as_bytes()) };
     (@one $name:ident $make:ident($($arg:expr),*)) => { $make(vk::Format::$name, stringify!($name).as_bytes(), $($arg),*) };
 }
 
@@ -96,7 +96,39 @@ formats! {
     ASTC_12X10_SRGB_BLOCK: blocks(16, R8G8B8A8_SRGB, Astc),
     ASTC_12X12_UNORM_BLOCK: blocks(16, R16G16B16A16_SFLOAT, Astc),
     ASTC_12X12_SRGB_BLOCK: blocks(16, R8G8B8A8_SRGB, Astc),
+    G8B8G8R8_422_UNORM, B8G8R8G8_422_UNORM, G8_B8_R8_3PLANE_420_UNORM, G8_B8R8_2PLANE_420_UNORM,
+    G8_B8_R8_3PLANE_422_UNORM, G8_B8R8_2PLANE_422_UNORM, G8_B8_R8_3PLANE_444_UNORM, R10X6_UNORM_PACK16,
+    R10X6G10X6_UNORM_2PACK16, R10X6G10X6B10X6A10X6_UNORM_4PACK16, G10X6B10X6G10X6R10X6_422_UNORM_4PACK16,
+    B10X6G10X6R10X6G10X6_422_UNORM_4PACK16, G10X6_B10X6_R10X6_3PLANE_420_UNORM_3PACK16,
+    G10X6_B10X6R10X6_2PLANE_420_UNORM_3PACK16, G10X6_B10X6_R10X6_3PLANE_422_UNORM_3PACK16,
+    G10X6_B10X6R10X6_2PLANE_422_UNORM_3PACK16, G10X6_B10X6_R10X6_3PLANE_444_UNORM_3PACK16, R12X4_UNORM_PACK16,
+    R12X4G12X4_UNORM_2PACK16, R12X4G12X4B12X4A12X4_UNORM_4PACK16, G12X4B12X4G12X4R12X4_422_UNORM_4PACK16,
+    B12X4G12X4R12X4G12X4_422_UNORM_4PACK16, G12X4_B12X4_R12X4_3PLANE_420_UNORM_3PACK16,
+    G12X4_B12X4R12X4_2PLANE_420_UNORM_3PACK16, G12X4_B12X4_R12X4_3PLANE_422_UNORM_3PACK16,
+    G12X4_B12X4R12X4_2PLANE_422_UNORM_3PACK16, G12X4_B12X4_R12X4_3PLANE_444_UNORM_3PACK16, G16B16G16R16_422_UNORM,
+    B16G16R16G16_422_UNORM, G16_B16_R16_3PLANE_420_UNORM, G16_B16R16_2PLANE_420_UNORM, G16_B16_R16_3PLANE_422_UNORM,
+    G16_B16R16_2PLANE_422_UNORM, G16_B16_R16_3PLANE_444_UNORM, G8_B8R8_2PLANE_444_UNORM,
+    G10X6_B10X6R10X6_2PLANE_444_UNORM_3PACK16, G12X4_B12X4R12X4_2PLANE_444_UNORM_3PACK16, G16_B16R16_2PLANE_444_UNORM,
     A4R4G4B4_UNORM_PACK16, A4B4G4R4_UNORM_PACK16, A1B5G5R5_UNORM_PACK16_KHR, A8_UNORM_KHR,
+}
+
+const fn uncompressed(vk: vk::Format, name: &[u8]) -> Format {
+    if contains(name, b"PLANE_") || contains(name, b"_422_") { ycbcr(vk, name) } else { plain(vk, name) }
+}
+
+/// Reads a name such as `G8_B8R8_2PLANE_420_UNORM` or `B16G16R16G16_422_UNORM`.
+const fn ycbcr(vk: vk::Format, name: &[u8]) -> Format {
+    let bits = number(name, 1).0;
+    let (packing, components, width) = match name[0] {
+        _ if contains(name, b"_3PLANE") => (Packing::ThreePlanes, 3, 1),
+        _ if contains(name, b"_2PLANE") => (Packing::TwoPlanes, 3, 1),
+        b'G' => (Packing::LumaFirst, 4, 2),
+        _ => (Packing::ChromaFirst, 4, 2),
+    };
+    let subsampled = [!contains(name, b"_444_"), contains(name, b"_420_")];
+    let kind = FormatKind::Ycbcr(Ycbcr { packing, bits, subsampled });
+    let bytes = components * bits.div_ceil(8);
+    Format { vk, kind, numeric: numeric(name), bytes, block: [width, 1], channels: [None; 4] }
 }
 
 /// Reads a name such as `B8G8R8A8_SRGB` or `X8_D24_UNORM_PACK32`.
@@ -124,11 +156,13 @@ const fn plain(vk: vk::Format, name: &[u8]) -> Format {
         total += bits;
         at = if name[end] == b'_' { end + 1 } else { end };
     }
-    // A packed format names its most significant bits first.
+    // A packed format names the most significant bits of each word first.
     let mut component = 0;
-    while component < 4 && find(name, b"_PACK").is_some() {
+    let word_bits = if contains(name, b"PACK16") { 16 } else { total };
+    while component < 4 && contains(name, b"PACK") {
         if let Some(channel) = &mut channels[component] {
-            channel.offset = total - channel.offset - channel.bits;
+            let in_word = channel.offset % word_bits;
+            channel.offset = (channel.offset - in_word) + (word_bits - in_word - channel.bits);
         }
         component += 1;
     }
@@ -192,6 +226,10 @@ const fn number(text: &[u8], mut at: usize) -> (u32, usize) {
         at += 1;
     }
     (value, at)
+}
+
+const fn contains(text: &[u8], word: &[u8]) -> bool {
+    find(text, word).is_some()
 }
 
 /// Where the first occurrence of `word` ends.

@@ -34,7 +34,11 @@ unsafe fn bind_image(info: &vk::BindImageMemoryInfo) -> VkResult<()> {
         None => info.memory.get().starting_at(info.memory_offset),
     };
     let image = info.image.get_mut();
-    let result = image.bind(memory).map_err(|error| {
+    let result = match find::<vk::BindImagePlaneMemoryInfo>(info.p_next) {
+        Some(plane) => image.bind_plane(plane.plane_aspect, memory),
+        None => image.bind(memory),
+    };
+    let result = result.map_err(|error| {
         log::error!("cannot bind an image: {error}");
         vk::Result::ERROR_OUT_OF_DEVICE_MEMORY
     });

@@ -1,6 +1,6 @@
 //! The `SCORIA_` variables, and the log.
 
-use ash::vk;
+use crate::headers as vk;
 use log::LevelFilter;
 use scoria_compiler::Isa;
 use scoria_compiler::abi::{DEFAULT_SUBGROUP_SIZE, SUBGROUP_SIZES};
@@ -46,9 +46,9 @@ const VARIABLES: &[Variable] = &[
     },
     Variable {
         name: "API_VERSION",
-        expects: "1.1, 1.2 or 1.3",
+        expects: "1.1, 1.2, 1.3 or 1.4",
         apply: |settings, value| {
-            let minor = value.strip_prefix("1.")?.parse().ok().filter(|minor| (1..=3).contains(minor))?;
+            let minor = value.strip_prefix("1.")?.parse().ok().filter(|minor| (1..=4).contains(minor))?;
             settings.api_version = vk::make_api_version(0, 1, minor, 0);
             Some(())
         },
@@ -115,7 +115,7 @@ impl Default for Settings {
         Settings {
             log: LevelFilter::Error,
             threads: None,
-            api_version: vk::API_VERSION_1_3,
+            api_version: vk::API_VERSION_1_4,
             time_limit: None,
             subgroup_size: DEFAULT_SUBGROUP_SIZE,
             kernels: ServiceOptions::default(),

@@ -8,7 +8,7 @@ use scoria_runtime::span::Span;
 use scoria_runtime::transfer::Transfer;
 
 pub const ENTRY_POINTS: &[Group] = entry_points! {
-    VK_EXT_host_image_copy {
+    VK_VERSION_1_4 | VK_EXT_host_image_copy {
         PFN_vkCopyMemoryToImageEXT(device, info) => execute(device, memory_to_image(&*info));
         PFN_vkCopyImageToMemoryEXT(device, info) => execute(device, image_to_memory(&*info));
         PFN_vkCopyImageToImageEXT(device, info) => execute(device, image_to_image(&*info));

@@ -1,6 +1,6 @@
 //! Images.
 
-use crate::ffi::{Allocator, Group, Handle, VkResult, create, entry_points, enumerate, find_mut, object};
+use crate::ffi::{Allocator, Group, Handle, VkResult, create, entry_points, enumerate, find, find_mut, object};
 use crate::memory::{self, write_requirements};
 use ash::vk;
 use scoria_format::Format;
@@ -12,26 +12,31 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_VERSION_1_0 {
         PFN_vkCreateImage(_device, info, allocator, out) => create_image(&*info, allocator, out);
         PFN_vkDestroyImage(_device, image, _allocator) => image.destroy();
-        PFN_vkGetImageMemoryRequirements(_device, image, out) => out.write(requirements(image.get()));
+        PFN_vkGetImageMemoryRequirements(_device, image, out) => out.write(requirements(image.get(), None));
         PFN_vkGetImageSparseMemoryRequirements(_device, _image, count, out) => enumerate([], count, out);
         PFN_vkGetImageSubresourceLayout(_device, image, subresource, out) =>
             out.write(image.get().subresource_layout(*subresource));
     }
     VK_VERSION_1_1 | VK_KHR_get_memory_requirements2 {
-        PFN_vkGetImageMemoryRequirements2(_device, info, out) =>
-            write_requirements(requirements((*info).image.get()), &mut *out);
+        PFN_vkGetImageMemoryRequirements2(_device, info, out) => {
+            let plane = find::<vk::ImagePlaneMemoryRequirementsInfo>((*info).p_next).map(|it| it.plane_aspect);
+            write_requirements(requirements((*info).image.get(), plane), &mut *out)
+        };
         PFN_vkGetImageSparseMemoryRequirements2(_device, _info, count, out) => enumerate([], count, out);
     }
     VK_VERSION_1_3 | VK_KHR_maintenance4 {
-        PFN_vkGetDeviceImageMemoryRequirements(_device, info, out) =>
-            write_requirements(new_image(&*(*info).p_create_info).as_ref().map_or(TOO_MUCH, requirements), &mut *out);
+        PFN_vkGetDeviceImageMemoryRequirements(_device, info, out) => {
+            let image = &*(*info).p_create_info;
+            let plane = image.flags.contains(vk::ImageCreateFlags::DISJOINT).then_some((*info).plane_aspect);
+            write_requirements(new_image(image).map_or(TOO_MUCH, |image| requirements(&image, plane)), &mut *out)
+        };
         PFN_vkGetDeviceImageSparseMemoryRequirements(_device, _info, count, out) => enumerate([], count, out);
     }
-    VK_KHR_maintenance5 | VK_EXT_host_image_copy {
+    VK_VERSION_1_4 | VK_KHR_maintenance5 | VK_EXT_host_image_copy {
         PFN_vkGetImageSubresourceLayout2KHR(_device, image, subresource, out) =>
             write_layout(image.get(), &*subresource, &mut *out);
     }
-    VK_KHR_maintenance5 {
+    VK_VERSION_1_4 | VK_KHR_maintenance5 {
         PFN_vkGetDeviceImageSubresourceLayoutKHR(_device, info, out) => {
             if let Ok(image) = new_image(&*(*info).p_create_info) {
                 write_layout(&image, &*(*info).p_subresource, &mut *out);
@@ -73,8 +78,10 @@ unsafe fn create_image(info: &vk::ImageCreateInfo, allocator: Allocator, out: *m
     create(new_image(info)?, allocator, out)
 }
 
-fn requirements(image: &Image) -> vk::MemoryRequirements {
-    vk::MemoryRequirements { alignment: ALIGNMENT, ..memory::requirements(image.bytes()) }
+/// Of the whole image, or of one plane of a disjoint one.
+fn requirements(image: &Image, plane: Option<vk::ImageAspectFlags>) -> vk::MemoryRequirements {
+    let bytes = plane.map_or(image.bytes(), |plane| image.plane_bytes(plane));
+    vk::MemoryRequirements { alignment: ALIGNMENT, ..memory::requirements(bytes) }
 }
 
 unsafe fn write_layout(image: &Image, subresource: &vk::ImageSubresource2KHR, out: &mut vk::SubresourceLayout2KHR) {

@@ -2,8 +2,8 @@
 
 use crate::environment::Settings;
 use crate::ffi::{Allocator, Group, Handle, Owned, VkResult, create, entry_points, enumerate, enumerate_into, object};
+use crate::headers as vk;
 use crate::physical::{PhysicalDevice, extensions};
-use ash::vk;
 use std::collections::BTreeSet;
 
 pub struct Instance {
@@ -24,7 +24,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
             enumerate([instance.get().physical_device.handle()], count, out);
     }
     VK_VERSION_1_1 {
-        PFN_vkEnumerateInstanceVersion(out) => out.write(vk::HEADER_VERSION_COMPLETE);
+        PFN_vkEnumerateInstanceVersion(out) => out.write(vk::NEWEST_VERSION);
     }
     VK_VERSION_1_1 | VK_KHR_device_group_creation {
         PFN_vkEnumeratePhysicalDeviceGroups(instance, count, out) =>

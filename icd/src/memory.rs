@@ -27,7 +27,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkInvalidateMappedMemoryRanges(_device, _count, _ranges) => ();
         PFN_vkGetDeviceMemoryCommitment(_device, memory, out) => out.write(memory.get().starting_at(0).bytes);
     }
-    VK_KHR_map_memory2 {
+    VK_VERSION_1_4 | VK_KHR_map_memory2 {
         PFN_vkMapMemory2KHR(_device, info, out) =>
             out.write((*info).memory.get().starting_at((*info).offset).as_ptr().cast());
         PFN_vkUnmapMemory2KHR(_device, _info) => ();
@@ -35,6 +35,10 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_VERSION_1_2 | VK_KHR_buffer_device_address {
         // Zero says that addresses cannot be replayed.
         PFN_vkGetDeviceMemoryOpaqueCaptureAddress(_device, _info) => 0u64;
+    }
+    VK_EXT_pageable_device_local_memory {
+        // A priority says which memory should leave a full heap for another, and there is only one.
+        PFN_vkSetDeviceMemoryPriorityEXT(_device, _memory, _priority) => ();
     }
     VK_EXT_external_memory_host {
         PFN_vkGetMemoryHostPointerPropertiesEXT(_device, handle_type, _pointer, out) =>

@@ -11,11 +11,6 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkCreateSampler(_device, info, allocator, out) => create(new_sampler(&*info), allocator, out);
         PFN_vkDestroySampler(_device, sampler, _allocator) => sampler.destroy();
     }
-    // These exist on every device, although they need a feature that ours lacks.
-    VK_VERSION_1_1 {
-        PFN_vkCreateSamplerYcbcrConversion(_device, _info, _allocator, _out) => vk::Result::ERROR_FEATURE_NOT_PRESENT;
-        PFN_vkDestroySamplerYcbcrConversion(_device, _conversion, _allocator) => ();
-    }
 };
 
 unsafe fn new_sampler(info: &vk::SamplerCreateInfo) -> Sampler {

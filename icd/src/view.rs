@@ -1,6 +1,6 @@
 //! Views of images and of buffers.
 
-use crate::ffi::{Allocator, Group, Handle, VkResult, create, entry_points, object};
+use crate::ffi::{Allocator, Group, Handle, VkResult, create, entry_points, find, object};
 use crate::{buffer, image};
 use ash::vk;
 use scoria_runtime::image::{BufferView, ImageView, ViewInfo};
@@ -23,8 +23,17 @@ unsafe fn create_image_view(
     allocator: Allocator,
     out: *mut vk::ImageView,
 ) -> VkResult<()> {
-    let vk::ImageViewCreateInfo { view_type: ty, components, subresource_range: range, .. } = *info;
-    let view = ViewInfo { ty, format: image::format(info.format)?, components, range };
+    let slices = find::<vk::ImageViewSlicedCreateInfoEXT>(info.p_next);
+    let mut view = ViewInfo {
+        components: info.components,
+        min_lod: find::<vk::ImageViewMinLodCreateInfoEXT>(info.p_next).map_or(0.0, |it| it.min_lod),
+        storage_slices: slices.map(|it| (it.slice_offset, it.slice_count)),
+        ..ViewInfo::new(info.view_type, image::format(info.format)?, info.subresource_range)
+    };
+    if let Some(ycbcr) = find::<vk::SamplerYcbcrConversionInfo>(info.p_next).and_then(|it| it.conversion.try_get()) {
+        view.conversion = ycbcr.conversion;
+        view.components = ycbcr.components;
+    }
     let view = ImageView::new(info.image.get(), &view);
     if let Some(blocks) = &view.blocks {
         device.get().runtime.block_views.watch(blocks);

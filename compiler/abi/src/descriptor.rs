@@ -2,6 +2,7 @@
 //!
 //! A key holds what code is specialised on. Everything else is loaded while the code runs.
 
+use crate::ycbcr::{ChromaPlane, Conversion};
 use ash::vk;
 use bytemuck::{Pod, Zeroable};
 use scoria_format::Format;
@@ -36,13 +37,27 @@ pub struct ImageDescriptor {
     pub row_padding: u32,
     /// The offset of the view's last texel. An image can be read for a row and three texels beyond it.
     pub last_texel: u32,
+    /// A view of a Y′CbCr format has one level, and keeps its two [`ChromaPlane`]s here instead.
     pub level_offsets: [u32; MAX_LEVELS],
+    /// The finest level that may be read, counted from the view's first, if the key says so.
+    pub min_lod: f32,
+    pub padding: u32,
 }
 
 impl ImageDescriptor {
     pub fn flag_writes_at(&mut self, address: u64) {
         self.written_flag = address;
-        self.key.flags_writes = 1;
+        self.key.flags |= ImageKey::FLAGS_WRITES;
+    }
+
+    pub fn clamp_lod(&mut self, min_lod: f32) {
+        self.min_lod = min_lod;
+        self.key.flags |= ImageKey::CLAMPS_LOD;
+    }
+
+    /// Those of Cr and of Cb.
+    pub fn set_chroma_planes(&mut self, planes: [ChromaPlane; 2]) {
+        self.level_offsets = bytemuck::cast(planes);
     }
 }
 
@@ -50,9 +65,9 @@ impl ImageDescriptor {
 #[repr(C)]
 pub struct ImageKey {
     format: u8,
-    mipmapped: u8,
-    buffer: u8,
-    flags_writes: u8,
+    flags: u8,
+    conversion: u8,
+    unused: u8,
     swizzle: [u8; 4],
 }
 
@@ -65,18 +80,32 @@ pub enum Swizzle {
 }
 
 impl ImageKey {
-    /// `format` is that of one plane, and not compressed.
+    const MIPMAPPED: u8 = 1;
+    const BUFFER: u8 = 2;
+    const FLAGS_WRITES: u8 = 4;
+    const CLAMPS_LOD: u8 = 8;
+
+    /// `format` is that of one plane or of Y′CbCr, and not compressed.
     pub fn image(format: &Format, components: vk::ComponentMapping, levels: u32) -> ImageKey {
         let chosen = [components.r, components.g, components.b, components.a];
         let swizzle = std::array::from_fn(|index| match chosen[index] {
             vk::ComponentSwizzle::IDENTITY => vk::ComponentSwizzle::R.as_raw() as u8 + index as u8,
             other => other.as_raw() as u8,
         });
-        ImageKey { format: format.id(), mipmapped: (levels > 1).into(), swizzle, ..ImageKey::default() }
+        let flags = if levels > 1 { ImageKey::MIPMAPPED } else { 0 };
+        ImageKey { format: format.id(), flags, swizzle, ..ImageKey::default() }
     }
 
     pub fn buffer(format: &Format) -> ImageKey {
-        ImageKey { buffer: 1, ..ImageKey::image(format, vk::ComponentMapping::default(), 1) }
+        ImageKey { flags: ImageKey::BUFFER, ..ImageKey::image(format, vk::ComponentMapping::default(), 1) }
+    }
+
+    pub fn with_conversion(self, conversion: Conversion) -> ImageKey {
+        ImageKey { conversion: conversion.pack(), ..self }
+    }
+
+    pub fn conversion(self) -> Conversion {
+        Conversion::unpack(self.conversion)
     }
 
     /// `None` for the null descriptor.
@@ -85,15 +114,19 @@ impl ImageKey {
     }
 
     pub fn is_mipmapped(self) -> bool {
-        self.mipmapped != 0
+        self.flags & ImageKey::MIPMAPPED != 0
     }
 
     pub fn is_buffer(self) -> bool {
-        self.buffer != 0
+        self.flags & ImageKey::BUFFER != 0
     }
 
     pub fn flags_writes(self) -> bool {
-        self.flags_writes != 0
+        self.flags & ImageKey::FLAGS_WRITES != 0
+    }
+
+    pub fn clamps_lod(self) -> bool {
+        self.flags & ImageKey::CLAMPS_LOD != 0
     }
 
     pub fn swizzle(self) -> [Swizzle; 4] {

@@ -6,6 +6,7 @@ pub mod descriptor;
 mod frame;
 mod host;
 mod resources;
+pub mod ycbcr;
 
 pub use code::Code;
 pub use frame::{ImageFrame, LaneWords, SubroutineJob};

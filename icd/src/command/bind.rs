@@ -16,13 +16,13 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkCmdPushConstants(commands, _layout, stages, offset, size, data) =>
             push_constants(commands, stages, offset, slice(data.cast(), size));
     }
-    VK_KHR_push_descriptor {
+    VK_VERSION_1_4 | VK_KHR_push_descriptor {
         PFN_vkCmdPushDescriptorSetKHR(commands, point, layout, index, count, writes) =>
             push_set(commands.get_mut().bindings(point), layout, index, slice(writes, count));
         PFN_vkCmdPushDescriptorSetWithTemplateKHR(commands, template, layout, index, data) =>
             push_template(commands, template, layout, index, data);
     }
-    VK_KHR_maintenance6 {
+    VK_VERSION_1_4 | VK_KHR_maintenance6 {
         PFN_vkCmdBindDescriptorSets2KHR(commands, info) => {
             let info = &*info;
             let sets = slice(info.p_descriptor_sets, info.descriptor_set_count);

@@ -117,8 +117,11 @@ unsafe fn image_descriptor(
     info: *const vk::DescriptorImageInfo,
     takes_sampler: bool,
 ) -> Descriptor {
-    let image =
-        || info.read_unaligned().image_view.try_get().map_or_else(ImageDescriptor::zeroed, |view| view.descriptor);
+    let image = || match info.read_unaligned().image_view.try_get() {
+        Some(view) if ty == DescriptorType::STORAGE_IMAGE => view.storage_descriptor,
+        Some(view) => view.descriptor,
+        None => ImageDescriptor::zeroed(),
+    };
     let sampler = || info.read_unaligned().sampler.try_get().map_or_else(SamplerDescriptor::zeroed, |it| it.descriptor);
     let has_sampler = matches!(ty, DescriptorType::SAMPLER | DescriptorType::COMBINED_IMAGE_SAMPLER);
     Descriptor::Image((ty != DescriptorType::SAMPLER).then(image), (has_sampler && takes_sampler).then(sampler))

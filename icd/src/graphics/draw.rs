@@ -46,7 +46,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkCmdBindVertexBuffers2(commands, first, count, buffers, offsets, sizes, strides) =>
             bind_vertices(commands, first, spans(count, buffers, offsets, sizes), slice(strides, count));
     }
-    VK_KHR_maintenance5 {
+    VK_VERSION_1_4 | VK_KHR_maintenance5 {
         PFN_vkCmdBindIndexBuffer2KHR(commands, buffer, offset, size, kind) =>
             bind_indices(commands, span(buffer, offset, size), kind);
     }

@@ -85,7 +85,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_EXT_attachment_feedback_loop_dynamic_state {
         PFN_vkCmdSetAttachmentFeedbackLoopEnableEXT(_commands, _aspects) => ();
     }
-    VK_KHR_line_rasterization | VK_EXT_line_rasterization {
+    VK_VERSION_1_4 | VK_KHR_line_rasterization | VK_EXT_line_rasterization {
         PFN_vkCmdSetLineStippleKHR(commands, factor, pattern) => {
             let state = state(commands);
             state.line_stipple_factor = factor;

@@ -26,12 +26,12 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkCmdEndRendering(commands) => record(commands, GraphicsCommand::EndRendering);
     }
     // Input attachments are read through their descriptors.
-    VK_KHR_dynamic_rendering_local_read {
+    VK_VERSION_1_4 | VK_KHR_dynamic_rendering_local_read {
         PFN_vkCmdSetRenderingAttachmentLocationsKHR(commands, info) =>
             commands.get_mut().graphics.fixed_state().color_locations = color_locations(&*info);
         PFN_vkCmdSetRenderingInputAttachmentIndicesKHR(_commands, _info) => ();
     }
-    VK_KHR_maintenance5 {
+    VK_VERSION_1_4 | VK_KHR_maintenance5 {
         PFN_vkGetRenderingAreaGranularityKHR(_device, _info, out) => out.write(GRANULARITY);
     }
 };

@@ -1,7 +1,7 @@
 //! The extensions of instances and devices.
 
 use crate::ffi::{VkResult, enumerate, slice};
-use ash::vk;
+use crate::headers as vk;
 use std::collections::BTreeSet;
 use std::ffi::{CStr, c_char};
 use std::sync::LazyLock;
@@ -30,7 +30,8 @@ const PROMOTED_TO_1_1: &[Extension] = extensions! {
     khr::{
         _16bit_storage, bind_memory2, dedicated_allocation, descriptor_update_template, device_group, external_fence,
         external_memory, external_semaphore, get_memory_requirements2, maintenance1, maintenance2, maintenance3,
-        multiview, relaxed_block_layout, shader_draw_parameters, storage_buffer_storage_class, variable_pointers,
+        multiview, relaxed_block_layout, sampler_ycbcr_conversion, shader_draw_parameters, storage_buffer_storage_class,
+        variable_pointers,
     },
 };
 
@@ -56,23 +57,33 @@ const PROMOTED_TO_1_3: &[Extension] = extensions! {
     ext::{
         _4444_formats, extended_dynamic_state, extended_dynamic_state2, image_robustness, inline_uniform_block,
         pipeline_creation_cache_control, pipeline_creation_feedback, private_data, shader_demote_to_helper_invocation,
-        subgroup_size_control, texel_buffer_alignment, tooling_info,
+        subgroup_size_control, texel_buffer_alignment, tooling_info, ycbcr_2plane_444_formats,
     },
 };
 
+const PROMOTED_TO_1_4: &[Extension] = extensions! {
+    khr::{
+        dynamic_rendering_local_read, global_priority, index_type_uint8, line_rasterization, load_store_op_none,
+        maintenance5, maintenance6, map_memory2, push_descriptor, shader_expect_assume, shader_float_controls2,
+        shader_subgroup_rotate, vertex_attribute_divisor,
+    },
+    ext::{host_image_copy, pipeline_protected_access, pipeline_robustness},
+};
+
+/// With their revisions.
+const NEWER_THAN_ASH: &[Extension] = &[Extension(c"VK_KHR_maintenance7", 1), Extension(c"VK_KHR_robustness2", 1)];
+
 const NOT_PROMOTED: &[Extension] = extensions! {
     khr::{
-        calibrated_timestamps, dynamic_rendering_local_read, index_type_uint8, line_rasterization, load_store_op_none,
-        maintenance5, maintenance6, map_memory2, push_descriptor, shader_clock, shader_expect_assume,
-        shader_float_controls2, shader_maximal_reconvergence, shader_subgroup_rotate,
-        shader_subgroup_uniform_control_flow, vertex_attribute_divisor, workgroup_memory_explicit_layout,
+        calibrated_timestamps, shader_clock, shader_maximal_reconvergence, shader_subgroup_uniform_control_flow,
+        workgroup_memory_explicit_layout,
     },
     ext::{
         attachment_feedback_loop_layout, border_color_swizzle, calibrated_timestamps, color_write_enable,
         conditional_rendering, custom_border_color, depth_clip_control, depth_clip_enable,
-        dynamic_rendering_unused_attachments, external_memory_host, host_image_copy, image_2d_view_of_3d,
+        dynamic_rendering_unused_attachments, external_memory_host, image_2d_view_of_3d,
         index_type_uint8, line_rasterization, load_store_op_none, memory_budget, multi_draw, mutable_descriptor_type,
-        nested_command_buffer, non_seamless_cube_map, pipeline_robustness, primitive_topology_list_restart,
+        nested_command_buffer, non_seamless_cube_map, primitive_topology_list_restart,
         primitives_generated_query, provoking_vertex, robustness2, shader_atomic_float, shader_stencil_export,
         shader_subgroup_ballot, shader_subgroup_vote, transform_feedback, vertex_attribute_divisor,
     },
@@ -81,14 +92,19 @@ const NOT_PROMOTED: &[Extension] = extensions! {
         attachment_feedback_loop_dynamic_state, extended_dynamic_state3, graphics_pipeline_library, shader_object,
         vertex_input_dynamic_state,
     },
+    ext::{
+        global_priority, global_priority_query, image_sliced_view_of_3d, image_view_min_lod, memory_priority,
+        pageable_device_local_memory, ycbcr_image_arrays,
+    },
     amd::{gcn_shader},
     google::{decorate_string, hlsl_functionality1, user_type},
 };
 
-const PROMOTED: [(u32, &[Extension]); 3] = [
+const PROMOTED: [(u32, &[Extension]); 4] = [
     (vk::API_VERSION_1_1, PROMOTED_TO_1_1),
     (vk::API_VERSION_1_2, PROMOTED_TO_1_2),
     (vk::API_VERSION_1_3, PROMOTED_TO_1_3),
+    (vk::API_VERSION_1_4, PROMOTED_TO_1_4),
 ];
 
 impl Extension {
@@ -107,7 +123,7 @@ pub fn of_instance() -> impl Iterator<Item = Extension> + Clone {
 
 /// Before Vulkan 1.2 the driver's properties are left out, for programs that hide a driver which is not certified.
 pub fn of_device(api_version: u32) -> impl Iterator<Item = Extension> + Clone {
-    let all = PROMOTED.iter().flat_map(|(_, table)| *table).chain(NOT_PROMOTED).copied();
+    let all = PROMOTED.iter().flat_map(|(_, table)| *table).chain(NOT_PROMOTED).chain(NEWER_THAN_ASH).copied();
     let shown = move |it: &Extension| api_version >= vk::API_VERSION_1_2 || it.0 != ash::khr::driver_properties::NAME;
     all.filter(shown).chain(FOR_WINDOWS.iter().copied())
 }

@@ -2,7 +2,7 @@
 //!
 //! `+` marks a feature that the device has and `-` one that it lacks. For `?`, the translator's table decides.
 
-use ash::vk::{self, TaggedStructure};
+use crate::headers::{self as vk, TaggedStructure};
 
 #[derive(Clone, Copy)]
 pub enum Support {
@@ -69,7 +69,7 @@ const VULKAN_1_1: &[Row] = rows! {
     [PhysicalDeviceMultiviewFeatures] { +multiview +multiviewGeometryShader +multiviewTessellationShader }
     [PhysicalDeviceVariablePointersFeatures] { ?variablePointersStorageBuffer ?variablePointers }
     [PhysicalDeviceProtectedMemoryFeatures] { -protectedMemory }
-    [PhysicalDeviceSamplerYcbcrConversionFeatures] { -samplerYcbcrConversion }
+    [PhysicalDeviceSamplerYcbcrConversionFeatures] { +samplerYcbcrConversion }
     [PhysicalDeviceShaderDrawParametersFeatures] { +shaderDrawParameters }
 };
 
@@ -128,6 +128,28 @@ const VULKAN_1_3: &[Row] = rows! {
     [PhysicalDeviceMaintenance4Features] { +maintenance4 }
 };
 
+const VULKAN_1_4: &[Row] = rows! {
+    [PhysicalDeviceGlobalPriorityQueryFeaturesKHR] { +globalPriorityQuery }
+    [PhysicalDeviceShaderSubgroupRotateFeaturesKHR] { ?shaderSubgroupRotate ?shaderSubgroupRotateClustered }
+    [PhysicalDeviceShaderFloatControls2FeaturesKHR] { ?shaderFloatControls2 }
+    [PhysicalDeviceShaderExpectAssumeFeaturesKHR] { ?shaderExpectAssume }
+    [PhysicalDeviceLineRasterizationFeaturesKHR] {
+        +rectangularLines +bresenhamLines +smoothLines +stippledRectangularLines +stippledBresenhamLines
+        +stippledSmoothLines
+    }
+    [PhysicalDeviceVertexAttributeDivisorFeaturesKHR] {
+        +vertexAttributeInstanceRateDivisor +vertexAttributeInstanceRateZeroDivisor
+    }
+    [PhysicalDeviceIndexTypeUint8FeaturesKHR] { +indexTypeUint8 }
+    [PhysicalDeviceDynamicRenderingLocalReadFeaturesKHR] { +dynamicRenderingLocalRead }
+    [PhysicalDeviceMaintenance5FeaturesKHR] { +maintenance5 }
+    [PhysicalDeviceMaintenance6FeaturesKHR] { +maintenance6 }
+    [PhysicalDevicePipelineProtectedAccessFeaturesEXT] { +pipelineProtectedAccess }
+    [PhysicalDevicePipelineRobustnessFeaturesEXT] { +pipelineRobustness }
+    [PhysicalDeviceHostImageCopyFeaturesEXT] { +hostImageCopy }
+    [] { +pushDescriptor }
+};
+
 const EXTENSIONS: &[Row] = rows! {
     [PhysicalDevice4444FormatsFeaturesEXT] { +formatA4R4G4B4 +formatA4B4G4R4 }
     [PhysicalDeviceAttachmentFeedbackLoopLayoutFeaturesEXT] { +attachmentFeedbackLoopLayout }
@@ -137,7 +159,6 @@ const EXTENSIONS: &[Row] = rows! {
     [PhysicalDeviceCustomBorderColorFeaturesEXT] { +customBorderColors +customBorderColorWithoutFormat }
     [PhysicalDeviceDepthClipControlFeaturesEXT] { +depthClipControl }
     [PhysicalDeviceDepthClipEnableFeaturesEXT] { +depthClipEnable }
-    [PhysicalDeviceDynamicRenderingLocalReadFeaturesKHR] { +dynamicRenderingLocalRead }
     [PhysicalDeviceDynamicRenderingUnusedAttachmentsFeaturesEXT] { +dynamicRenderingUnusedAttachments }
     [PhysicalDeviceExtendedDynamicStateFeaturesEXT] { +extendedDynamicState }
     [PhysicalDeviceExtendedDynamicState2FeaturesEXT] {
@@ -164,22 +185,18 @@ const EXTENSIONS: &[Row] = rows! {
     [PhysicalDeviceGraphicsPipelineLibraryFeaturesEXT] { +graphicsPipelineLibrary }
     [PhysicalDeviceShaderObjectFeaturesEXT] { +shaderObject }
     [PhysicalDeviceVertexInputDynamicStateFeaturesEXT] { +vertexInputDynamicState }
-    [PhysicalDeviceHostImageCopyFeaturesEXT] { +hostImageCopy }
     [PhysicalDeviceImage2DViewOf3DFeaturesEXT] { +image2DViewOf3D +sampler2DViewOf3D }
-    [PhysicalDeviceIndexTypeUint8FeaturesKHR] { +indexTypeUint8 }
-    [PhysicalDeviceLineRasterizationFeaturesKHR] {
-        +rectangularLines +bresenhamLines +smoothLines +stippledRectangularLines +stippledBresenhamLines
-        +stippledSmoothLines
-    }
-    [PhysicalDeviceMaintenance5FeaturesKHR] { +maintenance5 }
-    [PhysicalDeviceMaintenance6FeaturesKHR] { +maintenance6 }
+    [PhysicalDeviceImageSlicedViewOf3DFeaturesEXT] { +imageSlicedViewOf3D }
+    [PhysicalDeviceImageViewMinLodFeaturesEXT] { +minLod }
+    [PhysicalDeviceMaintenance7FeaturesKHR] { +maintenance7 }
+    [PhysicalDeviceMemoryPriorityFeaturesEXT] { +memoryPriority }
     [PhysicalDeviceMultiDrawFeaturesEXT] { +multiDraw }
     [PhysicalDeviceMutableDescriptorTypeFeaturesEXT] { +mutableDescriptorType }
     [PhysicalDeviceNestedCommandBufferFeaturesEXT] {
         +nestedCommandBuffer +nestedCommandBufferRendering +nestedCommandBufferSimultaneousUse
     }
     [PhysicalDeviceNonSeamlessCubeMapFeaturesEXT] { +nonSeamlessCubeMap }
-    [PhysicalDevicePipelineRobustnessFeaturesEXT] { +pipelineRobustness }
+    [PhysicalDevicePageableDeviceLocalMemoryFeaturesEXT] { +pageableDeviceLocalMemory }
     [PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT] {
         +primitiveTopologyListRestart +primitiveTopologyPatchListRestart
     }
@@ -196,28 +213,25 @@ const EXTENSIONS: &[Row] = rows! {
         ?shaderImageFloat32AtomicAdd -sparseImageFloat32Atomics -sparseImageFloat32AtomicAdd
     }
     [PhysicalDeviceShaderClockFeaturesKHR] { ?shaderSubgroupClock ?shaderDeviceClock }
-    [PhysicalDeviceShaderExpectAssumeFeaturesKHR] { ?shaderExpectAssume }
-    [PhysicalDeviceShaderFloatControls2FeaturesKHR] { ?shaderFloatControls2 }
     [PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR] { ?shaderMaximalReconvergence }
-    [PhysicalDeviceShaderSubgroupRotateFeaturesKHR] { ?shaderSubgroupRotate ?shaderSubgroupRotateClustered }
     [PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR] { ?shaderSubgroupUniformControlFlow }
     [PhysicalDeviceTexelBufferAlignmentFeaturesEXT] { +texelBufferAlignment }
     [PhysicalDeviceTransformFeedbackFeaturesEXT] { +transformFeedback +geometryStreams }
-    [PhysicalDeviceVertexAttributeDivisorFeaturesKHR] {
-        +vertexAttributeInstanceRateDivisor +vertexAttributeInstanceRateZeroDivisor
-    }
     [PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR] {
         ?workgroupMemoryExplicitLayout ?workgroupMemoryExplicitLayoutScalarBlockLayout
         ?workgroupMemoryExplicitLayout8BitAccess ?workgroupMemoryExplicitLayout16BitAccess
     }
+    [PhysicalDeviceYcbcr2Plane444FormatsFeaturesEXT] { +ycbcr2plane444Formats }
+    [PhysicalDeviceYcbcrImageArraysFeaturesEXT] { +ycbcrImageArrays }
 };
 
 /// A title for each table, and the structure that holds all its rows in a run.
-const TABLES: [(&str, Option<vk::StructureType>, &[Row]); 5] = [
+const TABLES: [(&str, Option<vk::StructureType>, &[Row]); 6] = [
     ("Vulkan 1.0", Some(vk::PhysicalDeviceFeatures2::STRUCTURE_TYPE), VULKAN_1_0),
     ("Vulkan 1.1", Some(vk::PhysicalDeviceVulkan11Features::STRUCTURE_TYPE), VULKAN_1_1),
     ("Vulkan 1.2", Some(vk::PhysicalDeviceVulkan12Features::STRUCTURE_TYPE), VULKAN_1_2),
     ("Vulkan 1.3", Some(vk::PhysicalDeviceVulkan13Features::STRUCTURE_TYPE), VULKAN_1_3),
+    ("Vulkan 1.4", Some(vk::PhysicalDeviceVulkan14Features::STRUCTURE_TYPE), VULKAN_1_4),
     ("Extensions", None, EXTENSIONS),
 ];
 
@@ -255,5 +269,7 @@ mod tests {
         check::<vk::PhysicalDeviceVulkan11Features>(vk::PhysicalDeviceVulkan11Features::STRUCTURE_TYPE);
         check::<vk::PhysicalDeviceVulkan12Features>(vk::PhysicalDeviceVulkan12Features::STRUCTURE_TYPE);
         check::<vk::PhysicalDeviceVulkan13Features>(vk::PhysicalDeviceVulkan13Features::STRUCTURE_TYPE);
+        let vulkan_1_4 = vk::PhysicalDeviceVulkan14Features::default();
+        assert_eq!(members(vulkan_1_4.s_type).count(), vulkan_1_4.features.len());
     }
 }

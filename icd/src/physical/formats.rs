@@ -17,8 +17,8 @@ const USAGES: [(Usage, &[Features]); 7] = [
     (Usage::INPUT_ATTACHMENT, &[Features::COLOR_ATTACHMENT, Features::DEPTH_STENCIL_ATTACHMENT]),
 ];
 
-const UNSUPPORTED_FLAGS: [Create; 5] =
-    [Create::SPARSE_BINDING, Create::SPARSE_RESIDENCY, Create::SPARSE_ALIASED, Create::PROTECTED, Create::DISJOINT];
+const UNSUPPORTED_FLAGS: [Create; 4] =
+    [Create::SPARSE_BINDING, Create::SPARSE_RESIDENCY, Create::SPARSE_ALIASED, Create::PROTECTED];
 
 /// The host copies with the code that the queues use.
 fn with_host_copies(features: Features) -> Features {
@@ -53,7 +53,8 @@ fn usable_features(format: &Format, info: &vk::PhysicalDeviceImageFormatInfo2) -
         return own;
     }
     let views_blocks = !format.is_compressed() || info.flags.contains(Create::BLOCK_TEXEL_VIEW_COMPATIBLE);
-    let views = Format::all().iter().filter(|view| views_blocks && view.is_color() && view.bytes == format.bytes);
+    let bytes = format.color_planes().next().unwrap_or(format).bytes;
+    let views = Format::all().iter().filter(|view| views_blocks && view.is_color() && view.bytes == bytes);
     views.fold(own, |features, view| features | view.image_features(info.tiling))
 }
 
@@ -67,6 +68,8 @@ unsafe fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<
     let external = find::<vk::PhysicalDeviceExternalImageFormatInfo>(info.p_next);
     if USAGES.iter().any(lacks)
         || UNSUPPORTED_FLAGS.iter().any(|&flag| info.flags.contains(flag))
+        || info.flags & (Create::DISJOINT | Create::ALIAS) == Create::DISJOINT && format.color_planes().next().is_none()
+        || format.requires_conversion() && info.ty != vk::ImageType::TYPE_2D
         || external.is_some_and(|external| !HOST_HANDLE.contains(external.handle_type))
     {
         return None;
@@ -82,7 +85,7 @@ unsafe fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<
         && !info.flags.contains(Create::CUBE_COMPATIBLE);
     Some(vk::ImageFormatProperties {
         max_extent: vk::Extent3D { width, height, depth },
-        max_mip_levels: width.ilog2() + 1,
+        max_mip_levels: if format.requires_conversion() { 1 } else { width.ilog2() + 1 },
         max_array_layers,
         sample_counts: if multisamples { format.sample_counts() } else { vk::SampleCountFlags::TYPE_1 },
         max_resource_size: MAX_BYTES,

@@ -2,7 +2,7 @@
 
 use super::feature_table::{self, Feature};
 use super::{extensions, properties};
-use ash::vk;
+use crate::headers as vk;
 use std::fmt::Debug;
 
 const INTRODUCTION: &str = "\
@@ -10,7 +10,7 @@ const INTRODUCTION: &str = "\
 
 This page is generated from the driver's tables in `icd/src/physical`: `BLESS=1 cargo test --lib manual` rewrites it.
 
-Scoria is one Vulkan 1.3 device of type CPU. It has one family of four queues that can do everything, and one type of
+Scoria is one Vulkan 1.4 device of type CPU. It has one family of four queues that can do everything, and one type of
 memory, which is device-local, host-visible, coherent and cached. The heap is the machine's memory, or the container's
 limit if that is lower. Khronos has not certified the driver, so `conformanceVersion` is 0.0.0.0, and its vendor and
 driver IDs are not registered.
@@ -45,8 +45,9 @@ fn limit_section(title: &str, structure: impl Debug) -> String {
     let printed =
         format!("{structure:#?}").replace("[\n        ", "").replace(",\n        ", ", ").replace(",\n    ]", "");
     let members = printed.lines().filter_map(|line| line.strip_prefix("    ")?.strip_suffix(',')?.split_once(": "));
-    let is_limit =
-        |name: &str| !["s_type", "p_next", "_marker", "device_", "driver_", " "].iter().any(|it| name.starts_with(it));
+    let is_limit = |name: &str| {
+        !["s_type", "p_", "optimal_tiling_", "_marker", "device_", "driver_", " "].iter().any(|it| name.starts_with(it))
+    };
     let rows = members.filter(|&(name, value)| is_limit(name) && value != "0");
     let rows: String = rows.map(|(name, value)| format!("| `{name}` | {} |\n", value.replace(" | ", ", "))).collect();
     format!("\n### {title}\n\n| Name | Value |\n|---|---|\n{rows}")
@@ -56,7 +57,7 @@ fn page() -> String {
     [
         INTRODUCTION.to_owned(),
         extension_section("Instance extensions", extensions::of_instance()),
-        extension_section("Device extensions", extensions::of_device(vk::API_VERSION_1_3)),
+        extension_section("Device extensions", extensions::of_device(vk::API_VERSION_1_4)),
         "\n## Features\n".to_owned(),
         feature_table::tables().map(feature_section).collect(),
         "\n## Limits and properties\n\nThose that are zero or false are left out.\n".to_owned(),
@@ -64,6 +65,7 @@ fn page() -> String {
         limit_section("Vulkan 1.1", properties::vulkan_1_1()),
         limit_section("Vulkan 1.2", properties::vulkan_1_2()),
         limit_section("Vulkan 1.3", properties::vulkan_1_3()),
+        limit_section("Vulkan 1.4", properties::vulkan_1_4()),
     ]
     .concat()
 }

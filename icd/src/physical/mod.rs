@@ -12,7 +12,7 @@ mod manual;
 mod properties;
 
 use crate::environment::Settings;
-use crate::ffi::{Group, Handle, entry_points, enumerate, enumerate_into, object};
+use crate::ffi::{Group, Handle, entry_points, enumerate, enumerate_into, find_mut, object};
 use ash::vk;
 pub use external::HOST_HANDLE;
 pub use heap::{Heap, MEMORY_TYPE_BITS, Reservation};
@@ -63,7 +63,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
             properties::report(&physical.get().settings, &mut *out);
         PFN_vkGetPhysicalDeviceMemoryProperties2(physical, out) => physical.get().heap.report(&mut *out);
         PFN_vkGetPhysicalDeviceQueueFamilyProperties2(_physical, count, out) =>
-            enumerate_into([QUEUE_FAMILY], count, out, |place, family| place.queue_family_properties = family);
+            enumerate_into([QUEUE_FAMILY], count, out, |place, family| report_queue_family(place, family));
         PFN_vkGetPhysicalDeviceFormatProperties2(_physical, format, out) => formats::report(format, &mut *out);
         PFN_vkGetPhysicalDeviceImageFormatProperties2(_physical, info, out) =>
             formats::report_image2(&*info, &mut *out);
@@ -85,6 +85,17 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkGetPhysicalDeviceToolProperties(_physical, count, out) => enumerate([], count, out);
     }
 };
+
+unsafe fn report_queue_family(out: &mut vk::QueueFamilyProperties2, family: vk::QueueFamilyProperties) {
+    out.queue_family_properties = family;
+    if let Some(global) = find_mut::<vk::QueueFamilyGlobalPriorityPropertiesKHR>(out.p_next) {
+        // A priority is a hint. Each is accepted, and the system schedules our threads as it does the program's.
+        use vk::QueueGlobalPriorityKHR as Priority;
+        let priorities = [Priority::LOW, Priority::MEDIUM, Priority::HIGH, Priority::REALTIME];
+        global.priorities[..priorities.len()].copy_from_slice(&priorities);
+        global.priority_count = priorities.len() as u32;
+    }
+}
 
 impl PhysicalDevice {
     pub fn new(settings: Settings, instance_version: u32) -> PhysicalDevice {

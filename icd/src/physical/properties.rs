@@ -3,7 +3,7 @@
 use super::limits::*;
 use crate::environment::Settings;
 use crate::ffi::{chain_mut, enumerate, find_mut};
-use ash::vk::{self, TaggedStructure};
+use crate::headers::{self as vk, TaggedStructure};
 use scoria_compiler::abi::{DEFAULT_SUBGROUP_SIZE, MAX_DESCRIPTOR_BYTES, SUBGROUP_SIZES};
 use scoria_compiler::spirv::capabilities;
 use scoria_format::SAMPLE_COUNTS;
@@ -51,7 +51,7 @@ fn text<const N: usize>(text: &str) -> [c_char; N] {
 pub fn core(api_version: u32) -> vk::PhysicalDeviceProperties {
     let part = |index| VERSION.split(['.', '-']).nth(index).and_then(|part| part.parse().ok()).unwrap_or(0);
     vk::PhysicalDeviceProperties {
-        api_version: api_version | vk::HEADER_VERSION,
+        api_version: api_version | vk::PATCH_VERSION,
         driver_version: vk::make_api_version(0, part(0), part(1), part(2)),
         vendor_id: VENDOR_ID,
         device_id: DEVICE_ID,
@@ -151,6 +151,31 @@ pub fn vulkan_1_3() -> vk::PhysicalDeviceVulkan13Properties<'static> {
     }
 }
 
+pub fn vulkan_1_4() -> vk::PhysicalDeviceVulkan14Properties {
+    let robust_buffers = vk::PipelineRobustnessBufferBehaviorEXT::ROBUST_BUFFER_ACCESS_2;
+    vk::PhysicalDeviceVulkan14Properties {
+        line_sub_pixel_precision_bits: LIMITS.sub_pixel_precision_bits,
+        max_vertex_attrib_divisor: u32::MAX,
+        supports_non_zero_first_instance: vk::TRUE,
+        max_push_descriptors: 32,
+        dynamic_rendering_local_read_depth_stencil_attachments: vk::TRUE,
+        dynamic_rendering_local_read_multisampled_attachments: vk::TRUE,
+        early_fragment_multisample_coverage_after_sample_counting: vk::TRUE,
+        early_fragment_sample_mask_test_before_sample_counting: vk::TRUE,
+        depth_stencil_swizzle_one_support: vk::TRUE,
+        polygon_mode_point_size: vk::TRUE,
+        block_texel_view_compatible_multiple_layers: vk::TRUE,
+        max_combined_image_sampler_descriptor_count: 1,
+        default_robustness_storage_buffers: robust_buffers,
+        default_robustness_uniform_buffers: robust_buffers,
+        default_robustness_vertex_inputs: robust_buffers,
+        default_robustness_images: vk::PipelineRobustnessImageBehaviorEXT::ROBUST_IMAGE_ACCESS_2,
+        optimal_tiling_layout_uuid: vulkan_1_1().driver_uuid,
+        identical_memory_type_requirements: vk::TRUE,
+        ..Default::default()
+    }
+}
+
 /// Copies members of the same name, or `to = from` where the names differ.
 macro_rules! copy_members {
     (@one $from:ident $to:ident $member:ident) => { $to.$member = $from.$member };
@@ -201,13 +226,28 @@ pub unsafe fn report(settings: &Settings, out: &mut vk::PhysicalDeviceProperties
         offer_parts_of_1_1(&link, vulkan_1_1);
         offer_parts_of_1_2(&link);
         offer_parts_of_1_3(&link);
+        offer_parts_of_1_4(&link);
         offer_extensions(&link);
     }
+    if let Some(whole) = find_mut::<vk::PhysicalDeviceVulkan14Properties>(out.p_next)
+        && api_version >= vk::API_VERSION_1_4
+    {
+        // The members that lead to the program's arrays are inputs too.
+        let mut filled = vulkan_1_4();
+        copy_members!(whole => filled: p_next copy_src_layout_count p_copy_src_layouts copy_dst_layout_count
+            p_copy_dst_layouts);
+        *whole = filled;
+        _ = enumerate(HOST_COPY_LAYOUTS, &mut whole.copy_src_layout_count, whole.p_copy_src_layouts);
+        _ = enumerate(HOST_COPY_LAYOUTS, &mut whole.copy_dst_layout_count, whole.p_copy_dst_layouts);
+    }
     if let Some(host_copies) = find_mut::<vk::PhysicalDeviceHostImageCopyPropertiesEXT>(out.p_next) {
+        let whole = vulkan_1_4();
+        copy_members!(whole => host_copies: optimal_tiling_layout_uuid identical_memory_type_requirements);
         _ = enumerate(HOST_COPY_LAYOUTS, &mut host_copies.copy_src_layout_count, host_copies.p_copy_src_layouts);
         _ = enumerate(HOST_COPY_LAYOUTS, &mut host_copies.copy_dst_layout_count, host_copies.p_copy_dst_layouts);
-        host_copies.optimal_tiling_layout_uuid = vulkan_1_1().driver_uuid;
-        host_copies.identical_memory_type_requirements = vk::TRUE;
+    }
+    if let Some(layers) = find_mut::<vk::PhysicalDeviceLayeredApiPropertiesListKHR>(out.p_next) {
+        layers.layered_api_count = 0;
     }
 }
 
@@ -282,16 +322,32 @@ unsafe fn offer_parts_of_1_3(link: &Link) {
     link.offer(|| part!(PhysicalDeviceMaintenance4Properties of vulkan_1_3: max_buffer_size));
 }
 
+unsafe fn offer_parts_of_1_4(link: &Link) {
+    link.offer(|| part!(PhysicalDeviceLineRasterizationPropertiesKHR of vulkan_1_4: line_sub_pixel_precision_bits));
+    link.offer(|| {
+        part!(PhysicalDeviceVertexAttributeDivisorPropertiesKHR of vulkan_1_4: max_vertex_attrib_divisor
+            supports_non_zero_first_instance)
+    });
+    link.offer(|| part!(PhysicalDevicePushDescriptorPropertiesKHR of vulkan_1_4: max_push_descriptors));
+    link.offer(|| {
+        part!(PhysicalDeviceMaintenance5PropertiesKHR of vulkan_1_4: polygon_mode_point_size
+            early_fragment_multisample_coverage_after_sample_counting
+            early_fragment_sample_mask_test_before_sample_counting depth_stencil_swizzle_one_support)
+    });
+    link.offer(|| {
+        part!(PhysicalDeviceMaintenance6PropertiesKHR of vulkan_1_4: block_texel_view_compatible_multiple_layers
+            max_combined_image_sampler_descriptor_count)
+    });
+    link.offer(|| {
+        part!(PhysicalDevicePipelineRobustnessPropertiesEXT of vulkan_1_4: default_robustness_storage_buffers
+            default_robustness_uniform_buffers default_robustness_vertex_inputs default_robustness_images)
+    });
+}
+
 unsafe fn offer_extensions(link: &Link) {
-    link.offer(|| vk::PhysicalDevicePushDescriptorPropertiesKHR::default().max_push_descriptors(32));
     link.offer(|| vk::PhysicalDeviceNestedCommandBufferPropertiesEXT::default().max_command_buffer_nesting_level(64));
     link.offer(|| vk::PhysicalDeviceMultiDrawPropertiesEXT::default().max_multi_draw_count(2048));
-    link.offer(|| vk::PhysicalDeviceVertexAttributeDivisorPropertiesEXT::default().max_vertex_attrib_divisor(u32::MAX));
-    link.offer(|| vk::PhysicalDeviceVertexAttributeDivisorPropertiesKHR {
-        max_vertex_attrib_divisor: u32::MAX,
-        supports_non_zero_first_instance: vk::TRUE,
-        ..Default::default()
-    });
+    link.offer(|| part!(PhysicalDeviceVertexAttributeDivisorPropertiesEXT of vulkan_1_4: max_vertex_attrib_divisor));
     link.offer(|| vk::PhysicalDeviceCustomBorderColorPropertiesEXT {
         max_custom_border_color_samplers: LIMITS.max_sampler_allocation_count,
         ..Default::default()
@@ -315,27 +371,15 @@ unsafe fn offer_extensions(link: &Link) {
         shader_binary_version: 1,
         ..Default::default()
     });
-    link.offer(|| vk::PhysicalDeviceLineRasterizationPropertiesKHR {
-        line_sub_pixel_precision_bits: LIMITS.sub_pixel_precision_bits,
-        ..Default::default()
-    });
-    link.offer(|| vk::PhysicalDeviceMaintenance5PropertiesKHR {
-        early_fragment_multisample_coverage_after_sample_counting: vk::TRUE,
-        early_fragment_sample_mask_test_before_sample_counting: vk::TRUE,
-        polygon_mode_point_size: vk::TRUE,
-        depth_stencil_swizzle_one_support: vk::TRUE,
-        ..Default::default()
-    });
-    link.offer(|| vk::PhysicalDeviceMaintenance6PropertiesKHR {
-        block_texel_view_compatible_multiple_layers: vk::TRUE,
-        max_combined_image_sampler_descriptor_count: 1,
-        ..Default::default()
-    });
-    link.offer(|| vk::PhysicalDevicePipelineRobustnessPropertiesEXT {
-        default_robustness_storage_buffers: vk::PipelineRobustnessBufferBehaviorEXT::ROBUST_BUFFER_ACCESS_2,
-        default_robustness_uniform_buffers: vk::PipelineRobustnessBufferBehaviorEXT::ROBUST_BUFFER_ACCESS_2,
-        default_robustness_vertex_inputs: vk::PipelineRobustnessBufferBehaviorEXT::ROBUST_BUFFER_ACCESS_2,
-        default_robustness_images: vk::PipelineRobustnessImageBehaviorEXT::ROBUST_IMAGE_ACCESS_2,
+    link.offer(|| vk::PhysicalDeviceMaintenance7PropertiesKHR {
+        // Depth and stencil are planes of their own.
+        separate_depth_stencil_attachment_access: vk::TRUE,
+        max_descriptor_set_total_uniform_buffers_dynamic: MAX_DYNAMIC_OF_A_TYPE,
+        max_descriptor_set_total_storage_buffers_dynamic: MAX_DYNAMIC_OF_A_TYPE,
+        max_descriptor_set_total_buffers_dynamic: 2 * MAX_DYNAMIC_OF_A_TYPE,
+        max_descriptor_set_update_after_bind_total_uniform_buffers_dynamic: MAX_DYNAMIC_OF_A_TYPE,
+        max_descriptor_set_update_after_bind_total_storage_buffers_dynamic: MAX_DYNAMIC_OF_A_TYPE,
+        max_descriptor_set_update_after_bind_total_buffers_dynamic: 2 * MAX_DYNAMIC_OF_A_TYPE,
         ..Default::default()
     });
     link.offer(|| vk::PhysicalDeviceProvokingVertexPropertiesEXT {

@@ -1,12 +1,14 @@
 //! Images and their layout in memory.
 //!
-//! An image is a few planes: its colour, or its depth and its stencil, or its compressed blocks and what they decode
-//! to. A plane holds its levels one after another, a level its samples, a sample its slices, and a slice its rows.
+//! An image is a few planes: its colour, or its luma and its chroma, or its depth and its stencil, or its compressed
+//! blocks and what they decode to. A plane holds its levels one after another, a level its samples, a sample its
+//! slices, and a slice its rows.
 
 mod block_view;
 mod sampler;
 mod surface;
 mod view;
+mod ycbcr;
 
 pub use block_view::BlockView;
 pub use sampler::{Sampler, SamplerInfo};
@@ -49,8 +51,6 @@ pub struct Image {
     pub(crate) info: ImageInfo,
     planes: ArrayVec<Plane, 3>,
     bytes: u64,
-    /// Empty until the image is bound.
-    memory: Span,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -65,8 +65,14 @@ struct Plane {
     format: &'static Format,
     /// The compressed format whose texels this plane holds.
     decodes: Option<&'static Format>,
+    /// Whether the plane has half the image's texels, across and down.
+    subsampled: [bool; 2],
+    /// In `memory`.
     offset: u64,
+    bytes: u64,
     row_padding: u64,
+    /// That of the image, or the plane's own if the image is disjoint. Empty until it is bound.
+    memory: Span,
 }
 
 impl ImageInfo {
@@ -100,6 +106,9 @@ impl ImageInfo {
         if !format.is_color() {
             return format.depth().into_iter().chain(format.stencil()).map(|plane| (plane, None)).collect();
         }
+        if format.color_planes().next().is_some() {
+            return format.color_planes().map(|plane| (plane, None)).collect();
+        }
         let is_read = self.usage.intersects(vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::TRANSFER_SRC);
         let decoding = Some(format).filter(|format| format.is_compressed() && is_read);
         let alternate = decoding.and_then(Format::alternate_decoding);
@@ -110,11 +119,27 @@ impl ImageInfo {
 }
 
 impl Plane {
-    /// Every level in turn, with addresses that count from the start of the image.
+    /// In blocks.
+    fn level_extent(&self, info: &ImageInfo, level: u32) -> [u32; 3] {
+        let [width, height, slices] = info.level_extent(level);
+        let [across, down] = self.subsampled.map(|is_halved| 1 + u32::from(is_halved));
+        self.format.in_blocks([width.div_ceil(across), height.div_ceil(down), slices])
+    }
+
+    fn bind(&mut self, memory: Span) -> Result<(), TooLittleMemory> {
+        let needed = self.offset + self.bytes;
+        if memory.bytes < needed {
+            return Err(TooLittleMemory { needed, available: memory.bytes });
+        }
+        self.memory = memory;
+        Ok(())
+    }
+
+    /// Every level in turn, with addresses that count from the start of the plane's memory.
     fn levels(self, info: &ImageInfo) -> impl Iterator<Item = SurfaceLayout> {
         let mut next = self.offset;
         (0..info.levels).map(move |level| {
-            let extent = self.format.in_blocks(info.level_extent(level));
+            let extent = self.level_extent(info, level);
             let row_pitch = u64::from(extent[0] * self.format.bytes) + self.row_padding;
             let slice_pitch = row_pitch * u64::from(extent[1]);
             let sample_pitch = slice_pitch * u64::from(extent[2]);
@@ -139,11 +164,26 @@ impl Image {
         if !info.is_within_limits() {
             return None;
         }
-        let mut image = Image { info: *info, planes: ArrayVec::new(), bytes: 0, memory: Span::default() };
+        let mut image = Image { info: *info, planes: ArrayVec::new(), bytes: 0 };
         for (format, decodes) in info.planes() {
-            let row = u64::from(format.in_blocks(info.level_extent(0))[0] * format.bytes);
-            let row_padding = if row >= LONG_ROW && info.tiling == vk::ImageTiling::OPTIMAL { ALIGNMENT } else { 0 };
-            let plane = Plane { format, decodes, offset: image.bytes, row_padding };
+            let chroma = info.format.ycbcr().filter(|_| !image.planes.is_empty());
+            let mut plane = Plane {
+                format,
+                decodes,
+                subsampled: chroma.map_or([false; 2], |ycbcr| ycbcr.subsampled),
+                offset: if info.flags.contains(vk::ImageCreateFlags::DISJOINT) && chroma.is_some() {
+                    0
+                } else {
+                    image.bytes
+                },
+                bytes: 0,
+                row_padding: 0,
+                memory: Span::default(),
+            };
+            let row = u64::from(plane.level_extent(info, 0)[0] * format.bytes);
+            if row >= LONG_ROW && info.tiling == vk::ImageTiling::OPTIMAL {
+                plane.row_padding = ALIGNMENT;
+            }
             let last = plane.levels(info).last()?;
             let end = last.address + last.sample_pitch * u64::from(info.samples);
             if end - plane.offset > MAX_BYTES {
@@ -151,7 +191,9 @@ impl Image {
             }
             // Filters load the texels to the right of and below a texel even where the plane has none, and give them no
             // weight. So a row and three texels past the plane must be readable.
-            image.bytes = (end + row + row_padding + 3 * u64::from(format.bytes)).next_multiple_of(ALIGNMENT);
+            let readable_end = end + row + plane.row_padding + 3 * u64::from(format.bytes);
+            plane.bytes = readable_end.next_multiple_of(ALIGNMENT) - plane.offset;
+            image.bytes += plane.bytes;
             image.planes.push(plane);
         }
         Some(image)
@@ -164,11 +206,18 @@ impl Image {
 
     /// Until this has succeeded, the image's surfaces are empty.
     pub fn bind(&mut self, memory: Span) -> Result<(), TooLittleMemory> {
-        if memory.bytes < self.bytes {
-            return Err(TooLittleMemory { needed: self.bytes, available: memory.bytes });
-        }
-        self.memory = memory;
-        Ok(())
+        // The last plane reaches farthest, so a failure binds none.
+        self.planes.iter_mut().rev().try_for_each(|plane| plane.bind(memory))
+    }
+
+    /// The memory that one plane of a disjoint image needs.
+    pub fn plane_bytes(&self, aspect: vk::ImageAspectFlags) -> u64 {
+        self.plane(aspect).bytes
+    }
+
+    pub fn bind_plane(&mut self, aspect: vk::ImageAspectFlags, memory: Span) -> Result<(), TooLittleMemory> {
+        let index = self.plane_index(aspect);
+        self.planes[index].bind(memory)
     }
 
     /// All slices of a level, as they are stored. Of depth and stencil together, the depth.
@@ -201,7 +250,16 @@ impl Image {
     }
 
     fn plane(&self, aspect: vk::ImageAspectFlags) -> Plane {
-        self.planes[if aspect == vk::ImageAspectFlags::STENCIL { self.planes.len() - 1 } else { 0 }]
+        self.planes[self.plane_index(aspect)]
+    }
+
+    fn plane_index(&self, aspect: vk::ImageAspectFlags) -> usize {
+        let last = self.planes.len() - 1;
+        match aspect {
+            vk::ImageAspectFlags::STENCIL | vk::ImageAspectFlags::PLANE_2 => last,
+            vk::ImageAspectFlags::PLANE_1 => last.min(1),
+            _ => 0,
+        }
     }
 
     /// A level past the last gives the last.
@@ -210,6 +268,6 @@ impl Image {
     }
 
     fn level(&self, plane: Plane, level: u32) -> Surface {
-        Surface::new(self.memory, self.layout(plane, level)).unwrap_or(Surface::empty(plane.format))
+        Surface::new(plane.memory, self.layout(plane, level)).unwrap_or(Surface::empty(plane.format))
     }
 }

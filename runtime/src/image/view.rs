@@ -1,9 +1,10 @@
 //! Views of images and of buffers.
 
-use super::{BlockView, Image, MAX_TEXEL_BUFFER_ELEMENTS, Plane, Surface};
+use super::{BlockView, Image, MAX_TEXEL_BUFFER_ELEMENTS, Plane, Surface, ycbcr};
 use crate::span::Span;
 use ash::vk;
 use bytemuck::Zeroable;
+use scoria_compiler::abi::ycbcr::Conversion;
 use scoria_compiler::descriptor::{ImageDescriptor, ImageKey};
 use scoria_format::Format;
 use std::sync::Arc;
@@ -15,6 +16,11 @@ pub struct ViewInfo {
     pub components: vk::ComponentMapping,
     /// The counts may be `vk::REMAINING_*`.
     pub range: vk::ImageSubresourceRange,
+    pub conversion: Conversion,
+    /// The finest level that may be read, counted from the image's first.
+    pub min_lod: f32,
+    /// The first of the depth slices that the view shows as a storage image, and their number.
+    pub storage_slices: Option<(u32, u32)>,
 }
 
 #[derive(Clone)]
@@ -28,6 +34,8 @@ pub struct ImageView {
     pub depth: Option<Surface>,
     pub stencil: Option<Surface>,
     pub descriptor: ImageDescriptor,
+    /// What stands in its place for a storage image.
+    pub storage_descriptor: ImageDescriptor,
     pub blocks: Option<Arc<BlockView>>,
 }
 
@@ -35,15 +43,28 @@ impl ImageView {
     /// A view of an image that is not bound has no texels.
     pub fn new(image: &Image, info: &ViewInfo) -> ImageView {
         let attachment = |aspect| {
-            let plane = image.aspects(aspect).next().map(|aspect| image.plane(aspect))?;
+            let selected = if aspect == vk::ImageAspectFlags::COLOR { info.range.aspect_mask } else { aspect };
+            let plane = image.aspects(aspect).next().map(|_| image.plane(selected))?;
             Some(info.level(image, plane, info.range.base_mip_level))
         };
         let plane = info.sampled_plane(image);
         let first = info.level(image, plane, info.range.base_mip_level);
-        let mut descriptor = info.descriptor(image, plane, first).unwrap_or_else(ImageDescriptor::zeroed);
+        let descriptor = match info.format.ycbcr() {
+            Some(_) => ycbcr::descriptor(image, info),
+            None => info.descriptor(image, plane, first),
+        };
+        let mut descriptor = descriptor.unwrap_or_else(ImageDescriptor::zeroed);
         let blocks = BlockView::new(image, info);
         if let Some(blocks) = &blocks {
             descriptor.flag_writes_at(blocks.flag_address());
+        }
+        let storage_descriptor = match info.storage_slices {
+            Some((slice, count)) => narrowed(descriptor, first.slices(slice, count)),
+            None => descriptor,
+        };
+        let min_lod = info.min_lod - info.range.base_mip_level as f32;
+        if min_lod > 0.0 && descriptor.levels > 1 {
+            descriptor.clamp_lod(min_lod.min((descriptor.levels - 1) as f32));
         }
         ImageView {
             format: info.format,
@@ -53,12 +74,40 @@ impl ImageView {
             depth: attachment(vk::ImageAspectFlags::DEPTH),
             stencil: attachment(vk::ImageAspectFlags::STENCIL),
             descriptor,
+            storage_descriptor,
             blocks,
         }
     }
 }
 
+/// A descriptor of some slices of its first level.
+fn narrowed(whole: ImageDescriptor, slices: Surface) -> ImageDescriptor {
+    match slices
+        .last_texel()
+        .filter(|_| whole.levels == 1 && whole.key.format() == Some(slices.format) && slices.format.block == [1, 1])
+    {
+        Some(last) => {
+            let last_texel = (last - slices.address) as u32;
+            ImageDescriptor { address: slices.address, extent: slices.extent, last_texel, ..whole }
+        }
+        None => ImageDescriptor::zeroed(),
+    }
+}
+
 impl ViewInfo {
+    /// A view that changes no component.
+    pub fn new(ty: vk::ImageViewType, format: &'static Format, range: vk::ImageSubresourceRange) -> ViewInfo {
+        ViewInfo {
+            ty,
+            format,
+            components: vk::ComponentMapping::default(),
+            range,
+            conversion: Conversion::default(),
+            min_lod: 0.0,
+            storage_slices: None,
+        }
+    }
+
     fn sampled_plane(&self, image: &Image) -> Plane {
         let decodes_alike = |blocks| self.format.is_compressed() && self.format.decodes_like(blocks);
         let decoded = image.planes.iter().find(|plane| plane.decodes.is_some_and(decodes_alike));
@@ -106,8 +155,9 @@ impl ViewInfo {
             descriptor.level_offsets[descriptor.levels as usize] = (surface.address - first.address) as u32;
             descriptor.levels += 1;
         }
-        descriptor.key = ImageKey::image(first.format, self.decoded_components(), descriptor.levels);
-        (descriptor.levels > 0 && !first.format.is_compressed()).then_some(descriptor)
+        descriptor.key = ImageKey::image(first.format, self.decoded_components(), descriptor.levels)
+            .with_conversion(self.conversion);
+        (descriptor.levels > 0 && first.format.block == [1, 1]).then_some(descriptor)
     }
 }
 

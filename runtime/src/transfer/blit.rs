@@ -99,7 +99,7 @@ fn source_view(image: &Image, layers: vk::ImageSubresourceLayers, aspect_mask: v
     let range =
         vk::ImageSubresourceRange { aspect_mask, base_mip_level, level_count: 1, base_array_layer, layer_count };
     let ty = if image.info.is_3d() { vk::ImageViewType::TYPE_3D } else { vk::ImageViewType::TYPE_2D_ARRAY };
-    ImageView::new(image, &ViewInfo { ty, format: image.info.format, components: Default::default(), range })
+    ImageView::new(image, &ViewInfo::new(ty, image.info.format, range))
 }
 
 fn clamping_sampler(filter: vk::Filter) -> Sampler {

@@ -112,8 +112,15 @@ impl Transfer {
         // The extent is in the source's texels, and the blocks correspond one to one.
         let target =
             LevelBox { extent: source.extent, ..LevelBox::new(to, copy.dst_subresource, copy.dst_offset, copy.extent) };
-        from.aspects(copy.src_subresource.aspect_mask)
-            .filter_map(|aspect| matched(source.surface(aspect), target.surface(aspect)).map(Transfer::Copy))
+        // Only depth and stencil can be copied together. Any other aspect may go to one of another name.
+        let both = [vk::ImageAspectFlags::DEPTH, vk::ImageAspectFlags::STENCIL];
+        let aspects = match copy.src_subresource.aspect_mask {
+            mask if mask == both[0] | both[1] => Vec::from_iter(from.aspects(mask).map(|aspect| (aspect, aspect))),
+            aspect => vec![(aspect, copy.dst_subresource.aspect_mask)],
+        };
+        aspects
+            .into_iter()
+            .filter_map(|(from, to)| matched(source.surface(from), target.surface(to)).map(Transfer::Copy))
             .chain(target.decodes())
             .collect()
     }

@@ -35,12 +35,8 @@ impl<'a> Place<'a> {
         // A view that is not null has at least one of everything.
         let check = |index, count| if b.as_constant(index) == Some(0) { b.bool(true) } else { b.ult(index, count) };
         let [x, y, slice] = [0, 1, 2].map(|axis| check(indices[axis], level.extent[axis]));
-        Place {
-            view,
-            level,
-            indices,
-            checks: [x, y, slice, check(indices[3], view.samples()), check(lod, view.levels())],
-        }
+        let has_level = b.and(check(lod, view.levels()), view.shows_level(lod));
+        Place { view, level, indices, checks: [x, y, slice, check(indices[3], view.samples()), has_level] }
     }
 
     fn is_inside(&self) -> Value {

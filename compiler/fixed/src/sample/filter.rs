@@ -30,6 +30,7 @@ impl<'a> Sampling<'a> {
         if view.format.numeric.is_integer() {
             state = SamplerState { mag_linear: false, min_linear: false, mip_linear: false, ..state };
         }
+        state.base_level_only &= !view.key.clamps_lod();
         state.base_level_only |= !view.key.is_mipmapped();
         state.anisotropic &= view.op.dim == Dim::D2 && !view.format.numeric.is_integer();
         state.anisotropic &= state.reduction == vk::SamplerReductionMode::WEIGHTED_AVERAGE;
@@ -56,7 +57,9 @@ impl<'a> Sampling<'a> {
         let level = self.view.base_level();
         let indices: Values =
             footprint.axes.iter().zip(level.extent).map(|(axis, size)| axis.linear(size).index).collect();
-        let texels = footprint.texels(&level, &indices);
+        let mut texels = footprint.texels(&level, &indices);
+        let is_shown = self.view.shows_level(self.b.int(0));
+        texels.iter_mut().flatten().for_each(|word| *word = self.b.select(is_shown, *word, 0));
         let component = if self.compares { 0 } else { component % 4 };
         [2, 3, 1, 0].map(|corner| self.view.swizzle(self.decode(&texels[corner % texels.len()]))[component])
     }
@@ -126,7 +129,8 @@ impl<'a> Sampling<'a> {
     fn fractional_level(&self, lod: Value) -> Value {
         let b = self.b;
         let [least, most] = self.lod_clamps().map(|clamp| b.fclamp(clamp, 0.0, b.to_float(self.last_level())));
-        b.fclamp(lod, least, most)
+        let level = b.fclamp(lod, least, most);
+        self.view.min_lod().map_or(level, |min_lod| b.fmax(level, min_lod))
     }
 
     fn sharing(&self) -> Sharing {

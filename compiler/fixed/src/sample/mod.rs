@@ -11,6 +11,7 @@ mod footprint;
 mod lod;
 mod mix;
 mod view;
+mod ycbcr;
 
 use filter::Sampling;
 use scoria_abi::descriptor::ImageKind;
@@ -36,10 +37,11 @@ pub fn build(b: &Builder, op: ImageOp, args: &ImageArgs, specialisation: Special
     let zero = b.int(0);
     let format = image.format().filter(|_| !(image.is_buffer() && op.uses_sampler()));
     let Some(format) = format else { return [zero; 4] };
-    let view = View { b, op, format, key: image, descriptor: args.image, per_lane, texels };
+    let plane = format.ycbcr().map_or(format, |ycbcr| ycbcr.luma().format);
+    let view = View { b, op, format: plane, key: image, descriptor: args.image, chroma: None, per_lane, texels };
     let sampling = || Sampling::new(view, args, sampler.into());
     let results = match op.action {
-        Action::Sample { .. } => view.swizzle(sampling().sample()),
+        Action::Sample { .. } => ycbcr::sample(view, format, args, sampler.into()),
         Action::Gather { component, .. } => sampling().gather(component.into()),
         Action::QueryLod => sampling().query_lod(),
         Action::Fetch => view.swizzle(direct::read(view, args)),

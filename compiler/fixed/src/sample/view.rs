@@ -2,6 +2,7 @@
 
 use crate::texel;
 use scoria_abi::descriptor::{ImageDescriptor, ImageKey, MAX_LEVELS, Swizzle};
+use scoria_abi::ycbcr::ChromaPlane;
 use scoria_format::Format;
 use scoria_ir::image_op::{Dim, ImageOp};
 use scoria_ir::{Builder, Memory, Pointer, Type, Value, field};
@@ -14,6 +15,8 @@ pub struct View<'a> {
     pub format: &'static Format,
     pub key: ImageKey,
     pub descriptor: Value,
+    /// The address of the [`ChromaPlane`] whose texels are read in place of the descriptor's own.
+    pub chroma: Option<Value>,
     /// The lanes of a quad may have different descriptors.
     pub per_lane: bool,
     /// Who may change the texels that are sampled or fetched.
@@ -39,9 +42,19 @@ pub enum Sharing {
     None,
 }
 
+/// Loads a member that a chroma plane has as well as an image's descriptor.
+macro_rules! of_plane {
+    ($view:ident, $member:ident $([$index:expr])?) => {
+        match $view.chroma {
+            Some(plane) => field!($view.b, plane, ChromaPlane.$member $([$index])?),
+            None => field!($view.b, $view.descriptor, ImageDescriptor.$member $([$index])?),
+        }
+    };
+}
+
 impl View<'_> {
     pub fn address(&self) -> Value {
-        field!(self.b, self.descriptor, ImageDescriptor.address)
+        of_plane!(self, address)
     }
 
     pub fn written_flag(&self) -> Pointer {
@@ -50,11 +63,21 @@ impl View<'_> {
     }
 
     pub fn extent(&self) -> [Value; 3] {
-        std::array::from_fn(|axis| field!(self.b, self.descriptor, ImageDescriptor.extent[axis]))
+        std::array::from_fn(|axis| of_plane!(self, extent[axis]))
     }
 
     pub fn levels(&self) -> Value {
         if self.key.is_mipmapped() { field!(self.b, self.descriptor, ImageDescriptor.levels) } else { self.b.int(1) }
+    }
+
+    /// The finest level that may be read, if the view has such a limit.
+    pub fn min_lod(&self) -> Option<Value> {
+        self.key.clamps_lod().then(|| field!(self.b, self.descriptor, ImageDescriptor.min_lod))
+    }
+
+    /// Whether that limit leaves the texels of a level to fetch and to gather.
+    pub fn shows_level(&self, index: Value) -> Value {
+        self.min_lod().map_or(self.b.bool(true), |min_lod| self.b.ule(self.b.to_int(min_lod), index))
     }
 
     pub fn samples(&self) -> Value {
@@ -66,7 +89,7 @@ impl View<'_> {
     }
 
     pub fn last_texel(&self) -> Value {
-        field!(self.b, self.descriptor, ImageDescriptor.last_texel)
+        of_plane!(self, last_texel)
     }
 
     pub fn base_level(&self) -> Level {
@@ -94,7 +117,7 @@ impl View<'_> {
     }
 
     fn row_pitch(&self, width: Value) -> Value {
-        self.b.add(self.b.mul(width, self.format.bytes), field!(self.b, self.descriptor, ImageDescriptor.row_padding))
+        self.b.add(self.b.mul(width, self.format.bytes), of_plane!(self, row_padding))
     }
 
     pub fn offset_of(&self, level: &Level, [x, y, slice]: [Value; 3]) -> Value {

@@ -10,14 +10,14 @@ fn has_extension(instance: &Instance, name: &CStr) -> bool {
 }
 
 #[test]
-fn the_device_is_an_uncertified_cpu_of_vulkan_1_3() {
+fn the_device_is_an_uncertified_cpu_of_vulkan_1_4() {
     let instance = Instance::new();
     let mut driver = vk::PhysicalDeviceDriverProperties::default();
     let mut whole = vk::PhysicalDeviceVulkan12Properties::default();
     let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut driver).push_next(&mut whole);
     unsafe { instance.get_physical_device_properties2(instance.physical, &mut all) };
     let core = all.properties;
-    assert_eq!((core.device_type, vk::api_version_minor(core.api_version)), (vk::PhysicalDeviceType::CPU, 3));
+    assert_eq!((core.device_type, vk::api_version_minor(core.api_version)), (vk::PhysicalDeviceType::CPU, 4));
     assert!(core.device_name_as_c_str().unwrap().to_bytes().starts_with(b"Scoria"));
     assert_eq!((driver.driver_name_as_c_str(), driver.driver_id), (Ok(c"Scoria"), whole.driver_id));
     for vk::ConformanceVersion { major, minor, subminor, patch } in
@@ -40,6 +40,28 @@ fn vulkan_1_1_has_no_driver_properties_and_no_newer_commands() {
         unsafe { device.destroy_device(None) };
         Vec::new()
     });
+}
+
+#[test]
+fn a_program_for_vulkan_1_4_gets_its_commands_without_extensions() {
+    let driver = crate::driver::Driver::load();
+    for minor in [3, 4] {
+        let application = vk::ApplicationInfo::default().api_version(vk::make_api_version(0, 1, minor, 0));
+        let info = vk::InstanceCreateInfo::default().application_info(&application);
+        let instance = unsafe { driver.entry.create_instance(&info, None) }.unwrap();
+        let device = plain_device(&instance, unsafe { instance.enumerate_physical_devices() }.unwrap()[0], 1).unwrap();
+        let names = "CmdSetLineStipple MapMemory2 UnmapMemory2 CmdBindIndexBuffer2 GetRenderingAreaGranularity
+            GetDeviceImageSubresourceLayout GetImageSubresourceLayout2 CmdPushDescriptorSet CmdPushConstants2
+            CmdPushDescriptorSetWithTemplate CmdSetRenderingAttachmentLocations CmdSetRenderingInputAttachmentIndices
+            CmdBindDescriptorSets2 CmdPushDescriptorSet2 CmdPushDescriptorSetWithTemplate2 CopyMemoryToImage
+            CopyImageToMemory CopyImageToImage TransitionImageLayout";
+        for name in names.split_whitespace().map(|name| std::ffi::CString::new(format!("vk{name}")).unwrap()) {
+            let function = unsafe { instance.get_device_proc_addr(device.handle(), name.as_ptr()) };
+            assert_eq!(function.is_some(), minor == 4, "{name:?}");
+        }
+        unsafe { device.destroy_device(None) };
+        unsafe { instance.destroy_instance(None) };
+    }
 }
 
 #[test]

@@ -7,6 +7,8 @@ mod reference;
 mod sampling;
 mod storage;
 mod transfers;
+mod views;
+mod ycbcr;
 
 use bytemuck::Pod;
 use scoria_cts::*;

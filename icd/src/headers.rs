@@ -1,0 +1,79 @@
+//! Vulkan's declarations: those of `ash`, which end at version 1.3.281, and the newer ones that the driver uses.
+//!
+//! What a later version promoted keeps its layout and its type, so it goes by the name of its extension.
+
+pub use ash::vk::*;
+use std::ffi::c_void;
+
+pub const API_VERSION_1_4: u32 = make_api_version(0, 1, 4, 0);
+/// The newest version that the driver implements.
+pub const NEWEST_VERSION: u32 = API_VERSION_1_4 | PATCH_VERSION;
+pub const PATCH_VERSION: u32 = 341;
+
+/// Declares structures that start with `sType` and `pNext`. The default of each other member is all zeroes.
+macro_rules! structures {
+    ($($name:ident = $tag:literal { $($member:ident: $ty:ty),* $(,)? })*) => {$(
+        #[repr(C)]
+        #[derive(Clone, Copy, Debug)]
+        pub struct $name {
+            pub s_type: StructureType,
+            pub p_next: *mut c_void,
+            $(pub $member: $ty,)*
+        }
+
+        // SAFETY: the structure has the layout that Vulkan gives to this tag.
+        unsafe impl TaggedStructure for $name {
+            const STRUCTURE_TYPE: StructureType = StructureType::from_raw($tag);
+        }
+
+        impl Default for $name {
+            fn default() -> $name {
+                // SAFETY: the members are numbers and raw pointers.
+                $name { s_type: $name::STRUCTURE_TYPE, ..unsafe { std::mem::zeroed() } }
+            }
+        }
+    )*};
+}
+
+structures! {
+    PhysicalDeviceVulkan14Features = 55 { features: [Bool32; 21] }
+    PhysicalDeviceVulkan14Properties = 56 {
+        line_sub_pixel_precision_bits: u32,
+        max_vertex_attrib_divisor: u32,
+        supports_non_zero_first_instance: Bool32,
+        max_push_descriptors: u32,
+        dynamic_rendering_local_read_depth_stencil_attachments: Bool32,
+        dynamic_rendering_local_read_multisampled_attachments: Bool32,
+        early_fragment_multisample_coverage_after_sample_counting: Bool32,
+        early_fragment_sample_mask_test_before_sample_counting: Bool32,
+        depth_stencil_swizzle_one_support: Bool32,
+        polygon_mode_point_size: Bool32,
+        non_strict_single_pixel_wide_lines_use_parallelogram: Bool32,
+        non_strict_wide_lines_use_parallelogram: Bool32,
+        block_texel_view_compatible_multiple_layers: Bool32,
+        max_combined_image_sampler_descriptor_count: u32,
+        fragment_shading_rate_clamp_combiner_inputs: Bool32,
+        default_robustness_storage_buffers: PipelineRobustnessBufferBehaviorEXT,
+        default_robustness_uniform_buffers: PipelineRobustnessBufferBehaviorEXT,
+        default_robustness_vertex_inputs: PipelineRobustnessBufferBehaviorEXT,
+        default_robustness_images: PipelineRobustnessImageBehaviorEXT,
+        copy_src_layout_count: u32,
+        p_copy_src_layouts: *mut ImageLayout,
+        copy_dst_layout_count: u32,
+        p_copy_dst_layouts: *mut ImageLayout,
+        optimal_tiling_layout_uuid: [u8; UUID_SIZE],
+        identical_memory_type_requirements: Bool32,
+    }
+    PhysicalDeviceMaintenance7FeaturesKHR = 1_000_562_000 { maintenance7: Bool32 }
+    PhysicalDeviceMaintenance7PropertiesKHR = 1_000_562_001 {
+        robust_fragment_shading_rate_attachment_access: Bool32,
+        separate_depth_stencil_attachment_access: Bool32,
+        max_descriptor_set_total_uniform_buffers_dynamic: u32,
+        max_descriptor_set_total_storage_buffers_dynamic: u32,
+        max_descriptor_set_total_buffers_dynamic: u32,
+        max_descriptor_set_update_after_bind_total_uniform_buffers_dynamic: u32,
+        max_descriptor_set_update_after_bind_total_storage_buffers_dynamic: u32,
+        max_descriptor_set_update_after_bind_total_buffers_dynamic: u32,
+    }
+    PhysicalDeviceLayeredApiPropertiesListKHR = 1_000_562_002 { layered_api_count: u32, p_layered_apis: *mut c_void }
+}
