@@ -3,7 +3,7 @@
 use std::ffi::{CStr, CString};
 use std::ptr;
 
-use ash::{ext, khr, vk};
+use ash::{ext, khr, nv, vk};
 
 use crate::Instance;
 
@@ -79,6 +79,10 @@ features! {
     vertex_divisor: PhysicalDeviceVertexAttributeDivisorFeaturesEXT if ext::vertex_attribute_divisor::NAME,
     workgroup_layout: PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR
         if khr::workgroup_memory_explicit_layout::NAME,
+    atomic_float2: PhysicalDeviceShaderAtomicFloat2FeaturesEXT if ext::shader_atomic_float2::NAME,
+    compute_derivatives: PhysicalDeviceComputeShaderDerivativesFeaturesNV if nv::compute_shader_derivatives::NAME,
+    image_atomic_int64: PhysicalDeviceShaderImageAtomicInt64FeaturesEXT if ext::shader_image_atomic_int64::NAME,
+    quad_control: PhysicalDeviceShaderQuadControlFeaturesKHR if khr::shader_quad_control::NAME,
     ycbcr_arrays: PhysicalDeviceYcbcrImageArraysFeaturesEXT if ext::ycbcr_image_arrays::NAME,
 }
 

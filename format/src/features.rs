@@ -28,6 +28,10 @@ impl Format {
         if self.is_scaled() || !tiling_fits {
             return Features::empty();
         }
+        let storage = self.storage_features(Features::STORAGE_IMAGE, Features::STORAGE_IMAGE_ATOMIC);
+        if self.has_64_bit_channel() {
+            return Features::TRANSFER_SRC | Features::TRANSFER_DST | storage;
+        }
         let transfer = Features::TRANSFER_SRC | Features::TRANSFER_DST | Features::BLIT_SRC;
         let filters = Features::SAMPLED_IMAGE_FILTER_LINEAR | Features::SAMPLED_IMAGE_FILTER_MINMAX;
         // Direct3D programs compare against shadow maps that they keep in colour formats.
@@ -43,7 +47,7 @@ impl Format {
             | when(self.is_color_attachment(), Features::COLOR_ATTACHMENT)
             | when(!self.is_compressed(), Features::BLIT_DST)
             | when(blends, Features::COLOR_ATTACHMENT_BLEND)
-            | self.storage_features(Features::STORAGE_IMAGE, Features::STORAGE_IMAGE_ATOMIC)
+            | storage
     }
 
     /// As a texel buffer and as a vertex attribute.
@@ -52,6 +56,9 @@ impl Format {
             return Features::empty();
         }
         let storage = self.storage_features(Features::STORAGE_TEXEL_BUFFER, Features::STORAGE_TEXEL_BUFFER_ATOMIC);
+        if self.has_64_bit_channel() {
+            return storage;
+        }
         when(self.kind == FormatKind::Color, Features::VERTEX_BUFFER)
             | when(!self.is_scaled(), Features::UNIFORM_TEXEL_BUFFER)
             | when(self.bytes.is_power_of_two(), storage)
@@ -75,6 +82,11 @@ impl Format {
         self.kind == FormatKind::Color && self.present_channels().map(|(_, it)| it.bits).sum::<u32>() < 8 * self.bytes
     }
 
+    /// Such formats serve for atomics. Swizzles, blits and attributes would take the channel's halves for components.
+    fn has_64_bit_channel(&self) -> bool {
+        matches!(self.vk, vk::Format::R64_UINT | vk::Format::R64_SINT)
+    }
+
     fn is_plain_color(&self) -> bool {
         matches!(self.kind, FormatKind::Color | FormatKind::SharedExponent)
     }
@@ -88,6 +100,7 @@ impl Format {
             && self.bytes.is_power_of_two()
             && !self.is_scaled()
             && !self.requires_conversion()
+            && !self.has_64_bit_channel()
     }
 
     fn storage_features(&self, storage: Features, atomic: Features) -> Features {
@@ -96,6 +109,6 @@ impl Format {
         // No shading language has a signed integer of two bits, and dEQP-VK stores values that it cannot hold.
         let has_tiny_integer = self.numeric == Numeric::Sint && self.channels[3].is_some_and(|alpha| alpha.bits == 2);
         when(self.is_plain_color() && !self.is_scaled() && !has_tiny_integer, storage | formatless)
-            | when(is_one_word, atomic)
+            | when(is_one_word || self.has_64_bit_channel(), atomic)
     }
 }

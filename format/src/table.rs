@@ -37,6 +37,7 @@ formats! {
     R32G32_UINT, R32G32_SINT, R32G32_SFLOAT,
     R32G32B32_UINT, R32G32B32_SINT, R32G32B32_SFLOAT,
     R32G32B32A32_UINT, R32G32B32A32_SINT, R32G32B32A32_SFLOAT,
+    R64_UINT, R64_SINT,
     B10G11R11_UFLOAT_PACK32, E5B9G9R9_UFLOAT_PACK32,
     D16_UNORM, X8_D24_UNORM_PACK32, D32_SFLOAT, S8_UINT,
     D16_UNORM_S8_UINT: two_planes(3, D16_UNORM),
@@ -113,7 +114,12 @@ formats! {
 }
 
 const fn uncompressed(vk: vk::Format, name: &[u8]) -> Format {
-    if contains(name, b"PLANE_") || contains(name, b"_422_") { ycbcr(vk, name) } else { plain(vk, name) }
+    match name {
+        // No channel crosses a word, so the halves of this one stand in the places of red and green.
+        [b'R', b'6', b'4', b'_', ..] => Format { numeric: numeric(name), ..plain(vk, b"R32G32_UINT") },
+        _ if contains(name, b"PLANE_") || contains(name, b"_422_") => ycbcr(vk, name),
+        _ => plain(vk, name),
+    }
 }
 
 /// Reads a name such as `G8_B8R8_2PLANE_420_UNORM` or `B16G16R16G16_422_UNORM`.

@@ -75,5 +75,8 @@ structures! {
         max_descriptor_set_update_after_bind_total_storage_buffers_dynamic: u32,
         max_descriptor_set_update_after_bind_total_buffers_dynamic: u32,
     }
+    PhysicalDeviceComputeShaderDerivativesPropertiesKHR = 1_000_511_000 { mesh_and_task_shader_derivatives: Bool32 }
+    PhysicalDeviceShaderRelaxedExtendedInstructionFeaturesKHR = 1_000_558_000 { features: [Bool32; 1] }
+    PhysicalDeviceShaderReplicatedCompositesFeaturesEXT = 1_000_564_000 { features: [Bool32; 1] }
     PhysicalDeviceLayeredApiPropertiesListKHR = 1_000_562_002 { layered_api_count: u32, p_layered_apis: *mut c_void }
 }

@@ -41,7 +41,7 @@ pub enum Action {
     /// A texel of a storage image or a storage texel buffer.
     Read,
     Write,
-    /// On `data[0]`, with the comparand in `data[1]`.
+    /// On `data[0]`, with the comparand in `data[1]`. For a 64-bit texel their high halves follow, as does the result's.
     Atomic(Atomic),
     /// The extent of level `lod`, then the number of layers or cubes if arrayed.
     Size,

@@ -132,6 +132,8 @@ pub struct ShaderInfo {
     pub capture_strides: [u32; 4],
 
     pub early_fragment_tests: bool,
+    /// The helper invocations of each quad run, even if no derivative needs them.
+    pub requires_full_quads: bool,
     /// The code reads the sample's index or position, or an input that is interpolated there.
     pub per_sample: bool,
 }

@@ -1,5 +1,6 @@
 //! The built-in variables.
 
+use super::float::DerivativeGroup;
 use super::instruction::single;
 use super::translator::Translator;
 use super::types::{Class, Scalar};
@@ -79,6 +80,17 @@ impl Translator<'_> {
         Some(words)
     }
 
+    /// The invocation's ID when each four lanes are a square of two by two.
+    fn local_id_in_quads(&self) -> [Value; 3] {
+        let b = self.b;
+        let [across, down, _] = self.info.workgroup_size.map(|side| side / 2);
+        let lane = self.system(System::LocalIndex, Type::I32);
+        let quad = b.ushr(lane, 2);
+        let row = b.udiv(quad, across);
+        let coordinate = |quads, bit: u32| b.or(b.shl(quads, 1), b.and(b.ushr(lane, bit), 1));
+        [coordinate(b.urem(quad, across), 0), coordinate(b.urem(row, down), 1), b.udiv(row, down)]
+    }
+
     fn stage_builtin(&self, builtin: BuiltIn) -> Result<Values> {
         use Stage::*;
         let b = self.b;
@@ -88,8 +100,12 @@ impl Translator<'_> {
         let vector = |value: fn(u8) -> System, length, ty| {
             (0..length).map(|axis| self.system(value(axis), ty)).collect::<Values>()
         };
-        let local =
-            |axis: usize| if size[axis] == 1 { b.int(0) } else { self.system(System::LocalId(axis as u8), Type::I32) };
+        let is_in_quads = self.derivative_group == Some(DerivativeGroup::Quads);
+        let local = |axis: usize| match size[axis] {
+            1 => b.int(0),
+            _ if is_in_quads => self.local_id_in_quads()[axis],
+            _ => self.system(System::LocalId(axis as u8), Type::I32),
+        };
         let global = |axis: usize| {
             b.add(b.mul(self.system(System::WorkgroupId(axis as u8), Type::I32), size[axis]), local(axis))
         };
@@ -100,6 +116,9 @@ impl Translator<'_> {
             (Compute, BuiltIn::WorkgroupSize) => size.iter().map(|&side| b.int(side)).collect(),
             (Compute, BuiltIn::LocalInvocationId) => (0..3).map(local).collect(),
             (Compute, BuiltIn::GlobalInvocationId) => (0..3).map(global).collect(),
+            (Compute, BuiltIn::LocalInvocationIndex) if is_in_quads => {
+                single((0..3).rfold(b.int(0), |outer, axis| b.add(b.mul(outer, size[axis]), local(axis))))
+            }
             (Compute, BuiltIn::LocalInvocationIndex) => integer(System::LocalIndex),
             (stage, BuiltIn::ViewIndex) if stage != Compute => integer(System::ViewIndex),
             (Vertex, BuiltIn::VertexIndex) => integer(System::VertexIndex),

@@ -3,7 +3,7 @@
 use super::instruction::Operation;
 use super::module::{Id, Words};
 use super::translator::{Form, Item, Translator};
-use super::types::{Class, Shape, Ty};
+use super::types::{Class, Shape, Ty, TypeKind};
 use super::{ensure, invalid};
 use rspirv::spirv::Op;
 use scoria_ir::Result;
@@ -35,6 +35,7 @@ impl Translator<'_> {
             Op::Undef => self.zeroes(ty)?,
             Op::CopyLogical => self.flatten(args.at(0)?, ty)?,
             Op::CompositeConstruct => self.construct(ty, args.0)?,
+            Op::CompositeConstructReplicateEXT => self.replicate(ty, args.at(0)?)?,
             Op::CompositeInsert => {
                 let (part, range) = locate(ty, args.skip(2))?;
                 let mut values = self.flatten(args.at(1)?, ty)?;
@@ -91,6 +92,16 @@ impl Translator<'_> {
             Form::Handle { image, .. } => self.extract_handle(composite.ty.clone(), *image, indices.0),
             _ => Err(invalid!("the operand is no composite")),
         }
+    }
+
+    fn replicate(&mut self, ty: &Ty, part: Id) -> Result<Values> {
+        super::limits::OBJECT_SCALARS.check(ty.scalars as usize)?;
+        let parts = match &ty.kind {
+            TypeKind::Sequence(sequence) => sequence.length as usize,
+            _ => ty.members().len(),
+        };
+        self.budget.spend(parts)?;
+        self.construct(ty, &vec![part; parts])
     }
 
     fn construct(&mut self, ty: &Ty, parts: &[Id]) -> Result<Values> {

@@ -1,5 +1,6 @@
 //! The entry point and its execution modes.
 
+use super::float::DerivativeGroup;
 use super::module::{Id, Inst, Words};
 use super::translator::Translator;
 use super::{ensure, invalid, limits, unsupported};
@@ -93,6 +94,11 @@ impl<'a> Translator<'a> {
             OutputTriangleStrip => info.primitive_vertices = 3,
             Xfb => self.interface.captures = true,
             EarlyFragmentTests => info.early_fragment_tests = true,
+            RequireFullQuadsKHR => info.requires_full_quads = true,
+            // Derivatives are always taken inside a quad.
+            QuadDerivativesKHR => {}
+            DerivativeGroupQuadsKHR => self.derivative_group = Some(DerivativeGroup::Quads),
+            DerivativeGroupLinearKHR => self.derivative_group = Some(DerivativeGroup::Linear),
             // Denormal halves are normal singles.
             DenormPreserve if words.at(1)? == 16 => {}
             DenormPreserve => self.preserve_denormals(),
@@ -116,11 +122,15 @@ impl<'a> Translator<'a> {
 
     /// A constant that is decorated as the size overrides the execution mode.
     fn constant_workgroup_size(&mut self) -> Result<()> {
-        let is_composite = |inst: &&Inst| matches!(inst.op, Op::ConstantComposite | Op::SpecConstantComposite);
+        let is_composite = |inst: &&Inst| {
+            matches!(inst.op, Op::ConstantComposite | Op::SpecConstantComposite)
+                || matches!(inst.op, Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT)
+        };
         for Inst { words, .. } in self.module.globals.iter().filter(is_composite) {
             if self.module.decorations(words.at(1)?).get(Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32) {
                 for axis in 0..3 {
-                    self.info.workgroup_size[axis] = self.constant(words.at(2 + axis)?)?;
+                    // A replicated constant has one operand for all axes.
+                    self.info.workgroup_size[axis] = self.constant(words.at(2 + axis).or(words.at(2))?)?;
                 }
             }
         }
@@ -134,6 +144,12 @@ impl<'a> Translator<'a> {
                 let size = info.workgroup_size.iter().fold(1usize, |size, &side| size.saturating_mul(side as usize));
                 ensure!(size > 0, "the workgroup is empty");
                 limits::WORKGROUP_INVOCATIONS.check(size)?;
+                let has_whole_quads = match self.derivative_group {
+                    Some(DerivativeGroup::Quads) => info.workgroup_size[..2].iter().all(|side| side.is_multiple_of(2)),
+                    Some(DerivativeGroup::Linear) => size.is_multiple_of(4),
+                    None => true,
+                };
+                ensure!(has_whole_quads, "the workgroup cannot be divided into quads");
             }
             Stage::TessControl | Stage::TessEvaluation => {
                 let vertices = info.output_vertices.unwrap_or(1);

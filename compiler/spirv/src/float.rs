@@ -64,6 +64,15 @@ pub fn extreme_number(b: &Builder, extreme: Binary, x: Value, y: Value) -> Value
     b.select(b.fne(y, y), x, b.binary(extreme, x, y))
 }
 
+/// Which invocations of a workgroup make a quad.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum DerivativeGroup {
+    /// Two by two.
+    Quads,
+    /// Four with consecutive indices.
+    Linear,
+}
+
 /// The two lanes of a quad whose difference each lane takes.
 #[derive(Clone, Copy)]
 pub struct Derivative {
@@ -88,6 +97,10 @@ impl<'a> Translator<'a> {
     pub fn preserve_denormals(&mut self) {
         self.floats.has_denormals = true;
         self.b.preserve_denormals();
+    }
+
+    pub fn has_derivatives(&self) -> bool {
+        self.info.stage == Stage::Fragment || self.derivative_group.is_some()
     }
 
     pub fn default_fast_math(&mut self, bits: u32, allowed: u32) {
@@ -141,7 +154,7 @@ impl<'a> Translator<'a> {
             zip(self.operands(args, Self::exact_floats)?.each_ref(), |[x, y]| function(x, y))
         };
         let derived = |function: &dyn Fn(Value) -> Value| {
-            self.require_stage(&[Stage::Fragment], "derivatives")?;
+            ensure!(self.has_derivatives(), "this shader has no derivatives");
             Result::<_>::Ok(self.floats(args.at(0)?)?.map(function))
         };
         let width = |[x, y]: [Derivative; 2], value| b.fadd(b.fabs(x.of(b, value)), b.fabs(y.of(b, value)));

@@ -57,7 +57,7 @@ impl Translator<'_> {
                 other => return Err(unsupported!("the addressing model {other:?}")),
             },
             Op::EntryPoint | Op::ExecutionMode | Op::ExecutionModeId => {}
-            Op::ExtInst | Op::Undef => self.instruction(inst)?,
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR | Op::Undef => self.instruction(inst)?,
             _ if self.declare_type(inst)? => {}
             _ => self.declare_constant(inst)?,
         }
@@ -74,6 +74,9 @@ impl Translator<'_> {
             Op::ConstantNull => return self.compute(Operation { op: Op::Undef, ..operation }),
             Op::ConstantComposite | Op::SpecConstantComposite => {
                 return self.compute(Operation { op: Op::CompositeConstruct, ..operation });
+            }
+            Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT => {
+                return self.compute(Operation { op: Op::CompositeConstructReplicateEXT, ..operation });
             }
             Op::SpecConstantOp => {
                 return self.compute(Operation { op: args.kind(0, Op::from_u32)?, args: args.skip(1), ..operation });

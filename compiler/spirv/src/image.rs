@@ -8,7 +8,7 @@ use super::module::{Id, Words};
 use super::place::{Place, Root};
 use super::translator::{Form, Item, Translator};
 use super::types::{ImageType, Scalar, Ty, TypeKind};
-use super::{ensure, invalid, unsupported};
+use super::{ensure, invalid};
 use rspirv::spirv::{ImageOperands, Op};
 use scoria_abi::Part;
 use scoria_ir::Result;
@@ -143,7 +143,7 @@ impl Translator<'_> {
                 query(access, Action::Size)
             }
             ImageQueryLod => {
-                self.require_stage(&[Stage::Fragment], "implicit level of detail")?;
+                ensure!(self.has_derivatives(), "this shader has no implicit level of detail");
                 let mut access = self.sampled_image(args.at(0)?)?;
                 fill(&mut access.args.coords, self.float_bits(args.at(1)?)?);
                 self.derive_gradients(&mut access);
@@ -157,12 +157,17 @@ impl Translator<'_> {
             _ => return Ok(None),
         };
         let scalar = ty.scalar()?;
-        let component = |bits| match op {
-            ImageQuerySize | ImageQuerySizeLod | ImageQueryLevels | ImageQuerySamples => Ok(self.wrapped(scalar, bits)),
-            _ if scalar.bits == 64 => Err(unsupported!("images with 64-bit components")),
-            _ => self.widened_value(scalar, bits),
+        let component = |index: usize| match op {
+            ImageQuerySize | ImageQuerySizeLod | ImageQueryLevels | ImageQuerySamples => {
+                Ok(self.wrapped(scalar, bits[index]))
+            }
+            // A 64-bit format has only red, whose halves are its first two components.
+            _ if scalar.bits == 64 && index == 0 => self.widened_value(scalar, self.b.join_halves(bits[0], bits[1])),
+            _ if scalar.bits == 64 && index < 3 => Ok(self.b.zero(scalar.ir())),
+            _ if scalar.bits == 64 => self.widened_value(scalar, self.b.zero_extend(bits[index])),
+            _ => self.widened_value(scalar, bits[index]),
         };
-        bits.into_iter().take(ty.scalars as usize).map(component).collect::<Result<_>>().map(Some)
+        (0..bits.len()).take(ty.scalars as usize).map(component).collect::<Result<_>>().map(Some)
     }
 
     fn derive_gradients(&self, access: &mut ImageAccess) {
@@ -191,7 +196,7 @@ impl Translator<'_> {
         self.image_operands(&mut access, words.skip(2 + usize::from(compare)))?;
         let lod = if access.given.contains(ImageOperands::GRAD) {
             Lod::Gradients
-        } else if access.given.contains(ImageOperands::LOD) || self.info.stage != Stage::Fragment {
+        } else if access.given.contains(ImageOperands::LOD) || !self.has_derivatives() {
             Lod::Explicit
         } else {
             self.derive_gradients(&mut access);
@@ -250,9 +255,8 @@ impl Translator<'_> {
             return b.image(op, &access.args);
         }
         self.info.has_side_effects = true;
-        let mut results = [b.int(0); 4];
-        results[0] = b.choose(self.is_helper(), || [b.int(0)], || [b.image(op, &access.args)[0]])[0];
-        results
+        let old = b.choose(self.is_helper(), || [b.int(0); 2], || b.image(op, &access.args).as_chunks().0[0]);
+        [old[0], old[1], b.int(0), b.int(0)]
     }
 
     fn is_outside_image(&self, access: &ImageAccess) -> Value {
@@ -270,12 +274,15 @@ impl Translator<'_> {
     pub fn write_image(&mut self, words: Words) -> Result<()> {
         let mut access = self.texel(self.image(words.at(0)?)?, words.at(1)?, words.skip(3))?;
         let texel = self.numbers(words.at(2)?)?;
-        ensure!(texel.scalar.ir().bits() == 32, "a texel's components have at most 32 bits");
         let signed = match access.given {
             given if given.contains(ImageOperands::SIGN_EXTEND) => true,
             given => texel.scalar.signed && !given.contains(ImageOperands::ZERO_EXTEND),
         };
-        fill(&mut access.args.data, texel.map(|value| self.widened_bits(Scalar { signed, ..texel.scalar }, value)));
+        let bits = texel.map(|value| self.widened_bits(Scalar { signed, ..texel.scalar }, value));
+        match texel.scalar.bits {
+            64 => fill(&mut access.args.data, [self.b.low_half(bits[0]), self.b.high_half(bits[0])]),
+            _ => fill(&mut access.args.data, bits),
+        }
         self.access_texel(&access, Action::Write);
         Ok(())
     }

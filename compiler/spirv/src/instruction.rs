@@ -57,7 +57,7 @@ impl Translator<'_> {
             Op::EndPrimitive | Op::EndStreamPrimitive => {
                 self.geometry_op(words, |stream| StageOp::EndPrimitive { stream })?;
             }
-            Op::ExtInst => self.extended(self.operation(inst)?)?,
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.extended(self.operation(inst)?)?,
             _ => self.compute(self.operation(inst)?)?,
         }
         Ok(())

@@ -1,5 +1,6 @@
 //! Loads, stores and atomics.
 
+use super::float::extreme_number;
 use super::image::ImageAccess;
 use super::instruction::{Computed, Operation, single};
 use super::layout::{Layout, end_of};
@@ -11,7 +12,7 @@ use super::{ensure, invalid};
 use rspirv::spirv::{MemorySemantics, Op};
 use scoria_ir::Result;
 use scoria_ir::image_op::Action;
-use scoria_ir::{Atomic, Memory, Observers, Pointer, Value, Values};
+use scoria_ir::{Atomic, Binary, Bounds, Convert, Memory, Observers, Pointer, Type, Value, Values};
 
 impl Translator<'_> {
     pub fn load(&mut self, place: &Place) -> Result<Values> {
@@ -112,6 +113,8 @@ impl Translator<'_> {
             Op::AtomicOr => Some(Atomic::Or),
             Op::AtomicXor => Some(Atomic::Xor),
             Op::AtomicFAddEXT => Some(Atomic::FAdd),
+            Op::AtomicFMinEXT => Some(Atomic::FMin),
+            Op::AtomicFMaxEXT => Some(Atomic::FMax),
             _ => return Ok(None),
         };
         let place = self.place(args.at(0)?)?;
@@ -145,7 +148,7 @@ impl Translator<'_> {
 
     fn atomic_load(&mut self, place: &Place, scalar: Scalar) -> Result<Value> {
         match &place.root {
-            Root::Texel(access) => Ok(self.b.bitcast(scalar.ir(), self.access_texel(access, Action::Read)[0])),
+            Root::Texel(access) => Ok(self.texel_number(access, Action::Read, scalar.ir())),
             _ => Ok(self.load(&place.coherent())?[0]),
         }
     }
@@ -162,19 +165,64 @@ impl Translator<'_> {
     fn atomic(&mut self, atomic: Atomic, place: &Place, value: Value, comparand: Option<Value>) -> Result<Value> {
         let b = self.b;
         let ty = self.b.type_of(value);
-        ensure!(
-            atomic == Atomic::Exchange || ty.is_float() == (atomic == Atomic::FAdd),
-            "the operand has a wrong type"
-        );
+        let takes_floats = matches!(atomic, Atomic::FAdd | Atomic::FMin | Atomic::FMax);
+        ensure!(atomic == Atomic::Exchange || ty.is_float() == takes_floats, "the operand has a wrong type");
         if let Root::Texel(access) = &place.root {
             let mut access = ImageAccess::clone(access);
-            access.args.data[..2].copy_from_slice(&[b.bits(value), comparand.unwrap_or(b.int(0))]);
-            return Ok(b.bitcast(ty, self.access_texel(&access, Action::Atomic(atomic))[0]));
+            let operands = [b.bits(value), comparand.unwrap_or(b.zero(ty.as_integer()))];
+            access.args.data[..2].copy_from_slice(&operands.map(|operand| b.low_half(operand)));
+            if ty.bits() == 64 {
+                access.args.data[2..].copy_from_slice(&operands.map(|operand| b.high_half(operand)));
+            }
+            return Ok(self.texel_number(&access, Action::Atomic(atomic), ty));
+        }
+        if place.ty.scalar()?.is_half() {
+            return self.half_atomic(atomic, place, value);
         }
         let pointer = self.writable_address(place, ty.bits() / 8)?;
         let operand = if atomic == Atomic::Exchange { b.bits(value) } else { value };
         let old = || [b.bitcast(ty, b.atomic(atomic, pointer, operand, comparand))];
         Ok(b.choose(self.is_helper(), || [b.zero(ty)], old)[0])
+    }
+
+    fn texel_number(&mut self, access: &ImageAccess, action: Action, ty: Type) -> Value {
+        let [low, high, ..] = self.access_texel(access, action);
+        self.b.bitcast(ty, if ty.bits() == 64 { self.b.join_halves(low, high) } else { low })
+    }
+
+    /// Exchanges the aligned word around the half, until nothing else has changed that word in between.
+    fn half_atomic(&mut self, atomic: Atomic, place: &Place, operand: Value) -> Result<Value> {
+        let b = self.b;
+        let scalar = place.ty.scalar()?;
+        let half = self.writable_address(place, scalar.bytes())?;
+        let (word, position, is_inside) = if half.bounds == Bounds::Checked {
+            // The base is aligned, so a last word that is cut short lies in the same page as its first half.
+            let limit = b.umax(half.limit, b.and(b.add(half.limit, 3), !3u32));
+            let word = Pointer { offset: b.and(half.offset, !3u32), limit, ..half };
+            (word, half.offset, b.ult(b.or(half.offset, 1), half.limit))
+        } else {
+            let address = b.add(half.base, b.convert(Convert::SignExtend, Type::I64, half.offset));
+            (Pointer { base: b.and(address, !3u64), offset: b.int(0), ..half }, b.low_half(address), b.bool(true))
+        };
+        let shift = b.shl(b.and(position, 2), 3);
+        let operand = self.rounded_half(operand);
+        let update = || {
+            let (retry, done) = b.begin_loop(&[b.int(0)], &[Type::I32]);
+            let expected = b.params(retry)[0];
+            let old_bits = b.and(b.ushr(expected, shift), 0xffff);
+            let new = match atomic.arithmetic() {
+                None => operand,
+                Some(Binary::FAdd) => b.fadd(b.half_to_float(old_bits), operand),
+                Some(extreme) => extreme_number(b, extreme, b.half_to_float(old_bits), operand),
+            };
+            let replaced = b.xor(expected, b.shl(b.xor(old_bits, b.float_to_half(new)), shift));
+            let found = b.atomic(Atomic::CompareExchange, word, replaced, Some(expected));
+            b.jump_if(b.eq(found, expected), done, &[old_bits]);
+            b.jump(retry, &[found]);
+            [b.end()[0]]
+        };
+        let old_bits = b.choose(b.and(is_inside, b.not(self.is_helper())), update, || [b.int(0)])[0];
+        Ok(self.decode_bits(scalar, old_bits))
     }
 
     fn absolute(&mut self, pointer: Id) -> Result<Value> {
@@ -196,9 +244,10 @@ impl Translator<'_> {
 }
 
 fn atomic_scalar(place: &Place) -> Result<Scalar> {
-    let widest = if matches!(place.root, Root::Texel(..)) { 32 } else { 64 };
+    let is_texel = matches!(place.root, Root::Texel(..));
     match place.ty.kind {
-        TypeKind::Scalar(scalar) if scalar.class != Class::Bool && (32..=widest).contains(&scalar.bits) => Ok(scalar),
+        TypeKind::Scalar(scalar) if scalar.class != Class::Bool && scalar.bits >= 32 => Ok(scalar),
+        TypeKind::Scalar(scalar) if scalar.is_half() && !is_texel => Ok(scalar),
         _ => Err(invalid!("the type %{} cannot be accessed atomically", place.ty.id)),
     }
 }

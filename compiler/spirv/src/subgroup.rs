@@ -139,7 +139,7 @@ fn combining(op: Op) -> Option<(Binary, Class)> {
 impl Translator<'_> {
     pub fn subgroup_op(&mut self, operation: &Operation) -> Computed {
         use Op::*;
-        // The instructions of the two older extensions have no scope operand.
+        // The instructions of the two older extensions, and the votes of a quad, have no scope operand.
         let has_scope = !matches!(
             operation.op,
             SubgroupBallotKHR
@@ -148,6 +148,8 @@ impl Translator<'_> {
                 | SubgroupAllKHR
                 | SubgroupAnyKHR
                 | SubgroupAllEqualKHR
+                | GroupNonUniformQuadAllKHR
+                | GroupNonUniformQuadAnyKHR
         );
         let values = self.across_lanes(operation, operation.args.skip(has_scope.into()))?;
         if values.is_some() {
@@ -175,6 +177,10 @@ impl Translator<'_> {
             GroupNonUniformElect => single(b.eq(b.lane_index(), b.first_lane(b.bool(true)))),
             GroupNonUniformAll | SubgroupAllKHR => single(b.all(self.condition(args.at(0)?)?)),
             GroupNonUniformAny | SubgroupAnyKHR => single(b.any(self.condition(args.at(0)?)?)),
+            GroupNonUniformQuadAllKHR | GroupNonUniformQuadAnyKHR => {
+                let op = if *op == GroupNonUniformQuadAllKHR { Binary::And } else { Binary::Or };
+                single(Combiner::new(b, op, Scalar::BOOL).reduce(self.condition(args.at(0)?)?, 4))
+            }
             GroupNonUniformAllEqual | SubgroupAllEqualKHR => {
                 let equal = match self.numbers(args.at(0)?)? {
                     all if all.scalar.class == Class::Float => {

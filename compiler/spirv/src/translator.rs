@@ -3,7 +3,7 @@
 use super::address::WorkgroupMemory;
 use super::cfg::Cfg;
 use super::control::Frame;
-use super::float::FloatState;
+use super::float::{DerivativeGroup, FloatState};
 use super::globals::ExtendedSet;
 use super::handle::Handle;
 use super::interface::Interface;
@@ -84,6 +84,7 @@ pub struct Translator<'a> {
     pub interface: Interface,
     pub workgroup: WorkgroupMemory,
     pub floats: FloatState,
+    pub derivative_group: Option<DerivativeGroup>,
     /// The variables that are arrays of storage buffers.
     pub buffer_arrays: Vec<Id>,
     /// The variables that hold images or samplers.
@@ -120,6 +121,7 @@ impl<'a> Translator<'a> {
             interface: Interface::default(),
             workgroup: WorkgroupMemory::default(),
             floats: FloatState::default(),
+            derivative_group: None,
             buffer_arrays: Vec::new(),
             handle_variables: Vec::new(),
             subroutines: Subroutines::default(),

@@ -71,7 +71,13 @@ const PROMOTED_TO_1_4: &[Extension] = extensions! {
 };
 
 /// With their revisions.
-const NEWER_THAN_ASH: &[Extension] = &[Extension(c"VK_KHR_maintenance7", 1), Extension(c"VK_KHR_robustness2", 1)];
+const NEWER_THAN_ASH: &[Extension] = &[
+    Extension(c"VK_EXT_shader_replicated_composites", 1),
+    Extension(c"VK_KHR_compute_shader_derivatives", 1),
+    Extension(c"VK_KHR_maintenance7", 1),
+    Extension(c"VK_KHR_robustness2", 1),
+    Extension(c"VK_KHR_shader_relaxed_extended_instruction", 1),
+];
 
 const NOT_PROMOTED: &[Extension] = extensions! {
     khr::{
@@ -96,6 +102,9 @@ const NOT_PROMOTED: &[Extension] = extensions! {
         global_priority, global_priority_query, image_sliced_view_of_3d, image_view_min_lod, memory_priority,
         pageable_device_local_memory, ycbcr_image_arrays,
     },
+    khr::{shader_quad_control},
+    ext::{shader_atomic_float2, shader_image_atomic_int64},
+    nv::{compute_shader_derivatives},
     amd::{gcn_shader},
     google::{decorate_string, hlsl_functionality1, user_type},
 };

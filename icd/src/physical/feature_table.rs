@@ -155,6 +155,7 @@ const EXTENSIONS: &[Row] = rows! {
     [PhysicalDeviceAttachmentFeedbackLoopLayoutFeaturesEXT] { +attachmentFeedbackLoopLayout }
     [PhysicalDeviceBorderColorSwizzleFeaturesEXT] { +borderColorSwizzle +borderColorSwizzleFromImage }
     [PhysicalDeviceColorWriteEnableFeaturesEXT] { +colorWriteEnable }
+    [PhysicalDeviceComputeShaderDerivativesFeaturesNV] { ?computeDerivativeGroupQuads ?computeDerivativeGroupLinear }
     [PhysicalDeviceConditionalRenderingFeaturesEXT] { +conditionalRendering +inheritedConditionalRendering }
     [PhysicalDeviceCustomBorderColorFeaturesEXT] { +customBorderColors +customBorderColorWithoutFormat }
     [PhysicalDeviceDepthClipControlFeaturesEXT] { +depthClipControl }
@@ -206,6 +207,12 @@ const EXTENSIONS: &[Row] = rows! {
     }
     [PhysicalDeviceProvokingVertexFeaturesEXT] { +provokingVertexLast +transformFeedbackPreservesProvokingVertex }
     [PhysicalDeviceRobustness2FeaturesEXT] { +robustBufferAccess2 +robustImageAccess2 +nullDescriptor }
+    [PhysicalDeviceShaderAtomicFloat2FeaturesEXT] {
+        ?shaderBufferFloat16Atomics ?shaderBufferFloat16AtomicAdd ?shaderBufferFloat16AtomicMinMax
+        ?shaderBufferFloat32AtomicMinMax ?shaderBufferFloat64AtomicMinMax ?shaderSharedFloat16Atomics
+        ?shaderSharedFloat16AtomicAdd ?shaderSharedFloat16AtomicMinMax ?shaderSharedFloat32AtomicMinMax
+        ?shaderSharedFloat64AtomicMinMax ?shaderImageFloat32AtomicMinMax -sparseImageFloat32AtomicMinMax
+    }
     [PhysicalDeviceShaderAtomicFloatFeaturesEXT] {
         ?shaderBufferFloat32Atomics ?shaderBufferFloat32AtomicAdd ?shaderBufferFloat64Atomics
         ?shaderBufferFloat64AtomicAdd ?shaderSharedFloat32Atomics ?shaderSharedFloat32AtomicAdd
@@ -213,7 +220,11 @@ const EXTENSIONS: &[Row] = rows! {
         ?shaderImageFloat32AtomicAdd -sparseImageFloat32Atomics -sparseImageFloat32AtomicAdd
     }
     [PhysicalDeviceShaderClockFeaturesKHR] { ?shaderSubgroupClock ?shaderDeviceClock }
+    [PhysicalDeviceShaderImageAtomicInt64FeaturesEXT] { ?shaderImageInt64Atomics -sparseImageInt64Atomics }
     [PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR] { ?shaderMaximalReconvergence }
+    [PhysicalDeviceShaderQuadControlFeaturesKHR] { ?shaderQuadControl }
+    [PhysicalDeviceShaderRelaxedExtendedInstructionFeaturesKHR] { ?shaderRelaxedExtendedInstruction }
+    [PhysicalDeviceShaderReplicatedCompositesFeaturesEXT] { ?shaderReplicatedComposites }
     [PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR] { ?shaderSubgroupUniformControlFlow }
     [PhysicalDeviceTexelBufferAlignmentFeaturesEXT] { +texelBufferAlignment }
     [PhysicalDeviceTransformFeedbackFeaturesEXT] { +transformFeedback +geometryStreams }

@@ -382,6 +382,7 @@ unsafe fn offer_extensions(link: &Link) {
         max_descriptor_set_update_after_bind_total_buffers_dynamic: 2 * MAX_DYNAMIC_OF_A_TYPE,
         ..Default::default()
     });
+    link.offer(vk::PhysicalDeviceComputeShaderDerivativesPropertiesKHR::default);
     link.offer(|| vk::PhysicalDeviceProvokingVertexPropertiesEXT {
         provoking_vertex_mode_per_pipeline: vk::TRUE,
         transform_feedback_preserves_triangle_fan_provoking_vertex: vk::TRUE,

@@ -114,16 +114,25 @@ pub fn write(view: View, args: &ImageArgs) {
     }
 }
 
-pub fn atomic(view: View, atomic: Atomic, args: &ImageArgs) -> Value {
+pub fn atomic(view: View, atomic: Atomic, args: &ImageArgs) -> [Value; 4] {
     let b = view.b;
-    if view.format.bytes != 4 {
-        return b.int(0);
-    }
+    let zero = b.int(0);
+    let takes_floats = matches!(atomic, Atomic::FAdd | Atomic::FMin | Atomic::FMax);
+    let ty = match view.format.bytes {
+        4 if takes_floats => Type::F32,
+        4 => Type::I32,
+        8 if !takes_floats => Type::I64,
+        _ => return [zero; 4],
+    };
+    let operand = |index: usize| match ty {
+        Type::I64 => b.join_halves(args.data[index], args.data[index + 2]),
+        _ => b.bitcast(ty, args.data[index]),
+    };
     let place = Place::new(view, args);
-    let ty = if matches!(atomic, Atomic::FAdd | Atomic::FMin | Atomic::FMax) { Type::F32 } else { Type::I32 };
-    let comparand = (atomic == Atomic::CompareExchange).then_some(args.data[1]);
-    let update = || [b.bits(b.atomic(atomic, place.pointer(), b.bitcast(ty, args.data[0]), comparand))];
-    b.choose(place.is_inside(), update, || [b.int(0)])[0]
+    let comparand = (atomic == Atomic::CompareExchange).then(|| operand(1));
+    let update = || [b.bits(b.atomic(atomic, place.pointer(), operand(0), comparand))];
+    let old = b.choose(place.is_inside(), update, || [b.zero(ty.as_integer())])[0];
+    [b.low_half(old), if ty == Type::I64 { b.high_half(old) } else { zero }, zero, zero]
 }
 
 pub fn size(view: View, lod: Value) -> [Value; 4] {

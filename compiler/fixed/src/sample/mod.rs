@@ -50,7 +50,7 @@ pub fn build(b: &Builder, op: ImageOp, args: &ImageArgs, specialisation: Special
             direct::write(view, args);
             [zero; 4]
         }
-        Action::Atomic(atomic) => [direct::atomic(view, atomic, args), zero, zero, zero],
+        Action::Atomic(atomic) => direct::atomic(view, atomic, args),
         Action::Size => direct::size(view, args.lod),
         Action::Levels => [view.levels(), zero, zero, zero],
         Action::Samples => [view.samples(), zero, zero, zero],

@@ -1,5 +1,6 @@
 //! The shader language: what the translator accepts, what it computes, and what it refuses.
 
+mod atomics;
 mod bounds;
 mod capabilities;
 mod control;
@@ -7,9 +8,11 @@ mod damaged;
 mod layouts;
 mod limits;
 mod maths;
+mod newer_instructions;
 mod numbers;
 mod patch;
 mod pointers;
+mod quads;
 mod samplers;
 mod shipped;
 mod subgroup_sizes;

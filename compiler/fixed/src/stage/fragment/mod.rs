@@ -193,7 +193,8 @@ impl Context {
     /// cheaper than masking them, and their meaningless inputs can neither hang the shader nor crash it.
     fn runs_shader(&self, lane: Lane, is_alive: Value) -> Value {
         let b = lane.b;
-        let reads_neighbours = self.shader.uses(|op| matches!(op, Op::Permute(_) | Op::QuadFirst | Op::Shuffle));
+        let reads_neighbours = self.shader.info.requires_full_quads
+            || self.shader.uses(|op| matches!(op, Op::Permute(_) | Op::QuadFirst | Op::Shuffle));
         match (reads_neighbours, self.shader.info.may_fault) {
             (true, true) => b.ne(lane.alive(), 0),
             (false, may_fault) if may_fault || self.shader.has_loop() => is_alive,
