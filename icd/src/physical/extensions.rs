@@ -21,10 +21,16 @@ const OF_INSTANCE: &[Extension] = extensions! {
         external_semaphore_capabilities, get_physical_device_properties2,
         surface, get_surface_capabilities2, wayland_surface, xcb_surface, xlib_surface,
     },
-    ext::{headless_surface},
+    khr::{surface_protected_capabilities},
+    ext::{headless_surface, surface_maintenance1, swapchain_colorspace},
 };
 
-const FOR_WINDOWS: &[Extension] = extensions! { khr::{swapchain, swapchain_mutable_format} };
+const OF_INSTANCE_NEWER_THAN_ASH: &[Extension] = &[Extension(c"VK_KHR_surface_maintenance1", 1)];
+
+const FOR_WINDOWS: &[Extension] = extensions! {
+    khr::{incremental_present, swapchain, swapchain_mutable_format},
+    ext::{swapchain_maintenance1},
+};
 
 const PROMOTED_TO_1_1: &[Extension] = extensions! {
     khr::{
@@ -77,6 +83,7 @@ const NEWER_THAN_ASH: &[Extension] = &[
     Extension(c"VK_KHR_maintenance7", 1),
     Extension(c"VK_KHR_robustness2", 1),
     Extension(c"VK_KHR_shader_relaxed_extended_instruction", 1),
+    Extension(c"VK_KHR_swapchain_maintenance1", 1),
 ];
 
 const NOT_PROMOTED: &[Extension] = extensions! {
@@ -127,7 +134,7 @@ impl Extension {
 }
 
 pub fn of_instance() -> impl Iterator<Item = Extension> + Clone {
-    OF_INSTANCE.iter().copied()
+    OF_INSTANCE.iter().chain(OF_INSTANCE_NEWER_THAN_ASH).copied()
 }
 
 /// Before Vulkan 1.2 the driver's properties are left out, for programs that hide a driver which is not certified.

@@ -226,6 +226,7 @@ const EXTENSIONS: &[Row] = rows! {
     [PhysicalDeviceShaderRelaxedExtendedInstructionFeaturesKHR] { ?shaderRelaxedExtendedInstruction }
     [PhysicalDeviceShaderReplicatedCompositesFeaturesEXT] { ?shaderReplicatedComposites }
     [PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR] { ?shaderSubgroupUniformControlFlow }
+    [PhysicalDeviceSwapchainMaintenance1FeaturesEXT] { +swapchainMaintenance1 }
     [PhysicalDeviceTexelBufferAlignmentFeaturesEXT] { +texelBufferAlignment }
     [PhysicalDeviceTransformFeedbackFeaturesEXT] { +transformFeedback +geometryStreams }
     [PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR] {

@@ -4,7 +4,9 @@ use super::loader_surface::{self, LoaderSurface};
 use super::presenter::{Frame, Presenter};
 use super::shared_memory::SharedMemory;
 use super::{wayland, x11};
-use crate::ffi::{Group, Handle, VkResult, create, entry_points, enumerate, enumerate_into, is_made_by_loader, object};
+use crate::ffi::{
+    Group, Handle, VkResult, create, entry_points, enumerate, enumerate_into, find, find_mut, is_made_by_loader, object,
+};
 use ash::vk::{self, CompositeAlphaFlagsKHR as Alpha, PresentModeKHR as Mode};
 use scoria_runtime::image::MAX_EXTENT;
 
@@ -39,7 +41,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
     }
     VK_KHR_get_surface_capabilities2 {
         PFN_vkGetPhysicalDeviceSurfaceCapabilities2KHR(_physical, info, out) =>
-            WindowSurface::of((*info).surface).capabilities().map(|capabilities| (*out).surface_capabilities = capabilities);
+            WindowSurface::of((*info).surface).report_capabilities(&*info, &mut *out);
         PFN_vkGetPhysicalDeviceSurfaceFormats2KHR(_physical, info, count, out) => {
             let write = |place: &mut vk::SurfaceFormat2KHR, format| place.surface_format = format;
             WindowSurface::of((*info).surface).check().map(|()| enumerate_into(FORMATS, count, out, write))
@@ -159,6 +161,33 @@ impl WindowSurface {
                 | vk::ImageUsageFlags::COLOR_ATTACHMENT
                 | vk::ImageUsageFlags::INPUT_ATTACHMENT,
         })
+    }
+
+    unsafe fn report_capabilities(
+        &self,
+        info: &vk::PhysicalDeviceSurfaceInfo2KHR,
+        out: &mut vk::SurfaceCapabilities2KHR,
+    ) -> VkResult<()> {
+        out.surface_capabilities = self.capabilities()?;
+        if let Some(protected) = find_mut::<vk::SurfaceProtectedCapabilitiesKHR>(out.p_next) {
+            protected.supports_protected = vk::FALSE;
+        }
+        if let Some(scaling) = find_mut::<vk::SurfacePresentScalingCapabilitiesEXT>(out.p_next) {
+            *scaling = vk::SurfacePresentScalingCapabilitiesEXT {
+                p_next: scaling.p_next,
+                min_scaled_image_extent: out.surface_capabilities.min_image_extent,
+                max_scaled_image_extent: out.surface_capabilities.max_image_extent,
+                ..Default::default()
+            };
+        }
+        if let Some(compatible) = find_mut::<vk::SurfacePresentModeCompatibilityEXT>(out.p_next) {
+            let asked = find::<vk::SurfacePresentModeEXT>(info.p_next).map_or(Mode::FIFO, |it| it.present_mode);
+            // Only on Wayland do the modes differ, and there a swapchain keeps the one that it was created with.
+            let is_alike = |mode: &Mode| *mode != asked && !matches!(self, WindowSurface::Wayland(_));
+            let modes = std::iter::once(asked).chain(self.present_modes()?.iter().copied().filter(is_alike));
+            _ = enumerate(modes, &mut compatible.present_mode_count, compatible.p_present_modes);
+        }
+        Ok(())
     }
 
     fn present_modes(&self) -> VkResult<&'static [Mode]> {

@@ -5,7 +5,7 @@ use super::shared_memory::SharedMemory;
 use super::surface::{FORMATS, WindowSurface};
 use crate::error::wait_error;
 use crate::ffi::{
-    Allocator, Group, Handle, Owned, VkResult, create, entry_points, enumerate, object, slice, slice_mut,
+    Allocator, Group, Handle, Owned, VkResult, create, entry_points, enumerate, find, object, slice, slice_mut,
 };
 use crate::image::new_image;
 use ash::vk;
@@ -56,6 +56,12 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
             acquire(&device.get().runtime.monitor, &info, out)
         };
         PFN_vkQueuePresentKHR(queue, info) => present(queue.get(), &*info);
+    }
+    VK_KHR_swapchain_maintenance1 | VK_EXT_swapchain_maintenance1 {
+        PFN_vkReleaseSwapchainImagesEXT(device, info) => {
+            (*info).swapchain.get().engine.idle.lock().extend(slice((*info).p_image_indices, (*info).image_index_count));
+            device.get().runtime.monitor.notify();
+        };
     }
     VK_KHR_swapchain | VK_KHR_device_group {
         PFN_vkAcquireNextImage2KHR(device, info, out) => acquire(&device.get().runtime.monitor, &*info, out);
@@ -186,6 +192,10 @@ unsafe fn present(queue: &Queue, info: &vk::PresentInfoKHR) -> VkResult<vk::Resu
     let callback = Box::new(show_all);
     let submission = Submission { waits, callback: Some(callback), fence: Some(shown.clone()), ..Default::default() };
     queue.submit(submission).map_err(wait_error)?;
+    let fences = find::<vk::SwapchainPresentFenceInfoEXT>(info.p_next).copied().unwrap_or_default();
+    for fence in slice(fences.p_fences, fences.swapchain_count).iter().filter_map(|fence| fence.try_get()) {
+        queue.submit(Submission { fence: Some(fence.clone()), ..Default::default() }).map_err(wait_error)?;
+    }
     if swapchains.iter().any(|swapchain| swapchain.surface.presents_during_call()) {
         wait_while_working(&queue.device().monitor, &shown)?;
     }

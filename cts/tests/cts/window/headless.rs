@@ -92,3 +92,22 @@ fn the_newer_queries_describe_one_device_and_a_surface_of_any_size() {
     assert_eq!(formats.map(|it| it.surface_format.format), [vk::Format::B8G8R8A8_SRGB, vk::Format::B8G8R8A8_UNORM]);
     assert_eq!((&group.present_mask[..2], modes), (&[1, 0][..], Ok(vk::DeviceGroupPresentModeFlagsKHR::LOCAL)));
 }
+
+#[test]
+fn a_released_image_is_acquired_again_and_a_present_sets_its_fence() {
+    let gpu = Gpu::unvalidated();
+    let surface = surface(&gpu);
+    let swapchain = surface.swapchain(&surface.swapchain_info(8, 8));
+    assert_eq!([0; 3].map(|timeout| swapchain.acquire(timeout)), [0, 1, 2].map(|index| Ok((index, false))));
+    let release = vk::ReleaseSwapchainImagesInfoEXT::default().swapchain(swapchain.handle).image_indices(&[2]);
+    let (fences, swapchains) = ([gpu.fence()], [swapchain.handle]);
+    let mut fence_info = vk::SwapchainPresentFenceInfoEXT::default().fences(&fences);
+    let present = vk::PresentInfoKHR::default().swapchains(&swapchains).image_indices(&[1]).push_next(&mut fence_info);
+    // SAFETY: both images are acquired, and idle.
+    unsafe {
+        ext::swapchain_maintenance1::Device::new(&gpu.instance, &gpu).release_swapchain_images(&release).unwrap();
+        swapchain.api.queue_present(*gpu.queue(), &present).unwrap();
+        gpu.wait_for_fences(&fences, true, u64::MAX).unwrap();
+    }
+    assert_eq!([0; 2].map(|timeout| swapchain.acquire(timeout)), [Ok((2, false)), Ok((1, false))]);
+}
