@@ -1,5 +1,6 @@
 //! A device that owns its objects.
 
+use std::ffi::CStr;
 use std::ops::Deref;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -107,6 +108,19 @@ impl Gpu {
             .push_next(&mut flags);
         // SAFETY: the structures outlive the call.
         self.keep(unsafe { self.allocate_memory(&info, None) })
+    }
+
+    /// Calls a command that is newer than `ash`, and takes one parameter after its command buffer.
+    ///
+    /// # Safety
+    /// `T` is the type of that parameter, and the call keeps Vulkan's rules.
+    pub unsafe fn newer_command<T>(&self, name: &CStr, commands: vk::CommandBuffer, parameter: T) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let untyped = self.instance.get_device_proc_addr(self.handle(), name.as_ptr()).expect("no such command");
+            let command: unsafe extern "system" fn(vk::CommandBuffer, T) = std::mem::transmute(untyped);
+            command(commands, parameter);
+        }
     }
 
     pub fn sampler(&self, info: &vk::SamplerCreateInfo) -> vk::Sampler {

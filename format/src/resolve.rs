@@ -1,6 +1,7 @@
 //! Averages the samples of texels.
 
 use crate::{Channel, Format, Numeric};
+use ash::vk;
 use std::sync::LazyLock;
 
 static SRGB_TO_LINEAR: LazyLock<[f32; 256]> = LazyLock::new(|| {
@@ -27,6 +28,22 @@ impl Format {
                 average_bytes::<8>(samples, resolved)
             }
             _ => self.average_texels(samples, resolved),
+        }
+    }
+
+    /// As [`Format::resolve`], in any mode. The least and the greatest are for a plane of depth or of stencil.
+    pub fn resolve_by(&self, mode: vk::ResolveModeFlags, samples: &[&[u8]], resolved: &mut [u8]) {
+        let sign = match mode {
+            vk::ResolveModeFlags::SAMPLE_ZERO => return resolved.copy_from_slice(samples[0]),
+            vk::ResolveModeFlags::MIN => 1.0,
+            vk::ResolveModeFlags::MAX => -1.0,
+            _ => return self.resolve(samples, resolved),
+        };
+        let size = self.bytes as usize;
+        let rank = |texel| self.channels[0].map_or(0.0, |channel| sign * decode(self.numeric, channel, texel));
+        for (index, texel) in resolved.chunks_exact_mut(size).enumerate() {
+            let texels = samples.iter().map(|row| &row[index * size..][..size]);
+            texel.copy_from_slice(texels.min_by(|a, b| rank(a).total_cmp(&rank(b))).expect("a texel has a sample"));
         }
     }
 
@@ -79,7 +96,6 @@ fn decode(numeric: Numeric, channel: Channel, texel: &[u8]) -> f32 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use ash::vk;
 
     #[test]
     fn samples_are_averaged_as_linear_values() {

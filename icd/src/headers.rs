@@ -10,6 +10,32 @@ pub const API_VERSION_1_4: u32 = make_api_version(0, 1, 4, 0);
 pub const NEWEST_VERSION: u32 = API_VERSION_1_4 | PATCH_VERSION;
 pub const PATCH_VERSION: u32 = 341;
 
+pub const IMAGE_LAYOUT_ZERO_INITIALIZED_EXT: ImageLayout = ImageLayout::from_raw(1_000_620_000);
+pub const FORMAT_FEATURE_2_COPY_IMAGE_INDIRECT_DST_KHR: FormatFeatureFlags2 = FormatFeatureFlags2::from_raw(1 << 59);
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct StridedDeviceAddressRangeKHR {
+    pub address: DeviceAddress,
+    pub size: DeviceSize,
+    pub stride: DeviceSize,
+}
+
+/// Declares commands that take a command buffer and one more parameter.
+macro_rules! commands {
+    ($($name:ident($parameter:ty);)*) => {$(
+        #[allow(non_camel_case_types, reason = "Vulkan's own name")]
+        pub type $name = unsafe extern "system" fn(CommandBuffer, $parameter);
+    )*};
+}
+
+commands! {
+    PFN_vkCmdCopyMemoryIndirectKHR(*const CopyMemoryIndirectInfoKHR);
+    PFN_vkCmdCopyMemoryToImageIndirectKHR(*const CopyMemoryToImageIndirectInfoKHR);
+    PFN_vkCmdEndRendering2KHR(*const c_void);
+    PFN_vkCmdSetPrimitiveRestartIndexEXT(u32);
+}
+
 /// Declares structures that start with `sType` and `pNext`. The default of each other member is all zeroes.
 macro_rules! structures {
     ($($name:ident = $tag:literal { $($member:ident: $ty:ty),* $(,)? })*) => {$(
@@ -78,5 +104,48 @@ structures! {
     PhysicalDeviceComputeShaderDerivativesPropertiesKHR = 1_000_511_000 { mesh_and_task_shader_derivatives: Bool32 }
     PhysicalDeviceShaderRelaxedExtendedInstructionFeaturesKHR = 1_000_558_000 { features: [Bool32; 1] }
     PhysicalDeviceShaderReplicatedCompositesFeaturesEXT = 1_000_564_000 { features: [Bool32; 1] }
+    PhysicalDeviceMaintenance8FeaturesKHR = 1_000_574_000 { features: [Bool32; 1] }
+    PhysicalDeviceMaintenance9FeaturesKHR = 1_000_584_000 { features: [Bool32; 1] }
+    PhysicalDeviceMaintenance10FeaturesKHR = 1_000_630_000 { features: [Bool32; 1] }
+    PhysicalDeviceMaintenance11FeaturesKHR = 1_000_657_000 { features: [Bool32; 1] }
+    PhysicalDeviceUnifiedImageLayoutsFeaturesKHR = 1_000_527_000 { features: [Bool32; 2] }
+    PhysicalDeviceLegacyVertexAttributesFeaturesEXT = 1_000_495_000 { features: [Bool32; 1] }
+    PhysicalDeviceZeroInitializeDeviceMemoryFeaturesEXT = 1_000_620_000 { features: [Bool32; 1] }
+    PhysicalDeviceCopyMemoryIndirectFeaturesKHR = 1_000_549_000 { features: [Bool32; 2] }
+    PhysicalDevicePrimitiveRestartIndexFeaturesEXT = 1_000_678_000 { features: [Bool32; 1] }
+    PhysicalDeviceLegacyVertexAttributesPropertiesEXT = 1_000_495_001 { native_unaligned_performance: Bool32 }
+    PhysicalDeviceCopyMemoryIndirectPropertiesKHR = 1_000_426_001 { supported_queues: QueueFlags }
+    PhysicalDeviceMaintenance9PropertiesKHR = 1_000_584_001 {
+        image_2d_view_of_3d_sparse: Bool32,
+        default_vertex_attribute_value: i32,
+    }
+    PhysicalDeviceMaintenance10PropertiesKHR = 1_000_630_001 {
+        rgba4_opaque_black_swizzled: Bool32,
+        resolve_srgb_format_applies_transfer_function: Bool32,
+        resolve_srgb_format_supports_transfer_function_control: Bool32,
+    }
+    QueueFamilyOwnershipTransferPropertiesKHR = 1_000_584_002 { optimal_image_transfer_to_queue_families: u32 }
+    QueueFamilyOptimalImageTransferGranularityPropertiesKHR = 1_000_657_001 {
+        optimal_image_transfer_granularity: Extent3D,
+    }
+    ResolveImageModeInfoKHR = 1_000_630_004 {
+        flags: u32,
+        resolve_mode: ResolveModeFlags,
+        stencil_resolve_mode: ResolveModeFlags,
+    }
+    CopyMemoryIndirectInfoKHR = 1_000_549_002 {
+        src_copy_flags: u32,
+        dst_copy_flags: u32,
+        copy_count: u32,
+        copy_address_range: StridedDeviceAddressRangeKHR,
+    }
+    CopyMemoryToImageIndirectInfoKHR = 1_000_549_003 {
+        src_copy_flags: u32,
+        copy_count: u32,
+        copy_address_range: StridedDeviceAddressRangeKHR,
+        dst_image: Image,
+        dst_image_layout: ImageLayout,
+        p_image_subresources: *const ImageSubresourceLayers,
+    }
     PhysicalDeviceLayeredApiPropertiesListKHR = 1_000_562_002 { layered_api_count: u32, p_layered_apis: *mut c_void }
 }

@@ -3,6 +3,7 @@
 //! The opaque layout of `VK_HOST_IMAGE_COPY_MEMCPY_EXT` is tightly packed rows, so that flag changes nothing.
 
 use crate::ffi::{Group, Handle, VkResult, entry_points, slice};
+use crate::image::transitions;
 use ash::vk;
 use scoria_runtime::span::Span;
 use scoria_runtime::transfer::Transfer;
@@ -12,8 +13,8 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkCopyMemoryToImageEXT(device, info) => execute(device, memory_to_image(&*info));
         PFN_vkCopyImageToMemoryEXT(device, info) => execute(device, image_to_memory(&*info));
         PFN_vkCopyImageToImageEXT(device, info) => execute(device, image_to_image(&*info));
-        // Images have one layout.
-        PFN_vkTransitionImageLayoutEXT(_device, _count, _infos) => ();
+        PFN_vkTransitionImageLayoutEXT(device, count, infos) =>
+            execute(device, transitions!(slice(infos, count)).collect());
     }
 };
 

@@ -90,3 +90,13 @@ unsafe fn write_layout(image: &Image, subresource: &vk::ImageSubresource2KHR, ou
         memcpy.size = out.subresource_layout.size;
     }
 }
+
+/// The transfers that some changes of layout need. There are none, except that blocks of zeroes must be decoded.
+macro_rules! transitions {
+    ($changes:expr) => {
+        ($changes.iter())
+            .filter(|it| it.old_layout == $crate::headers::IMAGE_LAYOUT_ZERO_INITIALIZED_EXT)
+            .flat_map(|it| scoria_runtime::transfer::Transfer::decode_image(it.image.get(), &it.subresource_range))
+    };
+}
+pub(crate) use transitions;

@@ -1,9 +1,11 @@
 //! Copies, blits, clears and resolves. The regions of Vulkan 1.0 are converted to those of Vulkan 1.3.
 
 use crate::buffer::span;
-use crate::ffi::{Group, Handle, entry_points, slice};
-use ash::vk;
-use scoria_runtime::transfer::Transfer;
+use crate::ffi::{Group, Handle, entry_points, find, slice};
+use crate::headers as vk;
+use scoria_runtime::image::Image;
+use scoria_runtime::span::Span;
+use scoria_runtime::transfer::{IndirectCopies, Transfer};
 
 pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_VERSION_1_0 {
@@ -31,7 +33,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkCmdCopyImageToBuffer(commands, from, _layout, to, count, regions) =>
             image_to_buffer(commands, from, to, upgraded(regions, count));
         PFN_vkCmdResolveImage(commands, from, _from_layout, to, _to_layout, count, regions) =>
-            resolve(commands, from, to, upgraded(regions, count));
+            resolve(commands, from, to, upgraded(regions, count), None);
         PFN_vkCmdBlitImage(commands, from, _from_layout, to, _to_layout, count, regions, filter) =>
             blit(commands, from, to, upgraded(regions, count), filter);
     }
@@ -45,9 +47,15 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkCmdCopyImageToBuffer2(commands, info) =>
             image_to_buffer(commands, (*info).src_image, (*info).dst_buffer, regions!(info));
         PFN_vkCmdResolveImage2(commands, info) =>
-            resolve(commands, (*info).src_image, (*info).dst_image, regions!(info));
+            resolve(commands, (*info).src_image, (*info).dst_image, regions!(info), find((*info).p_next));
         PFN_vkCmdBlitImage2(commands, info) =>
             blit(commands, (*info).src_image, (*info).dst_image, regions!(info), (*info).filter);
+    }
+    VK_KHR_copy_memory_indirect {
+        PFN_vkCmdCopyMemoryIndirectKHR(commands, info) =>
+            copy_indirectly(commands, (*info).copy_address_range, (*info).copy_count, None);
+        PFN_vkCmdCopyMemoryToImageIndirectKHR(commands, info) =>
+            copy_indirectly(commands, (*info).copy_address_range, (*info).copy_count, Some((*info).dst_image.get()));
     }
 };
 
@@ -135,8 +143,22 @@ unsafe fn resolve<'a>(
     from: vk::Image,
     to: vk::Image,
     regions: impl Iterator<Item = vk::ImageResolve2<'a>>,
+    modes: Option<&vk::ResolveImageModeInfoKHR>,
 ) {
-    commands.get_mut().transfer(regions.flat_map(|region| Transfer::resolve_image(from.get(), to.get(), &region)));
+    let modes = modes.map_or([vk::ResolveModeFlags::AVERAGE; 2], |it| [it.resolve_mode, it.stencil_resolve_mode]);
+    commands
+        .get_mut()
+        .transfer(regions.flat_map(|region| Transfer::resolve_image(from.get(), to.get(), &region, modes)));
+}
+
+unsafe fn copy_indirectly(
+    commands: vk::CommandBuffer,
+    records: vk::StridedDeviceAddressRangeKHR,
+    count: u32,
+    image: Option<&Image>,
+) {
+    let copies = IndirectCopies::new(Span::new(records.address, records.size), records.stride, count, image.cloned());
+    commands.get_mut().transfer([Transfer::Indirect(copies.into())]);
 }
 
 unsafe fn blit<'a>(

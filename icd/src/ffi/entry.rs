@@ -157,7 +157,7 @@ macro_rules! entry_points {
         }
         #[allow(unused_unsafe, clippy::macro_metavars_in_unsafe, reason = "each body is unsafe code, or needs none")]
         // SAFETY: the program keeps Vulkan's rules of valid usage, which is the contract of this crate.
-        describe(None::<ash::vk::$pointer>, |$first $(, $rest)*| unsafe {
+        describe(None::<$crate::headers::$pointer>, |$first $(, $rest)*| unsafe {
             $($crate::ffi::entry_points!(@inherit $first $rest $rest);)*
             $body
         })

@@ -50,6 +50,10 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkCmdBindIndexBuffer2KHR(commands, buffer, offset, size, kind) =>
             bind_indices(commands, span(buffer, offset, size), kind);
     }
+    VK_EXT_primitive_restart_index {
+        PFN_vkCmdSetPrimitiveRestartIndexEXT(commands, index) =>
+            commands.get_mut().graphics.buffers().restart_index = index;
+    }
     VK_EXT_multi_draw {
         PFN_vkCmdDrawMultiEXT(commands, count, infos, instances, first_instance, stride) => {
             let calls = strided(infos, count, stride).map(|(draw_index, info)| {
@@ -130,6 +134,7 @@ unsafe fn bind_indices(commands: vk::CommandBuffer, indices: Span, kind: vk::Ind
         vk::IndexType::UINT16 => 2,
         _ => 4,
     };
+    buffers.restart_index = u32::MAX >> (32 - 8 * buffers.index_bytes);
 }
 
 unsafe fn draw_indirect(commands: vk::CommandBuffer, indirect: Indirect) {

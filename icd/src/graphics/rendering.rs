@@ -25,6 +25,9 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkCmdBeginRendering(commands, info) => begin(commands, rendering(&*info));
         PFN_vkCmdEndRendering(commands) => record(commands, GraphicsCommand::EndRendering);
     }
+    VK_KHR_maintenance10 {
+        PFN_vkCmdEndRendering2KHR(commands, _info) => record(commands, GraphicsCommand::EndRendering);
+    }
     // Input attachments are read through their descriptors.
     VK_VERSION_1_4 | VK_KHR_dynamic_rendering_local_read {
         PFN_vkCmdSetRenderingAttachmentLocationsKHR(commands, info) =>

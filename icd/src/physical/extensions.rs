@@ -78,12 +78,22 @@ const PROMOTED_TO_1_4: &[Extension] = extensions! {
 
 /// With their revisions.
 const NEWER_THAN_ASH: &[Extension] = &[
+    Extension(c"VK_EXT_legacy_vertex_attributes", 1),
+    Extension(c"VK_EXT_primitive_restart_index", 1),
     Extension(c"VK_EXT_shader_replicated_composites", 1),
+    Extension(c"VK_EXT_zero_initialize_device_memory", 1),
     Extension(c"VK_KHR_compute_shader_derivatives", 1),
+    Extension(c"VK_KHR_copy_memory_indirect", 1),
+    Extension(c"VK_KHR_depth_clamp_zero_one", 1),
+    Extension(c"VK_KHR_maintenance10", 1),
+    Extension(c"VK_KHR_maintenance11", 1),
     Extension(c"VK_KHR_maintenance7", 1),
+    Extension(c"VK_KHR_maintenance8", 1),
+    Extension(c"VK_KHR_maintenance9", 1),
     Extension(c"VK_KHR_robustness2", 1),
     Extension(c"VK_KHR_shader_relaxed_extended_instruction", 1),
     Extension(c"VK_KHR_swapchain_maintenance1", 1),
+    Extension(c"VK_KHR_unified_image_layouts", 1),
 ];
 
 const NOT_PROMOTED: &[Extension] = extensions! {
@@ -112,6 +122,7 @@ const NOT_PROMOTED: &[Extension] = extensions! {
     khr::{shader_quad_control},
     ext::{shader_atomic_float2, shader_image_atomic_int64},
     nv::{compute_shader_derivatives},
+    ext::{depth_clamp_zero_one},
     amd::{gcn_shader},
     google::{decorate_string, hlsl_functionality1, user_type},
 };

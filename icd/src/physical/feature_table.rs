@@ -157,7 +157,9 @@ const EXTENSIONS: &[Row] = rows! {
     [PhysicalDeviceColorWriteEnableFeaturesEXT] { +colorWriteEnable }
     [PhysicalDeviceComputeShaderDerivativesFeaturesNV] { ?computeDerivativeGroupQuads ?computeDerivativeGroupLinear }
     [PhysicalDeviceConditionalRenderingFeaturesEXT] { +conditionalRendering +inheritedConditionalRendering }
+    [PhysicalDeviceCopyMemoryIndirectFeaturesKHR] { +indirectMemoryCopy +indirectMemoryToImageCopy }
     [PhysicalDeviceCustomBorderColorFeaturesEXT] { +customBorderColors +customBorderColorWithoutFormat }
+    [PhysicalDeviceDepthClampZeroOneFeaturesEXT] { +depthClampZeroOne }
     [PhysicalDeviceDepthClipControlFeaturesEXT] { +depthClipControl }
     [PhysicalDeviceDepthClipEnableFeaturesEXT] { +depthClipEnable }
     [PhysicalDeviceDynamicRenderingUnusedAttachmentsFeaturesEXT] { +dynamicRenderingUnusedAttachments }
@@ -189,7 +191,12 @@ const EXTENSIONS: &[Row] = rows! {
     [PhysicalDeviceImage2DViewOf3DFeaturesEXT] { +image2DViewOf3D +sampler2DViewOf3D }
     [PhysicalDeviceImageSlicedViewOf3DFeaturesEXT] { +imageSlicedViewOf3D }
     [PhysicalDeviceImageViewMinLodFeaturesEXT] { +minLod }
+    [PhysicalDeviceLegacyVertexAttributesFeaturesEXT] { +legacyVertexAttributes }
+    [PhysicalDeviceMaintenance10FeaturesKHR] { +maintenance10 }
+    [PhysicalDeviceMaintenance11FeaturesKHR] { +maintenance11 }
     [PhysicalDeviceMaintenance7FeaturesKHR] { +maintenance7 }
+    [PhysicalDeviceMaintenance8FeaturesKHR] { +maintenance8 }
+    [PhysicalDeviceMaintenance9FeaturesKHR] { +maintenance9 }
     [PhysicalDeviceMemoryPriorityFeaturesEXT] { +memoryPriority }
     [PhysicalDeviceMultiDrawFeaturesEXT] { +multiDraw }
     [PhysicalDeviceMutableDescriptorTypeFeaturesEXT] { +mutableDescriptorType }
@@ -198,6 +205,7 @@ const EXTENSIONS: &[Row] = rows! {
     }
     [PhysicalDeviceNonSeamlessCubeMapFeaturesEXT] { +nonSeamlessCubeMap }
     [PhysicalDevicePageableDeviceLocalMemoryFeaturesEXT] { +pageableDeviceLocalMemory }
+    [PhysicalDevicePrimitiveRestartIndexFeaturesEXT] { +primitiveRestartIndex }
     [PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT] {
         +primitiveTopologyListRestart +primitiveTopologyPatchListRestart
     }
@@ -229,12 +237,14 @@ const EXTENSIONS: &[Row] = rows! {
     [PhysicalDeviceSwapchainMaintenance1FeaturesEXT] { +swapchainMaintenance1 }
     [PhysicalDeviceTexelBufferAlignmentFeaturesEXT] { +texelBufferAlignment }
     [PhysicalDeviceTransformFeedbackFeaturesEXT] { +transformFeedback +geometryStreams }
+    [PhysicalDeviceUnifiedImageLayoutsFeaturesKHR] { +unifiedImageLayouts -unifiedImageLayoutsVideo }
     [PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR] {
         ?workgroupMemoryExplicitLayout ?workgroupMemoryExplicitLayoutScalarBlockLayout
         ?workgroupMemoryExplicitLayout8BitAccess ?workgroupMemoryExplicitLayout16BitAccess
     }
     [PhysicalDeviceYcbcr2Plane444FormatsFeaturesEXT] { +ycbcr2plane444Formats }
     [PhysicalDeviceYcbcrImageArraysFeaturesEXT] { +ycbcrImageArrays }
+    [PhysicalDeviceZeroInitializeDeviceMemoryFeaturesEXT] { +zeroInitializeDeviceMemory }
 };
 
 /// A title for each table, and the structure that holds all its rows in a run.

@@ -20,16 +20,17 @@ const USAGES: [(Usage, &[Features]); 7] = [
 const UNSUPPORTED_FLAGS: [Create; 4] =
     [Create::SPARSE_BINDING, Create::SPARSE_RESIDENCY, Create::SPARSE_ALIASED, Create::PROTECTED];
 
-/// The host copies with the code that the queues use.
-fn with_host_copies(features: Features) -> Features {
-    if features.contains(Features::TRANSFER_DST) { features | Features::HOST_IMAGE_TRANSFER_EXT } else { features }
+/// Copies by the host, and indirect ones, use the code of the plain ones.
+fn with_other_copies(features: Features) -> Features {
+    let others = Features::HOST_IMAGE_TRANSFER_EXT | crate::headers::FORMAT_FEATURE_2_COPY_IMAGE_INDIRECT_DST_KHR;
+    if features.contains(Features::TRANSFER_DST) { features | others } else { features }
 }
 
 /// With linear tiling, with optimal tiling, and in buffers.
 fn features(format: vk::Format) -> [Features; 3] {
     Format::of(format).map_or(Default::default(), |format| {
         let [linear, optimal] = [vk::ImageTiling::LINEAR, vk::ImageTiling::OPTIMAL].map(|it| format.image_features(it));
-        [with_host_copies(linear), with_host_copies(optimal), format.buffer_features()]
+        [with_other_copies(linear), with_other_copies(optimal), format.buffer_features()]
     })
 }
 

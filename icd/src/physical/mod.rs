@@ -13,7 +13,7 @@ mod properties;
 
 use crate::environment::Settings;
 use crate::ffi::{Group, Handle, entry_points, enumerate, enumerate_into, find_mut, object};
-use ash::vk;
+use crate::headers as vk;
 pub use external::HOST_HANDLE;
 pub use heap::{Heap, MEMORY_TYPE_BITS, Reservation};
 pub use properties::{DEVICE_ID, VENDOR_ID};
@@ -88,6 +88,13 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
 
 unsafe fn report_queue_family(out: &mut vk::QueueFamilyProperties2, family: vk::QueueFamilyProperties) {
     out.queue_family_properties = family;
+    if let Some(ownership) = find_mut::<vk::QueueFamilyOwnershipTransferPropertiesKHR>(out.p_next) {
+        // The bit of the only family.
+        ownership.optimal_image_transfer_to_queue_families = 1;
+    }
+    if let Some(transfers) = find_mut::<vk::QueueFamilyOptimalImageTransferGranularityPropertiesKHR>(out.p_next) {
+        transfers.optimal_image_transfer_granularity = family.min_image_transfer_granularity;
+    }
     if let Some(global) = find_mut::<vk::QueueFamilyGlobalPriorityPropertiesKHR>(out.p_next) {
         // A priority is a hint. Each is accepted, and the system schedules our threads as it does the program's.
         use vk::QueueGlobalPriorityKHR as Priority;

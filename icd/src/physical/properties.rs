@@ -383,6 +383,21 @@ unsafe fn offer_extensions(link: &Link) {
         ..Default::default()
     });
     link.offer(vk::PhysicalDeviceComputeShaderDerivativesPropertiesKHR::default);
+    // An attribute that no binding feeds reads as four zeroes, which is the first of the choices.
+    link.offer(vk::PhysicalDeviceMaintenance9PropertiesKHR::default);
+    link.offer(|| vk::PhysicalDeviceMaintenance10PropertiesKHR {
+        rgba4_opaque_black_swizzled: vk::TRUE,
+        resolve_srgb_format_applies_transfer_function: vk::TRUE,
+        ..Default::default()
+    });
+    link.offer(|| vk::PhysicalDeviceLegacyVertexAttributesPropertiesEXT {
+        native_unaligned_performance: vk::TRUE,
+        ..Default::default()
+    });
+    link.offer(|| vk::PhysicalDeviceCopyMemoryIndirectPropertiesKHR {
+        supported_queues: vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE | vk::QueueFlags::TRANSFER,
+        ..Default::default()
+    });
     link.offer(|| vk::PhysicalDeviceProvokingVertexPropertiesEXT {
         provoking_vertex_mode_per_pipeline: vk::TRUE,
         transform_feedback_preserves_triangle_fan_provoking_vertex: vk::TRUE,

@@ -39,7 +39,7 @@ impl Piece {
 pub struct Assembler<'a> {
     pub topology: Topology,
     pub indices: Indices<'a>,
-    pub restarts: bool,
+    pub restart_index: Option<u32>,
     pub call: DrawCall,
 }
 
@@ -115,7 +115,7 @@ impl<'a> Assembler<'a> {
             // Looking one primitive further tells whether the run ends with the last one taken.
             let from = cursor.run + cursor.primitive * step;
             let horizon = from.saturating_add(left * step + span).min(self.call.count);
-            let restart = self.restarts.then(|| self.indices.find_restart(from..horizon)).flatten();
+            let restart = self.restart_index.and_then(|index| self.indices.find(index, from..horizon));
             let end = restart.unwrap_or(horizon);
             let available = self.topology.primitives(end - cursor.run).saturating_sub(cursor.primitive);
             let taken = available.min(left);

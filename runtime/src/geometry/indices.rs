@@ -72,19 +72,20 @@ impl<'a> Indices<'a> {
         each_width!(self, (), stored => positions.iter_mut().for_each(|at| *at = stored.get(*at as usize).map_or(0, widen)));
     }
 
-    /// The first position in a range whose index has every bit set.
-    pub fn find_restart(self, range: Range<u32>) -> Option<u32> {
+    /// The first position in a range that holds this index.
+    pub fn find(self, index: u32, range: Range<u32>) -> Option<u32> {
         let start = range.start;
-        let distance = each_width!(self, None, stored => find_ones(inside(stored, range)))?;
+        let distance = each_width!(self, None, stored => position_of(index, inside(stored, range)))?;
         Some(start + distance as u32)
     }
 }
 
-fn find_ones<const N: usize>(indices: &[[u8; N]]) -> Option<usize> {
+fn position_of<const N: usize>(wanted: u32, indices: &[[u8; N]]) -> Option<usize> {
+    let wanted: [u8; N] = wanted.to_le_bytes().first_chunk().copied().filter(|narrow| widen(narrow) == wanted)?;
     // A block is tested without a branch, so in vectors.
     const BLOCK: usize = 32;
-    let is_ones = |index: &[u8; N]| *index == [u8::MAX; N];
-    let is_clear = |block: &&[[u8; N]; BLOCK]| !block.iter().fold(false, |found, index| found | is_ones(index));
+    let is_wanted = |index: &[u8; N]| *index == wanted;
+    let is_clear = |block: &&[[u8; N]; BLOCK]| !block.iter().fold(false, |found, index| found | is_wanted(index));
     let skipped = indices.as_chunks().0.iter().take_while(is_clear).count() * BLOCK;
-    Some(skipped + indices[skipped..].iter().position(is_ones)?)
+    Some(skipped + indices[skipped..].iter().position(is_wanted)?)
 }

@@ -16,7 +16,7 @@ pub struct VertexInput {
     pub(super) bindings: AttributeBindings,
     pub(super) indices: Span,
     pub(super) index_bytes: u32,
-    pub(super) restarts: bool,
+    pub(super) restart_index: Option<u32>,
     pub(super) rasterizes: bool,
     /// The assembled primitives are rasterised as stippled strips.
     pub(super) stipples: bool,
@@ -25,7 +25,7 @@ pub struct VertexInput {
 impl VertexInput {
     pub(super) fn assembler(&self, call: DrawCall) -> Assembler<'_> {
         let indices = Indices::new(&self.indices, self.index_bytes, &call);
-        Assembler { topology: self.topology, indices, restarts: self.restarts, call }
+        Assembler { topology: self.topology, indices, restart_index: self.restart_index, call }
     }
 }
 

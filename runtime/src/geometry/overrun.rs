@@ -19,9 +19,8 @@ impl PreRasterStages {
                     overruns.push("its index buffer".into());
                 }
                 let mut numbers = Vec::new();
-                let restart = u32::MAX >> (32 - 8 * input.index_bytes.max(1));
                 indices.append(0..stored.min(call.count.into()) as u32, &mut numbers);
-                numbers.retain(|&number| !input.restarts || number != restart);
+                numbers.retain(|&number| Some(number) != input.restart_index);
                 numbers.into_iter().map(|number| number.wrapping_add(base_vertex(call))).max()
             }
         };

@@ -108,7 +108,7 @@ impl PreRasterStages {
             bindings: self.vertex.bind(state, buffers),
             indices: buffers.indices,
             index_bytes: buffers.index_bytes,
-            restarts: state.primitive_restart,
+            restart_index: state.primitive_restart.then_some(buffers.restart_index),
             rasterizes: !state.rasterizer_discard,
             stipples: self.line_stipple && topology.is_line_strip() && self.geometry.is_none(),
         }

@@ -10,6 +10,8 @@ pub struct VertexBuffers {
     pub indices: Span,
     /// 1, 2 or 4.
     pub index_bytes: u32,
+    /// The index that restarts primitives, if that is enabled.
+    pub restart_index: u32,
 }
 
 /// One direct draw. Indirect ones are read when they execute, and become these.

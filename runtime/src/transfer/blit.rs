@@ -63,15 +63,26 @@ impl Blit {
     /// One for each aspect.
     pub fn of_region(from: &Image, to: &Image, region: &vk::ImageBlit2, filter: vk::Filter) -> Vec<Blit> {
         let size = from.info.level_extent(region.src_subresource.mip_level);
+        let [source_layers, target_layers] = [(from, region.src_subresource), (to, region.dst_subresource)]
+            .map(|(image, layers)| layers.layer_count.min(image.info.layers.saturating_sub(layers.base_array_layer)));
+        let mut target_corners = region.dst_offsets;
+        if !to.info.is_3d() {
+            target_corners[1].z = target_layers as i32;
+        }
         let [x, y, z] = std::array::from_fn(|axis| {
             let ends = |corners: [vk::Offset3D; 2]| corners.map(|corner| [corner.x, corner.y, corner.z][axis]);
-            Mapping::new(ends(region.src_offsets), ends(region.dst_offsets), size[axis])
+            Mapping::new(ends(region.src_offsets), ends(target_corners), size[axis])
         });
         let offset = vk::Offset3D { x: x.first as i32, y: y.first as i32, z: z.first as i32 };
         let extent = vk::Extent3D { width: x.count, height: y.count, depth: z.count };
         let target = LevelBox::new(to, region.dst_subresource, offset, extent);
         let is_3d = from.info.is_3d();
-        let (first_slice, slice_step) = if is_3d { (z.start, z.step) } else { (0.0, f32::from(!to.info.is_3d())) };
+        let (first_slice, slice_step) = match is_3d {
+            true => (z.start, z.step),
+            // Layers go to slices one to one. Coordinates are clamped, so a single layer fills them all.
+            false if z.step < 0.0 => (source_layers as f32 - 1.0, -1.0),
+            false => (0.0, 1.0),
+        };
         let sampler = clamping_sampler(filter).descriptor;
         let blit = |aspect| {
             let image = source_view(from, region.src_subresource, aspect).descriptor;

@@ -4,17 +4,20 @@
 
 mod blit;
 mod decode;
+mod indirect;
 mod record;
 mod rows;
 mod s3tc;
 
 pub use blit::{Blit, Blitter};
 pub use decode::BlockViews;
+pub use indirect::IndirectCopies;
 
 use crate::image::{Row, Surface};
 use crate::span::Span;
 use crate::workers::Workers;
 use arrayvec::ArrayVec;
+use ash::vk;
 use rows::{for_each_piece, for_each_row};
 use scoria_format::Texel;
 
@@ -37,9 +40,10 @@ pub enum Transfer {
     Copy(Box<[Surface; 2]>),
     Clear(Box<Surface>, Texel),
     /// From the samples of the first surface to the second, which has its extent and texel size.
-    Resolve(Box<[Surface; 2]>),
+    Resolve(Box<[Surface; 2]>, vk::ResolveModeFlags),
     /// From the blocks of the first surface to the texels that they cover.
     Decode(Box<[Surface; 2]>),
+    Indirect(Box<IndirectCopies>),
 }
 
 impl Transfer {
@@ -63,7 +67,8 @@ impl Transfer {
                 let pattern = texel.repeated();
                 for_each_row(workers, to, 1, |row| fill(to.row(row), &pattern));
             }
-            Transfer::Resolve(surfaces) => resolve(workers, &surfaces[0], &surfaces[1]),
+            Transfer::Resolve(surfaces, mode) => resolve(workers, &surfaces[0], &surfaces[1], *mode),
+            Transfer::Indirect(copies) => copies.execute(workers),
             Transfer::Decode(surfaces) => decode::decode(workers, &surfaces[0], &surfaces[1]),
         }
     }
@@ -82,12 +87,12 @@ fn fill(span: Span, pattern: &[u8; 96]) {
     rest.copy_from_slice(&pattern[..rest.len()]);
 }
 
-fn resolve(workers: &Workers, from: &Surface, to: &Surface) {
+fn resolve(workers: &Workers, from: &Surface, to: &Surface, mode: vk::ResolveModeFlags) {
     for_each_row(workers, to, from.samples, |row| {
         // SAFETY: by the contract of the surfaces' spans, nothing writes the samples while they are read.
         let samples = (0..from.samples).map(|sample| unsafe { from.row(Row { sample, ..row }).as_bytes() });
         let samples: ArrayVec<_, 8> = samples.collect();
         // SAFETY: by the same contract, nothing else touches the row while it is written.
-        from.format.resolve(&samples, unsafe { to.row(row).as_bytes_mut() });
+        from.format.resolve_by(mode, &samples, unsafe { to.row(row).as_bytes_mut() });
     });
 }

@@ -125,12 +125,26 @@ impl Transfer {
             .collect()
     }
 
-    pub fn resolve_image(from: &Image, to: &Image, resolve: &vk::ImageResolve2) -> Vec<Transfer> {
-        let surface = |image, layers, offset| {
-            LevelBox::new(image, layers, offset, resolve.extent).surface(vk::ImageAspectFlags::COLOR)
+    /// The first mode is that of colour or depth, and the second that of stencil.
+    pub fn resolve_image(
+        from: &Image,
+        to: &Image,
+        resolve: &vk::ImageResolve2,
+        modes: [vk::ResolveModeFlags; 2],
+    ) -> Vec<Transfer> {
+        let source = LevelBox::new(from, resolve.src_subresource, resolve.src_offset, resolve.extent);
+        let target = LevelBox::new(to, resolve.dst_subresource, resolve.dst_offset, resolve.extent);
+        let resolve_aspect = |aspect| {
+            let mode = modes[usize::from(aspect == vk::ImageAspectFlags::STENCIL)];
+            let surfaces = matched(source.surface(aspect), target.surface(aspect))?;
+            (mode != vk::ResolveModeFlags::NONE).then(|| Transfer::Resolve(surfaces, mode))
         };
-        let from = surface(from, resolve.src_subresource, resolve.src_offset);
-        Vec::from_iter(matched(from, surface(to, resolve.dst_subresource, resolve.dst_offset)).map(Transfer::Resolve))
+        from.aspects(resolve.src_subresource.aspect_mask).filter_map(resolve_aspect).collect()
+    }
+
+    /// Decodes the blocks of a compressed image that got them other than by a command.
+    pub fn decode_image(image: &Image, range: &vk::ImageSubresourceRange) -> Vec<Transfer> {
+        LevelBox::levels(image, range).flat_map(LevelBox::decodes).collect()
     }
 
     /// `color` is the bits of a `VkClearColorValue`.

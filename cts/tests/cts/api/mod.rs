@@ -9,6 +9,7 @@ mod device;
 mod device_group;
 mod fork;
 mod import;
+mod maintenance;
 mod memory;
 mod objects;
 mod pipelines;
