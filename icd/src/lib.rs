@@ -28,6 +28,7 @@ mod pipeline;
 mod private_data;
 mod queue;
 mod sampler;
+mod sharing;
 mod sync;
 mod view;
 mod wsi;

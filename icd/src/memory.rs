@@ -1,23 +1,34 @@
-//! Device memory: our own pages, or the program's.
+//! Device memory: our own pages, the program's, or a file that other processes map too.
 
 use crate::device::Device;
-use crate::ffi::{Group, Handle, VkResult, create, entry_points, find, find_mut, object};
-use crate::physical::{HOST_HANDLE, MEMORY_TYPE_BITS, Reservation};
+use crate::ffi::{Allocator, Group, Handle, VkResult, create, entry_points, find, find_mut, object};
+use crate::physical::{FILE_HANDLE, HOST_HANDLE, MEMORY_TYPE_BITS, Reservation};
+use crate::sharing;
 use ash::vk;
+use scoria_os::SharedPages;
 use scoria_runtime::memory::{ALIGNMENT, MemoryBlock};
 use scoria_runtime::span::Span;
+use std::os::fd::{AsFd, BorrowedFd};
 
 pub enum DeviceMemory {
-    Allocated { memory: MemoryBlock, _reservation: Reservation },
+    Allocated {
+        memory: MemoryBlock,
+        _reservation: Reservation,
+    },
     Imported(Span),
+    /// Whoever exports it has reserved it.
+    Shared {
+        pages: SharedPages,
+        bytes: u64,
+        _reservation: Option<Reservation>,
+    },
 }
 
 object!(vk::DeviceMemory => DeviceMemory);
 
 pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_VERSION_1_0 {
-        PFN_vkAllocateMemory(device, info, allocator, out) =>
-            DeviceMemory::new(device.get(), &*info).and_then(|memory| create(memory, allocator, out));
+        PFN_vkAllocateMemory(device, info, allocator, out) => allocate(device.get(), &*info, allocator, out);
         PFN_vkFreeMemory(_device, memory, _allocator) => memory.destroy();
         PFN_vkMapMemory(_device, memory, offset, _size, _flags, out) =>
             out.write(memory.get().starting_at(offset).as_ptr().cast());
@@ -46,6 +57,23 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
     }
 };
 
+unsafe fn allocate(
+    device: &Device,
+    info: &vk::MemoryAllocateInfo,
+    allocator: Allocator,
+    out: *mut vk::DeviceMemory,
+) -> VkResult<()> {
+    let Some(file) = find::<vk::ImportMemoryFdInfoKHR>(info.p_next).filter(|file| !file.handle_type.is_empty()) else {
+        return create(DeviceMemory::new(device, info)?, allocator, out);
+    };
+    let bytes = info.allocation_size;
+    let pages =
+        sharing::import(file.handle_type == FILE_HANDLE, file.fd, |fd| SharedPages::import(fd, bytes as usize))?;
+    create(DeviceMemory::Shared { pages, bytes, _reservation: None }, allocator, out)?;
+    sharing::close(file.fd);
+    Ok(())
+}
+
 impl DeviceMemory {
     unsafe fn new(device: &Device, info: &vk::MemoryAllocateInfo) -> VkResult<DeviceMemory> {
         let bytes = info.allocation_size;
@@ -62,14 +90,27 @@ impl DeviceMemory {
         if device.runtime.monitor.is_inherited() {
             return Err(refuse(&"the device was created before a fork"));
         }
+        if find::<vk::ExportMemoryAllocateInfo>(info.p_next).is_some_and(|it| it.handle_types.contains(FILE_HANDLE)) {
+            let pages = SharedPages::allocate(c"scoria-memory", bytes as usize).map_err(|error| refuse(&error))?;
+            return Ok(DeviceMemory::Shared { pages, bytes, _reservation: Some(_reservation) });
+        }
         let memory = device.memory.allocate(bytes).map_err(|error| refuse(&error))?;
         Ok(DeviceMemory::Allocated { memory, _reservation })
+    }
+
+    /// What another device can import, if the memory is shared.
+    pub fn handle(&self) -> Option<BorrowedFd<'_>> {
+        match self {
+            DeviceMemory::Shared { pages, .. } => Some(pages.as_fd()),
+            _ => None,
+        }
     }
 
     pub unsafe fn starting_at(&self, offset: u64) -> Span {
         let whole = match self {
             DeviceMemory::Allocated { memory, .. } => memory.span(),
             DeviceMemory::Imported(span) => *span,
+            DeviceMemory::Shared { pages, bytes, .. } => Span::new(pages.as_ptr() as u64, *bytes),
         };
         whole.slice(offset, vk::WHOLE_SIZE)
     }

@@ -4,7 +4,7 @@ use crate::pages::{Pages, READ_WRITE};
 use std::ffi::CStr;
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd, FromRawFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd};
 
 /// Zeroed pages, and the handle by which they are mapped again.
 #[derive(Debug)]
@@ -20,14 +20,33 @@ impl SharedPages {
         if bytes as u64 > file_size_limit() {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
+        let flags = libc::MFD_CLOEXEC | libc::MFD_ALLOW_SEALING;
         // SAFETY: the name is a C string. The system call is older than the C library's function for it.
-        let descriptor = unsafe { libc::syscall(libc::SYS_memfd_create, name.as_ptr(), libc::MFD_CLOEXEC) };
+        let descriptor = unsafe { libc::syscall(libc::SYS_memfd_create, name.as_ptr(), flags) };
         if descriptor < 0 {
             return Err(io::Error::last_os_error());
         }
         // SAFETY: the descriptor is new, so nothing else owns it.
         let file = unsafe { File::from_raw_fd(descriptor as i32) };
         file.set_len(bytes as u64)?;
+        // SAFETY: this only changes what may be done to our own file. Without the seal it cannot be imported.
+        unsafe { libc::fcntl(file.as_raw_fd(), libc::F_ADD_SEALS, libc::F_SEAL_SHRINK) };
+        SharedPages::map(file, bytes)
+    }
+
+    /// Maps the start of what [`SharedPages::allocate`] made, in any process. The caller keeps its handle.
+    pub fn import(handle: BorrowedFd, bytes: usize) -> io::Result<SharedPages> {
+        let file = File::from(handle.try_clone_to_owned()?);
+        // SAFETY: this only asks about the file.
+        let seals = unsafe { libc::fcntl(file.as_raw_fd(), libc::F_GET_SEALS) };
+        // An access past the end of the file would end the process with SIGBUS.
+        if seals < 0 || seals & libc::F_SEAL_SHRINK == 0 || file.metadata()?.len() < bytes as u64 {
+            return Err(io::Error::other("the file is not shared memory of that size"));
+        }
+        SharedPages::map(file, bytes)
+    }
+
+    fn map(file: File, bytes: usize) -> io::Result<SharedPages> {
         let pages = Pages::map(bytes, READ_WRITE, Some(file.as_fd()))?;
         Ok(SharedPages { file, pages })
     }

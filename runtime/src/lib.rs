@@ -18,6 +18,7 @@ pub mod graphics;
 pub mod image;
 pub mod kernels;
 pub mod memory;
+pub mod payload;
 pub mod query;
 pub mod queue;
 pub mod raster;

@@ -111,13 +111,17 @@ impl Drop for Queue {
 }
 
 impl Shared {
+    fn is_ending(&self) -> bool {
+        self.closing.load(Ordering::Acquire) || self.device.monitor.is_stopping()
+    }
+
     /// Gives `None` if the queue closes or the device stops first.
     fn wait_for<T>(&self, mut poll: impl FnMut() -> Option<T>) -> Option<T> {
         let monitor = &self.device.monitor;
         let mut found = None;
         _ = monitor.wait(Duration::MAX, || {
             found = poll();
-            found.is_some() || self.closing.load(Ordering::Acquire) || monitor.is_stopping()
+            found.is_some() || self.is_ending()
         });
         found.filter(|_| !monitor.is_stopping())
     }
@@ -138,7 +142,11 @@ impl Shared {
         let Submission { waits, recordings, callback, signals, fence } = submission;
         let monitor = &self.device.monitor;
         for (semaphore, value) in &waits {
-            self.wait_for(|| (semaphore.value() >= *value).then_some(()))?;
+            let is_reached = || semaphore.value() >= *value;
+            if semaphore.payload.handle().is_some() {
+                _ = monitor.poll(Duration::MAX, || is_reached() || self.is_ending());
+            }
+            self.wait_for(|| is_reached().then_some(()))?;
         }
         let work = move || {
             self.set_started(Some(Instant::now()));

@@ -1,65 +1,65 @@
 //! Fences, events and semaphores. Each is a counter, and all those of a device are awaited through one [`Monitor`].
 
+use crate::payload::SyncPayload;
 use scoria_os::Process;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 /// A wait spins for this long before it sleeps, since sleeping and waking take longer than a small submission runs.
 const SPIN_TIME: Duration = Duration::from_micros(50);
+/// The shortest and the longest time between two looks at what another device may signal.
+const POLL_INTERVALS: [Duration; 2] = [Duration::from_micros(200), Duration::from_millis(4)];
 
 /// A fence or an event.
 #[derive(Clone, Debug, Default)]
-pub struct Flag(Arc<AtomicBool>);
+pub struct Flag {
+    pub payload: SyncPayload,
+}
 
 impl Flag {
-    pub fn new(set: bool) -> Flag {
-        Flag(Arc::new(set.into()))
+    pub fn new(payload: SyncPayload, set: bool) -> Flag {
+        payload.value.store(set.into(), Ordering::Release);
+        Flag { payload }
     }
 
     pub fn is_set(&self) -> bool {
-        self.0.load(Ordering::Acquire)
+        self.payload.value.load(Ordering::Acquire) != 0
     }
 
     pub fn set(&self, monitor: &Monitor) {
-        self.0.store(true, Ordering::Release);
+        self.payload.value.store(1, Ordering::Release);
         monitor.notify();
     }
 
     pub fn reset(&self) {
-        self.0.store(false, Ordering::Release);
+        self.payload.value.store(0, Ordering::Release);
     }
 }
 
 /// The counter of a timeline semaphore is its value, and that of a binary one is the number of its signals so far.
 #[derive(Clone, Debug)]
-pub struct Semaphore(Arc<SemaphoreState>);
-
-#[derive(Debug)]
-struct SemaphoreState {
-    value: AtomicU64,
-    /// The number of waits submitted so far. A timeline does not count them.
-    binary_waits: Option<AtomicU64>,
+pub struct Semaphore {
+    pub payload: SyncPayload,
+    pub is_timeline: bool,
 }
 
 impl Semaphore {
-    pub fn binary() -> Semaphore {
-        Semaphore(Arc::new(SemaphoreState { value: 0.into(), binary_waits: Some(0.into()) }))
-    }
-
-    pub fn timeline(value: u64) -> Semaphore {
-        Semaphore(Arc::new(SemaphoreState { value: value.into(), binary_waits: None }))
+    /// Binary, unless it has a value to start from.
+    pub fn new(payload: SyncPayload, timeline_value: Option<u64>) -> Semaphore {
+        payload.value.store(timeline_value.unwrap_or(0), Ordering::Release);
+        Semaphore { payload, is_timeline: timeline_value.is_some() }
     }
 
     pub fn value(&self) -> u64 {
-        self.0.value.load(Ordering::Acquire)
+        self.payload.value.load(Ordering::Acquire)
     }
 
     /// A binary semaphore ignores `value`.
     pub fn signal(&self, monitor: &Monitor, value: u64) {
-        match self.0.binary_waits {
-            None => self.0.value.fetch_max(value, Ordering::AcqRel),
-            Some(_) => self.0.value.fetch_add(1, Ordering::AcqRel),
+        match self.is_timeline {
+            true => self.payload.value.fetch_max(value, Ordering::AcqRel),
+            false => self.payload.value.fetch_add(1, Ordering::AcqRel),
         };
         monitor.notify();
     }
@@ -67,7 +67,7 @@ impl Semaphore {
     /// The value that ends a wait which is being submitted. A binary semaphore ignores `value`: its nth wait belongs to
     /// its nth signal, whichever queue comes to its wait first.
     pub(crate) fn submit_wait(&self, value: u64) -> u64 {
-        self.0.binary_waits.as_ref().map_or(value, |waits| waits.fetch_add(1, Ordering::Relaxed) + 1)
+        if self.is_timeline { value } else { self.payload.waits.fetch_add(1, Ordering::Relaxed) + 1 }
     }
 }
 
@@ -125,6 +125,20 @@ impl Monitor {
             *sleepers += 1;
             sleepers = self.changed.wait_timeout(sleepers, left).unwrap_or_else(PoisonError::into_inner).0;
             *sleepers -= 1;
+        }
+    }
+
+    /// As [`Monitor::wait`], for a condition on shared payloads. Other devices cannot notify this one, so it looks
+    /// again and again, less often the longer it has waited.
+    pub fn poll(&self, timeout: Duration, mut ready: impl FnMut() -> bool) -> Result<(), WaitError> {
+        let start = Instant::now();
+        loop {
+            let waited = start.elapsed();
+            let interval = (waited / 8).clamp(POLL_INTERVALS[0], POLL_INTERVALS[1]);
+            match self.wait(interval.min(timeout.saturating_sub(waited)), &mut ready) {
+                Err(WaitError::Timeout) if waited < timeout => {}
+                outcome => return outcome,
+            }
         }
     }
 

@@ -123,6 +123,8 @@ const NOT_PROMOTED: &[Extension] = extensions! {
     ext::{shader_atomic_float2, shader_image_atomic_int64},
     nv::{compute_shader_derivatives},
     ext::{depth_clamp_zero_one},
+    khr::{external_fence_fd, external_memory_fd, external_semaphore_fd},
+    ext::{queue_family_foreign},
     amd::{gcn_shader},
     google::{decorate_string, hlsl_functionality1, user_type},
 };

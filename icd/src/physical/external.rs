@@ -1,15 +1,38 @@
-//! The memory that can come from outside the driver.
+//! The memory, fences and semaphores that can come from outside the driver, or leave it.
 
-use ash::vk::{self, ExternalMemoryHandleTypeFlags as HandleTypes};
+use ash::vk::{self, ExternalMemoryFeatureFlags as Features, ExternalMemoryHandleTypeFlags as HandleTypes};
 
-/// The one kind of external memory that we have.
 pub const HOST_HANDLE: HandleTypes = HandleTypes::HOST_ALLOCATION_EXT;
+pub const FILE_HANDLE: HandleTypes = HandleTypes::OPAQUE_FD;
 
 /// What can be done with a type of handle.
 pub fn memory_properties(handle_type: HandleTypes) -> vk::ExternalMemoryProperties {
     let properties = vk::ExternalMemoryProperties::default().compatible_handle_types(handle_type);
     match handle_type {
-        HOST_HANDLE => properties.external_memory_features(vk::ExternalMemoryFeatureFlags::IMPORTABLE),
+        HOST_HANDLE => properties.external_memory_features(Features::IMPORTABLE),
+        FILE_HANDLE => properties
+            .external_memory_features(Features::IMPORTABLE | Features::EXPORTABLE)
+            .export_from_imported_handle_types(handle_type),
         _ => properties,
+    }
+}
+
+pub fn report_fence(handle_type: vk::ExternalFenceHandleTypeFlags, out: &mut vk::ExternalFenceProperties) {
+    use vk::ExternalFenceFeatureFlags as Features;
+    *out = vk::ExternalFenceProperties { p_next: out.p_next, ..Default::default() };
+    if handle_type == vk::ExternalFenceHandleTypeFlags::OPAQUE_FD {
+        out.export_from_imported_handle_types = handle_type;
+        out.compatible_handle_types = handle_type;
+        out.external_fence_features = Features::IMPORTABLE | Features::EXPORTABLE;
+    }
+}
+
+pub fn report_semaphore(handle_type: vk::ExternalSemaphoreHandleTypeFlags, out: &mut vk::ExternalSemaphoreProperties) {
+    use vk::ExternalSemaphoreFeatureFlags as Features;
+    *out = vk::ExternalSemaphoreProperties { p_next: out.p_next, ..Default::default() };
+    if handle_type == vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD {
+        out.export_from_imported_handle_types = handle_type;
+        out.compatible_handle_types = handle_type;
+        out.external_semaphore_features = Features::IMPORTABLE | Features::EXPORTABLE;
     }
 }

@@ -1,6 +1,6 @@
 //! What can be done with a format, and which images can be made of it.
 
-use super::external::{self, HOST_HANDLE};
+use super::external::{self, FILE_HANDLE, HOST_HANDLE};
 use crate::ffi::{VkResult, find, find_mut};
 use ash::vk::{self, FormatFeatureFlags2 as Features, ImageCreateFlags as Create, ImageUsageFlags as Usage};
 use scoria_format::Format;
@@ -71,7 +71,7 @@ unsafe fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<
         || UNSUPPORTED_FLAGS.iter().any(|&flag| info.flags.contains(flag))
         || info.flags & (Create::DISJOINT | Create::ALIAS) == Create::DISJOINT && format.color_planes().next().is_none()
         || format.requires_conversion() && info.ty != vk::ImageType::TYPE_2D
-        || external.is_some_and(|external| !HOST_HANDLE.contains(external.handle_type))
+        || external.is_some_and(|external| !(HOST_HANDLE | FILE_HANDLE).contains(external.handle_type))
     {
         return None;
     }

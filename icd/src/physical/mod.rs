@@ -14,7 +14,7 @@ mod properties;
 use crate::environment::Settings;
 use crate::ffi::{Group, Handle, entry_points, enumerate, enumerate_into, find_mut, object};
 use crate::headers as vk;
-pub use external::HOST_HANDLE;
+pub use external::{FILE_HANDLE, HOST_HANDLE};
 pub use heap::{Heap, MEMORY_TYPE_BITS, Reservation};
 pub use properties::{DEVICE_ID, VENDOR_ID};
 use std::sync::Arc;
@@ -74,12 +74,12 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
             (*out).external_memory_properties = external::memory_properties((*info).handle_type);
     }
     VK_VERSION_1_1 | VK_KHR_external_fence_capabilities {
-        PFN_vkGetPhysicalDeviceExternalFenceProperties(_physical, _info, out) =>
-            *out = vk::ExternalFenceProperties { p_next: (*out).p_next, ..Default::default() };
+        PFN_vkGetPhysicalDeviceExternalFenceProperties(_physical, info, out) =>
+            external::report_fence((*info).handle_type, &mut *out);
     }
     VK_VERSION_1_1 | VK_KHR_external_semaphore_capabilities {
-        PFN_vkGetPhysicalDeviceExternalSemaphoreProperties(_physical, _info, out) =>
-            *out = vk::ExternalSemaphoreProperties { p_next: (*out).p_next, ..Default::default() };
+        PFN_vkGetPhysicalDeviceExternalSemaphoreProperties(_physical, info, out) =>
+            external::report_semaphore((*info).handle_type, &mut *out);
     }
     VK_VERSION_1_3 | VK_EXT_tooling_info {
         PFN_vkGetPhysicalDeviceToolProperties(_physical, count, out) => enumerate([], count, out);

@@ -172,10 +172,10 @@ unsafe fn acquire(monitor: &Monitor, info: &vk::AcquireNextImageInfoKHR, out: *m
     })?;
     // Nothing reads an idle image, so it is ready at once.
     if let Some(semaphore) = info.semaphore.try_get() {
-        semaphore.signal(monitor, 0);
+        semaphore.current().signal(monitor, 0);
     }
     if let Some(fence) = info.fence.try_get() {
-        fence.set(monitor);
+        fence.current().set(monitor);
     }
     Ok(status)
 }
@@ -186,7 +186,7 @@ unsafe fn present(queue: &Queue, info: &vk::PresentInfoKHR) -> VkResult<vk::Resu
     let jobs: Vec<_> = swapchains.iter().zip(indices).map(|(swapchain, &index)| swapchain.show(index)).collect();
     let show_all = move || jobs.into_iter().for_each(|show| show());
     let semaphores = slice(info.p_wait_semaphores, info.wait_semaphore_count);
-    let waits = semaphores.iter().map(|semaphore| (semaphore.get().clone(), 0)).collect();
+    let waits = semaphores.iter().map(|semaphore| (semaphore.get().consume(), 0)).collect();
 
     let shown = Flag::default();
     let callback = Box::new(show_all);
@@ -194,7 +194,7 @@ unsafe fn present(queue: &Queue, info: &vk::PresentInfoKHR) -> VkResult<vk::Resu
     queue.submit(submission).map_err(wait_error)?;
     let fences = find::<vk::SwapchainPresentFenceInfoEXT>(info.p_next).copied().unwrap_or_default();
     for fence in slice(fences.p_fences, fences.swapchain_count).iter().filter_map(|fence| fence.try_get()) {
-        queue.submit(Submission { fence: Some(fence.clone()), ..Default::default() }).map_err(wait_error)?;
+        queue.submit(Submission { fence: Some(fence.current()), ..Default::default() }).map_err(wait_error)?;
     }
     if swapchains.iter().any(|swapchain| swapchain.surface.presents_during_call()) {
         wait_while_working(&queue.device().monitor, &shown)?;

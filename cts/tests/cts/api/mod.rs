@@ -14,6 +14,7 @@ mod memory;
 mod objects;
 mod pipelines;
 mod resilience;
+mod sharing;
 pub mod sync;
 
 use scoria_cts::*;
