@@ -84,6 +84,7 @@ features! {
     image_atomic_int64: PhysicalDeviceShaderImageAtomicInt64FeaturesEXT if ext::shader_image_atomic_int64::NAME,
     quad_control: PhysicalDeviceShaderQuadControlFeaturesKHR if khr::shader_quad_control::NAME,
     swapchain_maintenance: PhysicalDeviceSwapchainMaintenance1FeaturesEXT if ext::swapchain_maintenance1::NAME,
+    descriptor_buffer: PhysicalDeviceDescriptorBufferFeaturesEXT if ext::descriptor_buffer::NAME,
     ycbcr_arrays: PhysicalDeviceYcbcrImageArraysFeaturesEXT if ext::ycbcr_image_arrays::NAME,
 }
 

@@ -59,6 +59,8 @@ pub enum DescriptorKind {
     ImageAndSampler,
     /// An image's descriptor, then a sampler's, then a buffer's: the shader says which it reads.
     Mutable,
+    /// The mutable descriptor of a descriptor buffer: that of an image or of a buffer, in this many bytes.
+    Overlaid(u32),
 }
 
 /// What the elements of bindings are made of.
@@ -93,17 +95,23 @@ impl DescriptorKind {
             DescriptorKind::Sampler => &[Part::Sampler],
             DescriptorKind::ImageAndSampler => &[Part::Image, Part::Sampler],
             DescriptorKind::Mutable => &[Part::Image, Part::Sampler, Part::Buffer],
+            DescriptorKind::Overlaid(bytes) if bytes < Part::Image.bytes() => &[Part::Buffer],
+            DescriptorKind::Overlaid(_) => &[Part::Image, Part::Buffer],
         }
     }
 
     pub fn element_bytes(self) -> u32 {
-        self.parts().iter().map(|part| part.bytes()).sum()
+        match self {
+            DescriptorKind::Overlaid(bytes) => bytes,
+            _ => self.parts().iter().map(|part| part.bytes()).sum(),
+        }
     }
 
     /// Where a part lies in an element, if it has one.
     pub fn offset_of(self, part: Part) -> Option<u32> {
         let index = self.parts().iter().position(|&present| present == part)?;
-        Some(self.parts()[..index].iter().map(|part| part.bytes()).sum())
+        let before = if let DescriptorKind::Overlaid(_) = self { &[] } else { &self.parts()[..index] };
+        Some(before.iter().map(|part| part.bytes()).sum())
     }
 }
 

@@ -43,6 +43,26 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkCmdPushDescriptorSetWithTemplate2KHR(commands, info) =>
             push_template(commands, (*info).descriptor_update_template, (*info).layout, (*info).set, (*info).p_data);
     }
+    VK_EXT_descriptor_buffer {
+        PFN_vkCmdBindDescriptorBuffersEXT(commands, count, infos) =>
+            commands.get_mut().descriptor_buffers = slice(infos, count).iter().map(|info| info.address).collect();
+        PFN_vkCmdSetDescriptorBufferOffsetsEXT(commands, point, layout, first, count, indices, offsets) =>
+            bind_addresses(commands, point, layout, first, slice(indices, count), slice(offsets, count));
+        PFN_vkCmdSetDescriptorBufferOffsets2EXT(commands, info) => {
+            let info = &*info;
+            let indices = slice(info.p_buffer_indices, info.set_count);
+            for point in bind_points(info.stage_flags) {
+                bind_addresses(commands, point, info.layout, info.first_set, indices, slice(info.p_offsets, info.set_count));
+            }
+        };
+        PFN_vkCmdBindDescriptorBufferEmbeddedSamplersEXT(commands, point, layout, index) =>
+            commands.get_mut().bindings(point).bind_embedded_samplers(layout.get(), index as usize);
+        PFN_vkCmdBindDescriptorBufferEmbeddedSamplers2EXT(commands, info) => {
+            for point in bind_points((*info).stage_flags) {
+                commands.get_mut().bindings(point).bind_embedded_samplers((*info).layout.get(), (*info).set as usize);
+            }
+        };
+    }
 };
 
 fn bind_points(stages: Stages) -> impl Iterator<Item = Point> {
@@ -61,6 +81,23 @@ unsafe fn bind_sets(
     for (index, set) in (first as usize..).zip(sets) {
         if let Some(set) = set.try_get() {
             bindings.bind_set(layout.get(), index, set, &mut offsets);
+        }
+    }
+}
+
+unsafe fn bind_addresses(
+    commands: vk::CommandBuffer,
+    point: Point,
+    layout: vk::PipelineLayout,
+    first: u32,
+    buffer_indices: &[u32],
+    offsets: &[u64],
+) {
+    let commands = commands.get_mut();
+    for ((index, &buffer), &offset) in (first as usize..).zip(buffer_indices).zip(offsets) {
+        match commands.descriptor_buffers.get(buffer as usize) {
+            Some(&address) => commands.bindings(point).bind_address(layout.get(), index, address + offset),
+            None => log::error!("set {index} is not bound, because descriptor buffer {buffer} is not"),
         }
     }
 }

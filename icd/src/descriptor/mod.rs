@@ -1,5 +1,6 @@
-//! Descriptor set layouts, pools and sets.
+//! Descriptor set layouts, pools, sets and buffers.
 
+mod buffer;
 mod layout;
 mod pool;
 mod update;
@@ -7,4 +8,4 @@ mod update;
 use crate::ffi::Group;
 pub use update::write;
 
-pub const TABLES: &[&[Group]] = &[layout::ENTRY_POINTS, pool::ENTRY_POINTS, update::ENTRY_POINTS];
+pub const TABLES: &[&[Group]] = &[buffer::ENTRY_POINTS, layout::ENTRY_POINTS, pool::ENTRY_POINTS, update::ENTRY_POINTS];

@@ -112,7 +112,7 @@ unsafe fn apply_entry(set: &Set, entry: &vk::DescriptorUpdateTemplateEntry, data
 }
 
 /// Reads only the handles that the type uses, since the others may hold anything.
-unsafe fn image_descriptor(
+pub(super) unsafe fn image_descriptor(
     ty: DescriptorType,
     info: *const vk::DescriptorImageInfo,
     takes_sampler: bool,

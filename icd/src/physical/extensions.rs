@@ -125,6 +125,7 @@ const NOT_PROMOTED: &[Extension] = extensions! {
     ext::{depth_clamp_zero_one},
     khr::{external_fence_fd, external_memory_fd, external_semaphore_fd},
     ext::{queue_family_foreign},
+    ext::{descriptor_buffer},
     amd::{gcn_shader},
     google::{decorate_string, hlsl_functionality1, user_type},
 };

@@ -162,6 +162,10 @@ const EXTENSIONS: &[Row] = rows! {
     [PhysicalDeviceDepthClampZeroOneFeaturesEXT] { +depthClampZeroOne }
     [PhysicalDeviceDepthClipControlFeaturesEXT] { +depthClipControl }
     [PhysicalDeviceDepthClipEnableFeaturesEXT] { +depthClipEnable }
+    [PhysicalDeviceDescriptorBufferFeaturesEXT] {
+        +descriptorBuffer -descriptorBufferCaptureReplay +descriptorBufferImageLayoutIgnored
+        +descriptorBufferPushDescriptors
+    }
     [PhysicalDeviceDynamicRenderingUnusedAttachmentsFeaturesEXT] { +dynamicRenderingUnusedAttachments }
     [PhysicalDeviceExtendedDynamicStateFeaturesEXT] { +extendedDynamicState }
     [PhysicalDeviceExtendedDynamicState2FeaturesEXT] {

@@ -4,7 +4,7 @@ use super::limits::*;
 use crate::environment::Settings;
 use crate::ffi::{chain_mut, enumerate, find_mut};
 use crate::headers::{self as vk, TaggedStructure};
-use scoria_compiler::abi::{DEFAULT_SUBGROUP_SIZE, MAX_DESCRIPTOR_BYTES, SUBGROUP_SIZES};
+use scoria_compiler::abi::{DEFAULT_SUBGROUP_SIZE, MAX_DESCRIPTOR_BYTES, MAX_SETS, Part, SUBGROUP_SIZES};
 use scoria_compiler::spirv::capabilities;
 use scoria_format::SAMPLE_COUNTS;
 use scoria_runtime::kernels::Cache;
@@ -172,6 +172,42 @@ pub fn vulkan_1_4() -> vk::PhysicalDeviceVulkan14Properties {
         default_robustness_images: vk::PipelineRobustnessImageBehaviorEXT::ROBUST_IMAGE_ACCESS_2,
         optimal_tiling_layout_uuid: vulkan_1_1().driver_uuid,
         identical_memory_type_requirements: vk::TRUE,
+        ..Default::default()
+    }
+}
+
+fn descriptor_buffers() -> vk::PhysicalDeviceDescriptorBufferPropertiesEXT<'static> {
+    let [buffer, image, sampler] = [Part::Buffer, Part::Image, Part::Sampler].map(|part| part.bytes() as usize);
+    // Compiled code finds a descriptor by an offset below this.
+    let range = 1 << 31;
+    vk::PhysicalDeviceDescriptorBufferPropertiesEXT {
+        combined_image_sampler_descriptor_single_array: vk::TRUE,
+        bufferless_push_descriptors: vk::TRUE,
+        allow_sampler_image_view_post_submit_creation: vk::TRUE,
+        descriptor_buffer_offset_alignment: scoria_runtime::descriptor::ALIGNMENT.into(),
+        max_descriptor_buffer_bindings: MAX_SETS as u32,
+        max_resource_descriptor_buffer_bindings: MAX_SETS as u32,
+        max_sampler_descriptor_buffer_bindings: MAX_SETS as u32,
+        max_embedded_immutable_sampler_bindings: MAX_SETS as u32,
+        max_embedded_immutable_samplers: LIMITS.max_sampler_allocation_count,
+        sampler_descriptor_size: sampler,
+        combined_image_sampler_descriptor_size: image + sampler,
+        sampled_image_descriptor_size: image,
+        storage_image_descriptor_size: image,
+        uniform_texel_buffer_descriptor_size: image,
+        robust_uniform_texel_buffer_descriptor_size: image,
+        storage_texel_buffer_descriptor_size: image,
+        robust_storage_texel_buffer_descriptor_size: image,
+        uniform_buffer_descriptor_size: buffer,
+        robust_uniform_buffer_descriptor_size: buffer,
+        storage_buffer_descriptor_size: buffer,
+        robust_storage_buffer_descriptor_size: buffer,
+        input_attachment_descriptor_size: image,
+        max_sampler_descriptor_buffer_range: range,
+        max_resource_descriptor_buffer_range: range,
+        sampler_descriptor_buffer_address_space_size: MAX_ALLOCATION_BYTES,
+        resource_descriptor_buffer_address_space_size: MAX_ALLOCATION_BYTES,
+        descriptor_buffer_address_space_size: MAX_ALLOCATION_BYTES,
         ..Default::default()
     }
 }
@@ -398,6 +434,7 @@ unsafe fn offer_extensions(link: &Link) {
         supported_queues: vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE | vk::QueueFlags::TRANSFER,
         ..Default::default()
     });
+    link.offer(descriptor_buffers);
     link.offer(|| vk::PhysicalDeviceProvokingVertexPropertiesEXT {
         provoking_vertex_mode_per_pipeline: vk::TRUE,
         transform_feedback_preserves_triangle_fan_provoking_vertex: vk::TRUE,

@@ -12,11 +12,18 @@ pub struct BoundResources {
     dynamic_counts: [usize; MAX_SETS],
     /// Each push makes a set, since earlier commands still point at the one before.
     pushed_sets: Vec<Set>,
+    /// The sets that hold nothing but the immutable samplers of their layouts.
+    embedded_sets: Vec<Set>,
 }
 
 impl Default for BoundResources {
     fn default() -> BoundResources {
-        BoundResources { current: Arc::new(Resources::zeroed()), dynamic_counts: [0; _], pushed_sets: Vec::new() }
+        BoundResources {
+            current: Arc::new(Resources::zeroed()),
+            dynamic_counts: [0; _],
+            pushed_sets: Vec::new(),
+            embedded_sets: Vec::new(),
+        }
     }
 }
 
@@ -43,6 +50,21 @@ impl BoundResources {
         resources.sets[index] = BoundSet { first_dynamic, ..set.bound() };
         let places = &mut resources.dynamic_offsets[first_dynamic as usize..][..count];
         places.iter_mut().zip(offsets).for_each(|(place, offset)| *place = offset);
+    }
+
+    /// Binds the descriptors that lie at an address, in a descriptor buffer.
+    ///
+    /// # Safety
+    /// Whenever a command runs with them, they meet the contract of [`Set::write`].
+    pub unsafe fn bind_address(&mut self, layout: &PipelineLayout, index: usize, address: u64) {
+        let set = &mut Arc::make_mut(&mut self.current).sets[index];
+        *set = BoundSet { address, bytes: layout.set(index).bytes(u32::MAX), ..*set };
+    }
+
+    pub fn bind_embedded_samplers(&mut self, layout: &PipelineLayout, index: usize) {
+        let set = Set::new(layout.set(index).clone(), 0).expect("there is memory for a few samplers");
+        self.bind_set(layout, index, &set, std::iter::empty());
+        self.embedded_sets.push(set);
     }
 
     /// Packs the dynamic offsets of all sets anew, with as many for the set at `index` as `layout` gives it.
@@ -75,6 +97,7 @@ impl BoundResources {
     }
 
     pub(super) fn take_pushed_sets(&mut self) -> Vec<Set> {
+        self.pushed_sets.append(&mut self.embedded_sets);
         std::mem::take(&mut self.pushed_sets)
     }
 }

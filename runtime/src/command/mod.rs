@@ -70,6 +70,8 @@ pub struct CommandBuffer {
     pub level: vk::CommandBufferLevel,
     pub graphics: graphics::Recorder,
     pub graphics_bindings: BoundResources,
+    /// The address of each bound descriptor buffer.
+    pub descriptor_buffers: Vec<u64>,
     compute_bindings: BoundResources,
     recorded_compute_sets: Option<Arc<Resources>>,
     open: Recording,

@@ -6,7 +6,7 @@ use scoria_compiler::descriptor::SamplerDescriptor;
 use std::sync::Arc;
 
 /// Of each binding within its set.
-pub(super) const ALIGNMENT: u32 = 16;
+pub const ALIGNMENT: u32 = 16;
 
 #[derive(Clone, Debug)]
 pub struct BindingInfo {
@@ -18,6 +18,8 @@ pub struct BindingInfo {
     pub variable: bool,
     /// A descriptor that no invocation uses may be stale.
     pub is_partly_bound: bool,
+    /// For a mutable binding of a descriptor buffer, the size of the largest type that it may hold.
+    pub overlaid_bytes: Option<u32>,
     /// Empty, or one for each element.
     pub immutable_samplers: Vec<SamplerDescriptor>,
 }
@@ -69,7 +71,9 @@ impl SetLayout {
                     DescriptorKind::DynamicBuffer(first)
                 }
                 DescriptorType::INLINE_UNIFORM_BLOCK => DescriptorKind::InlineBlock,
-                DescriptorType::MUTABLE_EXT => DescriptorKind::Mutable,
+                DescriptorType::MUTABLE_EXT => {
+                    info.overlaid_bytes.map_or(DescriptorKind::Mutable, DescriptorKind::Overlaid)
+                }
                 DescriptorType::SAMPLER => DescriptorKind::Sampler,
                 DescriptorType::COMBINED_IMAGE_SAMPLER => DescriptorKind::ImageAndSampler,
                 DescriptorType::SAMPLED_IMAGE
@@ -97,7 +101,13 @@ impl SetLayout {
         self.bindings.iter().map(move |binding| (binding, count(&binding.info)))
     }
 
-    pub(super) fn bytes(&self, variable_count: u32) -> u32 {
+    /// Where a binding starts in its set. One without elements has no place.
+    pub fn offset_of(&self, number: u32) -> Option<u32> {
+        self.bindings.iter().find(|binding| binding.info.number == number).map(|binding| binding.offset)
+    }
+
+    /// The size of a set whose variable binding has at most `variable_count` elements.
+    pub fn bytes(&self, variable_count: u32) -> u32 {
         self.counts(variable_count).last().map_or(0, |(binding, count)| binding.offset + binding.stride() * count)
     }
 }

@@ -3,5 +3,5 @@
 mod layout;
 mod set;
 
-pub use layout::{BindingInfo, PipelineLayout, SetLayout};
-pub use set::{Descriptor, Position, Set};
+pub use layout::{ALIGNMENT, BindingInfo, PipelineLayout, SetLayout};
+pub use set::{Descriptor, Position, Set, buffer_descriptor};

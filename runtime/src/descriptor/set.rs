@@ -19,6 +19,15 @@ pub enum Descriptor {
     Byte(u8),
 }
 
+pub fn buffer_descriptor(span: Span) -> BufferDescriptor {
+    let AddressRange { address, bytes } = *span;
+    let bytes = u32::try_from(bytes).unwrap_or_else(|_| {
+        log::warn!("shaders reach only the first 4 GiB of a buffer binding of {bytes} bytes");
+        u32::MAX
+    });
+    BufferDescriptor { address, bytes, padding: 0 }
+}
+
 /// Where an update starts. It runs on into the following bindings.
 #[derive(Clone, Copy, Debug)]
 pub struct Position {
@@ -111,14 +120,7 @@ impl Set {
     pub unsafe fn write(&self, start: Position, count: u32, mut descriptor: impl FnMut(usize, bool) -> Descriptor) {
         for (index, element) in self.elements(start).take(count as usize).enumerate() {
             match descriptor(index, element.takes_sampler()) {
-                Descriptor::Buffer(span) => {
-                    let AddressRange { address, bytes } = *span;
-                    let bytes = u32::try_from(bytes).unwrap_or_else(|_| {
-                        log::warn!("shaders reach only the first 4 GiB of a buffer binding of {bytes} bytes");
-                        u32::MAX
-                    });
-                    element.part(Part::Buffer).write(0, BufferDescriptor { address, bytes, padding: 0 });
-                }
+                Descriptor::Buffer(span) => element.part(Part::Buffer).write(0, buffer_descriptor(span)),
                 Descriptor::Image(image, sampler) => {
                     image.into_iter().for_each(|image| element.part(Part::Image).write(0, image));
                     sampler.into_iter().for_each(|sampler| element.part(Part::Sampler).write(0, sampler));

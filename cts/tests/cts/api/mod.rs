@@ -4,6 +4,7 @@
 #![allow(clippy::undocumented_unsafe_blocks)]
 
 mod commands;
+mod descriptor_buffers;
 mod descriptors;
 mod device;
 mod device_group;
