@@ -85,6 +85,9 @@ features! {
     quad_control: PhysicalDeviceShaderQuadControlFeaturesKHR if khr::shader_quad_control::NAME,
     swapchain_maintenance: PhysicalDeviceSwapchainMaintenance1FeaturesEXT if ext::swapchain_maintenance1::NAME,
     descriptor_buffer: PhysicalDeviceDescriptorBufferFeaturesEXT if ext::descriptor_buffer::NAME,
+    advanced_blend: PhysicalDeviceBlendOperationAdvancedFeaturesEXT if ext::blend_operation_advanced::NAME,
+    depth_bias_control: PhysicalDeviceDepthBiasControlFeaturesEXT if ext::depth_bias_control::NAME,
+    interlock: PhysicalDeviceFragmentShaderInterlockFeaturesEXT if ext::fragment_shader_interlock::NAME,
     ycbcr_arrays: PhysicalDeviceYcbcrImageArraysFeaturesEXT if ext::ycbcr_image_arrays::NAME,
 }
 

@@ -132,6 +132,10 @@ pub struct ShaderInfo {
     pub capture_strides: [u32; 4],
 
     pub early_fragment_tests: bool,
+    /// The sample mask that the shader reads holds only the samples that passed the early tests.
+    pub post_depth_coverage: bool,
+    /// The fragments of one pixel must run one after another, in the order of their primitives.
+    pub has_interlock: bool,
     /// The helper invocations of each quad run, even if no derivative needs them.
     pub requires_full_quads: bool,
     /// The code reads the sample's index or position, or an input that is interpolated there.

@@ -94,6 +94,9 @@ impl<'a> Translator<'a> {
             OutputTriangleStrip => info.primitive_vertices = 3,
             Xfb => self.interface.captures = true,
             EarlyFragmentTests => info.early_fragment_tests = true,
+            PostDepthCoverage => info.post_depth_coverage = true,
+            PixelInterlockOrderedEXT | PixelInterlockUnorderedEXT => info.has_interlock = true,
+            SampleInterlockOrderedEXT | SampleInterlockUnorderedEXT => info.has_interlock = true,
             RequireFullQuadsKHR => info.requires_full_quads = true,
             // Derivatives are always taken inside a quad.
             QuadDerivativesKHR => {}

@@ -49,6 +49,8 @@ impl Translator<'_> {
             Op::AtomicStore => self.atomic_store(words)?,
             Op::ImageWrite => self.write_image(words)?,
             Op::MemoryBarrier => self.fence(self.observers(words.at(0)?, words.at(1)?)),
+            // One thread runs all fragments of a pixel, one after another.
+            Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT => self.fence(Observers::Workgroup),
             Op::ControlBarrier => self.control_barrier(words)?,
             Op::DemoteToHelperInvocation => self.demote()?,
             Op::EmitVertex | Op::EmitStreamVertex => {

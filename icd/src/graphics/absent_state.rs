@@ -7,7 +7,6 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkCmdSetConservativeRasterizationModeEXT(_commands, _mode) => lacks("conservative rasterisation");
         PFN_vkCmdSetExtraPrimitiveOverestimationSizeEXT(_commands, _size) => lacks("conservative rasterisation");
         PFN_vkCmdSetSampleLocationsEnableEXT(_commands, _enable) => lacks("sample locations");
-        PFN_vkCmdSetColorBlendAdvancedEXT(_commands, _first, _count, _blends) => lacks("advanced blending");
         PFN_vkCmdSetViewportWScalingEnableNV(_commands, _enable) => lacks("scaling of w");
         PFN_vkCmdSetViewportSwizzleNV(_commands, _first, _count, _swizzles) => lacks("viewport swizzles");
         PFN_vkCmdSetCoverageToColorEnableNV(_commands, _enable) => lacks("coverage to colour");

@@ -1,10 +1,10 @@
 //! The commands that set dynamic state.
 
 use super::recording::place;
-use crate::ffi::{Group, Handle, entry_points, slice};
+use crate::ffi::{Group, Handle, entry_points, find, slice};
 use ash::vk;
 use scoria_runtime::state::{
-    BlendEquation, DynamicState, FixedState, MAX_COLOR_ATTACHMENTS, MAX_VIEWPORTS, StencilOps,
+    AdvancedBlend, BlendEquation, DynamicState, FixedState, MAX_COLOR_ATTACHMENTS, MAX_VIEWPORTS, StencilOps,
 };
 
 pub const ENTRY_POINTS: &[Group] = entry_points! {
@@ -14,12 +14,8 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkCmdSetScissor(commands, first, count, scissors) =>
             place(&mut state(commands).scissors, first, slice(scissors, count).iter().copied());
         PFN_vkCmdSetLineWidth(commands, width) => state(commands).line_width = width;
-        PFN_vkCmdSetDepthBias(commands, constant, clamp, slope) => {
-            let state = state(commands);
-            state.depth_bias_constant = constant;
-            state.depth_bias_clamp = clamp;
-            state.depth_bias_slope = slope;
-        };
+        PFN_vkCmdSetDepthBias(commands, constant, clamp, slope) =>
+            set_depth_bias(state(commands), [constant, clamp, slope], None);
         PFN_vkCmdSetBlendConstants(commands, constants) => state(commands).blend_constants = *constants;
         PFN_vkCmdSetDepthBounds(commands, least, most) => state(commands).depth_bounds = [least, most];
         PFN_vkCmdSetStencilCompareMask(commands, faces, mask) =>
@@ -78,6 +74,8 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
             place(&mut fixed(commands).blend_enables, first, slice(enables, count).iter().map(|&enable| enable != 0));
         PFN_vkCmdSetColorBlendEquationEXT(commands, first, count, equations) =>
             place(&mut fixed(commands).blend_equations, first, slice(equations, count).iter().map(blend_equation));
+        PFN_vkCmdSetColorBlendAdvancedEXT(commands, first, count, blends) =>
+            place(&mut fixed(commands).blend_equations, first, slice(blends, count).iter().map(advanced_equation));
         PFN_vkCmdSetColorWriteMaskEXT(commands, first, count, masks) =>
             place(&mut fixed(commands).write_masks, first, slice(masks, count).iter().copied());
     }
@@ -90,6 +88,13 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
             let state = state(commands);
             state.line_stipple_factor = factor;
             state.line_stipple_pattern = pattern;
+        };
+    }
+    VK_EXT_depth_bias_control {
+        PFN_vkCmdSetDepthBias2EXT(commands, info) => {
+            let info = &*info;
+            let factors = [info.depth_bias_constant_factor, info.depth_bias_clamp, info.depth_bias_slope_factor];
+            set_depth_bias(state(commands), factors, find(info.p_next));
         };
     }
     VK_EXT_color_write_enable {
@@ -123,5 +128,29 @@ fn blend_equation(equation: &vk::ColorBlendEquationEXT) -> BlendEquation {
     BlendEquation {
         color: (equation.src_color_blend_factor, equation.dst_color_blend_factor, equation.color_blend_op),
         alpha: (equation.src_alpha_blend_factor, equation.dst_alpha_blend_factor, equation.alpha_blend_op),
+        advanced: AdvancedBlend::default(),
     }
+}
+
+fn advanced_equation(blend: &vk::ColorBlendAdvancedEXT) -> BlendEquation {
+    let terms = (vk::BlendFactor::ZERO, vk::BlendFactor::ZERO, blend.advanced_blend_op);
+    let advanced = AdvancedBlend {
+        straight_source: blend.src_premultiplied == 0,
+        straight_destination: blend.dst_premultiplied == 0,
+        overlap: blend.blend_overlap,
+    };
+    BlendEquation { color: terms, alpha: terms, advanced }
+}
+
+pub fn set_depth_bias(
+    state: &mut DynamicState,
+    [constant, clamp, slope]: [f32; 3],
+    units: Option<&vk::DepthBiasRepresentationInfoEXT>,
+) {
+    let units = units.copied().unwrap_or_default();
+    state.depth_bias_constant = constant;
+    state.depth_bias_clamp = clamp;
+    state.depth_bias_slope = slope;
+    state.depth_bias_representation = units.depth_bias_representation;
+    state.depth_bias_is_exact = units.depth_bias_exact != 0;
 }

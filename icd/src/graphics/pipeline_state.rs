@@ -2,7 +2,7 @@
 //!
 //! A pointer that the specification says is ignored may hold anything, so each is followed only when its state applies.
 
-use super::dynamic_state::disabled_attachments;
+use super::dynamic_state::{disabled_attachments, set_depth_bias};
 use super::recording::{place, within};
 use super::render_pass::{AttachmentUse, PlannedRendering};
 use super::rendering::color_locations;
@@ -11,7 +11,7 @@ use crate::ffi::{Handle, find, slice};
 use ash::vk::{self, DynamicState as Dynamic, GraphicsPipelineLibraryFlagsEXT as Parts};
 use scoria_compiler::{Error, Result};
 use scoria_format::{Format, SAMPLE_COUNTS};
-use scoria_runtime::state::{BlendEquation, DynamicState, FixedState, GraphicsState, StencilOps};
+use scoria_runtime::state::{AdvancedBlend, BlendEquation, DynamicState, FixedState, GraphicsState, StencilOps};
 use scoria_runtime::state::{MAX_COLOR_ATTACHMENTS, MAX_VIEWPORTS};
 use std::sync::Arc;
 
@@ -173,15 +173,24 @@ impl StateReader<'_> {
         values: &mut DynamicState,
         info: &vk::PipelineColorBlendStateCreateInfo,
     ) {
-        let of_attachments =
-            [Dynamic::COLOR_BLEND_ENABLE_EXT, Dynamic::COLOR_BLEND_EQUATION_EXT, Dynamic::COLOR_WRITE_MASK_EXT];
-        if !of_attachments.into_iter().all(|state| self.is_dynamic(state)) {
+        let is_all_dynamic = self.is_dynamic(Dynamic::COLOR_BLEND_ENABLE_EXT)
+            && self.is_dynamic(Dynamic::COLOR_WRITE_MASK_EXT)
+            && (self.is_dynamic(Dynamic::COLOR_BLEND_EQUATION_EXT)
+                || self.is_dynamic(Dynamic::COLOR_BLEND_ADVANCED_EXT));
+        if !is_all_dynamic {
+            let advanced = find::<vk::PipelineColorBlendAdvancedStateCreateInfoEXT>(info.p_next);
+            let advanced = advanced.map_or_else(AdvancedBlend::default, |it| AdvancedBlend {
+                straight_source: it.src_premultiplied == 0,
+                straight_destination: it.dst_premultiplied == 0,
+                overlap: it.blend_overlap,
+            });
             for (index, blend) in (0..MAX_COLOR_ATTACHMENTS).zip(slice(info.p_attachments, info.attachment_count)) {
                 fixed.blend_enables[index] = blend.blend_enable != 0;
                 fixed.write_masks[index] = blend.color_write_mask;
                 fixed.blend_equations[index] = BlendEquation {
                     color: (blend.src_color_blend_factor, blend.dst_color_blend_factor, blend.color_blend_op),
                     alpha: (blend.src_alpha_blend_factor, blend.dst_alpha_blend_factor, blend.alpha_blend_op),
+                    advanced,
                 };
             }
         }
@@ -232,9 +241,8 @@ unsafe fn rasterization(
     values.front_face = info.front_face;
     values.line_width = info.line_width;
     values.depth_bias_enable = info.depth_bias_enable != 0;
-    values.depth_bias_constant = info.depth_bias_constant_factor;
-    values.depth_bias_clamp = info.depth_bias_clamp;
-    values.depth_bias_slope = info.depth_bias_slope_factor;
+    let bias = [info.depth_bias_constant_factor, info.depth_bias_clamp, info.depth_bias_slope_factor];
+    set_depth_bias(values, bias, find(info.p_next));
 }
 
 fn depth_stencil(values: &mut DynamicState, info: &vk::PipelineDepthStencilStateCreateInfo) {

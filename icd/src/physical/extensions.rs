@@ -126,6 +126,7 @@ const NOT_PROMOTED: &[Extension] = extensions! {
     khr::{external_fence_fd, external_memory_fd, external_semaphore_fd},
     ext::{queue_family_foreign},
     ext::{descriptor_buffer},
+    ext::{blend_operation_advanced, depth_bias_control, fragment_shader_interlock, post_depth_coverage},
     amd::{gcn_shader},
     google::{decorate_string, hlsl_functionality1, user_type},
 };

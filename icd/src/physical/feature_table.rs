@@ -153,12 +153,16 @@ const VULKAN_1_4: &[Row] = rows! {
 const EXTENSIONS: &[Row] = rows! {
     [PhysicalDevice4444FormatsFeaturesEXT] { +formatA4R4G4B4 +formatA4B4G4R4 }
     [PhysicalDeviceAttachmentFeedbackLoopLayoutFeaturesEXT] { +attachmentFeedbackLoopLayout }
+    [PhysicalDeviceBlendOperationAdvancedFeaturesEXT] { +advancedBlendCoherentOperations }
     [PhysicalDeviceBorderColorSwizzleFeaturesEXT] { +borderColorSwizzle +borderColorSwizzleFromImage }
     [PhysicalDeviceColorWriteEnableFeaturesEXT] { +colorWriteEnable }
     [PhysicalDeviceComputeShaderDerivativesFeaturesNV] { ?computeDerivativeGroupQuads ?computeDerivativeGroupLinear }
     [PhysicalDeviceConditionalRenderingFeaturesEXT] { +conditionalRendering +inheritedConditionalRendering }
     [PhysicalDeviceCopyMemoryIndirectFeaturesKHR] { +indirectMemoryCopy +indirectMemoryToImageCopy }
     [PhysicalDeviceCustomBorderColorFeaturesEXT] { +customBorderColors +customBorderColorWithoutFormat }
+    [PhysicalDeviceDepthBiasControlFeaturesEXT] {
+        +depthBiasControl +leastRepresentableValueForceUnormRepresentation +floatRepresentation +depthBiasExact
+    }
     [PhysicalDeviceDepthClampZeroOneFeaturesEXT] { +depthClampZeroOne }
     [PhysicalDeviceDepthClipControlFeaturesEXT] { +depthClipControl }
     [PhysicalDeviceDepthClipEnableFeaturesEXT] { +depthClipEnable }
@@ -179,7 +183,7 @@ const EXTENSIONS: &[Row] = rows! {
         +extendedDynamicState3ColorBlendEquation +extendedDynamicState3ColorWriteMask
         +extendedDynamicState3RasterizationStream -extendedDynamicState3ConservativeRasterizationMode
         -extendedDynamicState3ExtraPrimitiveOverestimationSize +extendedDynamicState3DepthClipEnable
-        -extendedDynamicState3SampleLocationsEnable -extendedDynamicState3ColorBlendAdvanced
+        -extendedDynamicState3SampleLocationsEnable +extendedDynamicState3ColorBlendAdvanced
         +extendedDynamicState3ProvokingVertexMode +extendedDynamicState3LineRasterizationMode
         +extendedDynamicState3LineStippleEnable +extendedDynamicState3DepthClipNegativeOneToOne
         -extendedDynamicState3ViewportWScalingEnable -extendedDynamicState3ViewportSwizzle
@@ -192,6 +196,9 @@ const EXTENSIONS: &[Row] = rows! {
     [PhysicalDeviceGraphicsPipelineLibraryFeaturesEXT] { +graphicsPipelineLibrary }
     [PhysicalDeviceShaderObjectFeaturesEXT] { +shaderObject }
     [PhysicalDeviceVertexInputDynamicStateFeaturesEXT] { +vertexInputDynamicState }
+    [PhysicalDeviceFragmentShaderInterlockFeaturesEXT] {
+        +fragmentShaderSampleInterlock +fragmentShaderPixelInterlock -fragmentShaderShadingRateInterlock
+    }
     [PhysicalDeviceImage2DViewOf3DFeaturesEXT] { +image2DViewOf3D +sampler2DViewOf3D }
     [PhysicalDeviceImageSlicedViewOf3DFeaturesEXT] { +imageSlicedViewOf3D }
     [PhysicalDeviceImageViewMinLodFeaturesEXT] { +minLod }

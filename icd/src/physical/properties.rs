@@ -435,6 +435,14 @@ unsafe fn offer_extensions(link: &Link) {
         ..Default::default()
     });
     link.offer(descriptor_buffers);
+    link.offer(|| vk::PhysicalDeviceBlendOperationAdvancedPropertiesEXT {
+        advanced_blend_max_color_attachments: LIMITS.max_color_attachments,
+        advanced_blend_independent_blend: vk::TRUE,
+        advanced_blend_non_premultiplied_src_color: vk::TRUE,
+        advanced_blend_non_premultiplied_dst_color: vk::TRUE,
+        advanced_blend_correlated_overlap: vk::TRUE,
+        ..Default::default()
+    });
     link.offer(|| vk::PhysicalDeviceProvokingVertexPropertiesEXT {
         provoking_vertex_mode_per_pipeline: vk::TRUE,
         transform_feedback_preserves_triangle_fan_provoking_vertex: vk::TRUE,

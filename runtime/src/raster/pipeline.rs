@@ -87,7 +87,15 @@ fn kernel_state(fixed: &FixedState) -> State {
     let logic_op = fixed.logic_op_enable.then_some(fixed.logic_op);
     let colors = fixed.color_formats.iter().enumerate().filter_map(|(index, &format)| {
         let location = fixed.color_location(index)?;
-        Some(ColorTarget { index, location, format: Format::of(format)?, blend: fixed.blend(index), logic_op })
+        let advanced = fixed.blend_equations[index].advanced;
+        Some(ColorTarget {
+            index,
+            location,
+            format: Format::of(format)?,
+            blend: fixed.blend(index),
+            advanced,
+            logic_op,
+        })
     });
     State {
         samples: fixed.samples,

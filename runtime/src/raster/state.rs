@@ -6,7 +6,7 @@ use super::pipeline::RasterStages;
 use super::primitive::{PIXEL, Weights};
 use super::rect::Rect;
 use crate::state::{DynamicState, MAX_VIEWPORTS};
-use ash::vk;
+use ash::vk::{self, DepthBiasRepresentationEXT as Representation};
 use scoria_compiler::stage::fragment::{Projection, Testing, full_coverage};
 use scoria_format::{Format, Numeric};
 use smallvec::SmallVec;
@@ -46,7 +46,7 @@ struct DepthBias {
     constant: f32,
     slope: f32,
     clamp: f32,
-    /// The least difference that a fixed-point attachment resolves.
+    /// The unit of the constant, unless it follows the exponent of each triangle's depth.
     resolution: Option<f32>,
 }
 
@@ -136,12 +136,24 @@ impl Viewport {
 impl DepthBias {
     fn new(state: &DynamicState, format: Option<&Format>) -> DepthBias {
         let channel = format.filter(|format| format.numeric == Numeric::Unorm).and_then(|format| format.channels[0]);
+        let fixed_bits = match channel {
+            Some(channel) => Some(channel.bits),
+            None if state.depth_bias_representation == Representation::LEAST_REPRESENTABLE_VALUE_FORCE_UNORM => {
+                Some(f32::MANTISSA_DIGITS)
+            }
+            None => None,
+        };
+        let resolution = match fixed_bits {
+            _ if state.depth_bias_representation == Representation::FLOAT => Some(1.0),
+            Some(bits) if state.depth_bias_is_exact => Some(1.0 / (1u32 << bits) as f32),
+            // Depth passes through a float, whose rounding can swallow one step of 24 bits.
+            bits => bits.map(|bits| (1.0 / ((1u32 << bits) - 1) as f32).max(f32::EPSILON)),
+        };
         DepthBias {
             constant: state.depth_bias_constant,
             slope: state.depth_bias_slope,
             clamp: state.depth_bias_clamp,
-            // Depth passes through a float, whose rounding can swallow one step of 24 bits.
-            resolution: channel.map(|channel| (1.0 / channel.ones() as f32).max(f32::EPSILON)),
+            resolution,
         }
     }
 

@@ -4,6 +4,7 @@ use super::limits::{MAX_COLOR_ATTACHMENTS, MAX_VERTEX_BINDINGS, MAX_VIEWPORTS};
 use super::table::state_table;
 use arrayvec::ArrayVec;
 use ash::vk;
+pub use scoria_compiler::stage::fragment::AdvancedBlend;
 pub use scoria_compiler::stage::geometry::VertexAttribute;
 
 state_table! {
@@ -41,7 +42,7 @@ state_table! {
             /// list, it is the attachment's own index.
             color_locations: ArrayVec<u32, MAX_COLOR_ATTACHMENTS>,
             blend_enables: [bool; MAX_COLOR_ATTACHMENTS] => COLOR_BLEND_ENABLE_EXT,
-            blend_equations: [BlendEquation; MAX_COLOR_ATTACHMENTS] => COLOR_BLEND_EQUATION_EXT,
+            blend_equations: [BlendEquation; MAX_COLOR_ATTACHMENTS] => COLOR_BLEND_EQUATION_EXT | COLOR_BLEND_ADVANCED_EXT,
             write_masks: [vk::ColorComponentFlags; MAX_COLOR_ATTACHMENTS] => COLOR_WRITE_MASK_EXT,
             logic_op_enable: bool => LOGIC_OP_ENABLE_EXT,
             logic_op: vk::LogicOp => LOGIC_OP_EXT,
@@ -77,6 +78,8 @@ state_table! {
             depth_bias_constant: f32 => DEPTH_BIAS,
             depth_bias_clamp: f32 => DEPTH_BIAS,
             depth_bias_slope: f32 => DEPTH_BIAS,
+            depth_bias_representation: vk::DepthBiasRepresentationEXT => DEPTH_BIAS,
+            depth_bias_is_exact: bool => DEPTH_BIAS,
         }
         FRAGMENT_SHADER {
             depth_test: bool => DEPTH_TEST_ENABLE,
@@ -106,6 +109,7 @@ state_table! {
 pub struct BlendEquation {
     pub color: (vk::BlendFactor, vk::BlendFactor, vk::BlendOp),
     pub alpha: (vk::BlendFactor, vk::BlendFactor, vk::BlendOp),
+    pub advanced: AdvancedBlend,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -120,7 +124,7 @@ impl FixedState {
     /// The equation counts only if blending is on, so that states which draw alike share their code.
     pub fn blend(&self, attachment: usize) -> vk::PipelineColorBlendAttachmentState {
         let is_enabled = self.blend_enables[attachment];
-        let BlendEquation { color, alpha } =
+        let BlendEquation { color, alpha, .. } =
             if is_enabled { self.blend_equations[attachment] } else { BlendEquation::default() };
         vk::PipelineColorBlendAttachmentState {
             blend_enable: is_enabled.into(),

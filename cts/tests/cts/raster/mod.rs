@@ -4,6 +4,7 @@ mod blending;
 mod clipping;
 mod coverage;
 mod depth_stencil;
+mod extensions;
 mod lines;
 mod multisample;
 mod tiles;

@@ -1,6 +1,6 @@
 //! Blending, logic operations and write masks.
 
-use super::{Job, Lane, VECTOR_BYTES};
+use super::{AdvancedBlend, Job, Lane, VECTOR_BYTES};
 use crate::texel;
 use ash::vk;
 use scoria_format::{Channel, Format, Numeric};
@@ -15,7 +15,7 @@ impl std::hash::Hash for ColorTarget {
         let blend = &self.blend;
         let color = (blend.color_blend_op, blend.src_color_blend_factor, blend.dst_color_blend_factor);
         let alpha = (blend.alpha_blend_op, blend.src_alpha_blend_factor, blend.dst_alpha_blend_factor);
-        (self.index, self.location, self.format, self.logic_op).hash(state);
+        (self.index, self.location, self.format, self.logic_op, self.advanced).hash(state);
         (blend.blend_enable, color, alpha, blend.color_write_mask).hash(state);
     }
 }
@@ -28,6 +28,7 @@ pub struct ColorTarget {
     pub location: u16,
     pub format: &'static Format,
     pub blend: vk::PipelineColorBlendAttachmentState,
+    pub advanced: AdvancedBlend,
     pub logic_op: Option<vk::LogicOp>,
 }
 
@@ -117,6 +118,10 @@ impl<'a> Blender<'a> {
     fn words(&self, old: &[Value]) -> Values {
         let b = self.b;
         let format = self.target.format;
+        let op = self.target.blend.color_blend_op;
+        if AdvancedBlend::applies_to(op) {
+            return texel::encode(b, format, self.target.advanced.blend(b, op, self.source, self.destination));
+        }
         if format.numeric != Numeric::Unorm || (0..4).any(|component| self.equation(component).0 != vk::BlendOp::ADD) {
             return texel::encode(b, format, std::array::from_fn(|component| self.component(component)));
         }

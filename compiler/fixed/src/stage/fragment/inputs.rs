@@ -106,7 +106,8 @@ impl<'a> Inputs<'a> {
             System::SampleId => lane.sample(),
             System::SamplePosition(axis) => b.fadd(self.shaded_place()[usize::from(axis)], 0.5),
             System::SampleMask => {
-                let bit = |sample| b.select(self.covers(sample), 1u32 << sample, 0);
+                let coverage = if self.context.shader.info.post_depth_coverage { lane.alive() } else { lane.covered() };
+                let bit = |sample| b.select(lane.has(coverage, b.int(sample)), 1u32 << sample, 0);
                 let mask = (0..self.context.state.samples).map(bit).fold(b.int(0), |mask, bit| b.or(mask, bit));
                 if self.context.traits.per_sample { b.and(mask, b.shl(1, lane.sample())) } else { mask }
             }

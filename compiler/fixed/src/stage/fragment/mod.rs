@@ -3,6 +3,7 @@
 //! A kernel consumes a list of [`Quad`]s, which may come from many primitives. Depth and stencil are not its business:
 //! the rasteriser tests them before it runs or, if the shader has a say in the result, between two kernels.
 
+mod advanced_blend;
 mod blend;
 mod inputs;
 mod interpolants;
@@ -10,6 +11,7 @@ mod job;
 mod outputs;
 
 pub use super::geometry::window::*;
+pub use advanced_blend::AdvancedBlend;
 pub use blend::ColorTarget;
 pub use interpolants::Interpolants;
 pub use job::*;
@@ -62,8 +64,10 @@ pub struct Traits {
     pub export_vectors: usize,
     pub has_side_effects: bool,
     pub reads_attachments: bool,
-    /// Some colour depends on the one before it, so the quads of a group must lie in different places.
+    /// Some result depends on the one before it, so the quads of a group must lie in different places.
     pub reads_colors: bool,
+    /// Every sample of a primitive must be shaded before any of the next.
+    pub has_interlock: bool,
     /// A bit for each colour attachment that is written, and so needs a tile.
     pub written: u32,
     /// A bit for each colour attachment in which every live sample gets a whole new value.
@@ -112,9 +116,15 @@ impl Stage {
             export_vectors: Outputs::export_vectors(info),
             has_side_effects: info.has_side_effects,
             reads_attachments: uses(StageOp::System(System::AttachmentLayer)),
-            reads_colors: bits(ColorTarget::reads_destination) != 0,
+            reads_colors: bits(ColorTarget::reads_destination) != 0 || info.has_interlock,
+            has_interlock: info.has_interlock,
             written: bits(|_| true),
-            replaced: if drops_samples { 0 } else { bits(|target| !target.reads_destination()) },
+            // Samples that later ones replace are taken out of the coverage, which such a shader would see.
+            replaced: if drops_samples || info.post_depth_coverage {
+                0
+            } else {
+                bits(|target| !target.reads_destination())
+            },
         };
         let has_merge = testing != Testing::Early && !targets.is_empty();
         let context = Context {
