@@ -1,15 +1,18 @@
 //! Buffers. Nothing reads or writes past the end of one, so it needs no more memory than its size.
 
 use crate::ffi::{Allocator, Group, Handle, VkResult, create, entry_points, object};
-use crate::memory::{requirements, write_requirements};
-use crate::physical::limits::MAX_ALLOCATION_BYTES;
+use crate::memory::{self, write_requirements};
+use crate::physical::limits::{MAX_ALLOCATION_BYTES, SPARSE_ADDRESS_BYTES};
+use crate::sparse;
 use ash::vk;
 use scoria_runtime::span::Span;
+use scoria_runtime::sparse::SparseRange;
 
 pub struct Buffer {
     bytes: u64,
     /// Empty until the buffer is bound.
     memory: Span,
+    pub sparse: Option<SparseRange>,
 }
 
 object!(vk::Buffer => Buffer);
@@ -18,11 +21,11 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_VERSION_1_0 {
         PFN_vkCreateBuffer(_device, info, allocator, out) => create_buffer(&*info, allocator, out);
         PFN_vkDestroyBuffer(_device, buffer, _allocator) => buffer.destroy();
-        PFN_vkGetBufferMemoryRequirements(_device, buffer, out) => out.write(requirements(buffer.get().bytes));
+        PFN_vkGetBufferMemoryRequirements(_device, buffer, out) => out.write(buffer.get().requirements());
     }
     VK_VERSION_1_1 | VK_KHR_get_memory_requirements2 {
         PFN_vkGetBufferMemoryRequirements2(_device, info, out) =>
-            write_requirements(requirements((*info).buffer.get().bytes), &mut *out);
+            write_requirements((*info).buffer.get().requirements(), &mut *out);
     }
     VK_VERSION_1_2 | VK_KHR_buffer_device_address {
         PFN_vkGetBufferDeviceAddress(_device, info) => (*info).buffer.get().memory.address;
@@ -31,7 +34,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
     }
     VK_VERSION_1_3 | VK_KHR_maintenance4 {
         PFN_vkGetDeviceBufferMemoryRequirements(_device, info, out) =>
-            write_requirements(requirements((*(*info).p_create_info).size), &mut *out);
+            write_requirements(requirements((*(*info).p_create_info).size, is_sparse(&*(*info).p_create_info)), &mut *out);
     }
 };
 
@@ -41,14 +44,29 @@ pub unsafe fn span(buffer: vk::Buffer, offset: u64, bytes: u64) -> Span {
 }
 
 unsafe fn create_buffer(info: &vk::BufferCreateInfo, allocator: Allocator, out: *mut vk::Buffer) -> VkResult<()> {
-    if info.size > MAX_ALLOCATION_BYTES {
-        log::error!("a buffer of {} bytes is past the limit of {MAX_ALLOCATION_BYTES}", info.size);
+    let most = if is_sparse(info) { SPARSE_ADDRESS_BYTES } else { MAX_ALLOCATION_BYTES };
+    if info.size > most {
+        log::error!("a buffer of {} bytes is past the limit of {most}", info.size);
         return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
     }
-    create(Buffer { bytes: info.size, memory: Span::default() }, allocator, out)
+    let sparse = is_sparse(info).then(|| SparseRange::reserve(info.size)).transpose().map_err(sparse::refusal)?;
+    let memory = sparse.as_ref().map_or(Span::default(), |range| range.span().slice(0, info.size));
+    create(Buffer { bytes: info.size, memory, sparse }, allocator, out)
+}
+
+fn is_sparse(info: &vk::BufferCreateInfo) -> bool {
+    info.flags.contains(vk::BufferCreateFlags::SPARSE_BINDING)
+}
+
+fn requirements(bytes: u64, is_sparse: bool) -> vk::MemoryRequirements {
+    if is_sparse { sparse::requirements(bytes) } else { memory::requirements(bytes) }
 }
 
 impl Buffer {
+    fn requirements(&self) -> vk::MemoryRequirements {
+        requirements(self.bytes, self.sparse.is_some())
+    }
+
     pub fn bind(&mut self, memory: Span) {
         self.memory = memory.slice(0, self.bytes);
     }

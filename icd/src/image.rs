@@ -2,6 +2,7 @@
 
 use crate::ffi::{Allocator, Group, Handle, VkResult, create, entry_points, enumerate, find, find_mut, object};
 use crate::memory::{self, write_requirements};
+use crate::sparse;
 use ash::vk;
 use scoria_format::Format;
 use scoria_runtime::image::{ALIGNMENT, Image, ImageInfo};
@@ -75,12 +76,19 @@ pub fn new_image(info: &vk::ImageCreateInfo) -> VkResult<Image> {
 }
 
 unsafe fn create_image(info: &vk::ImageCreateInfo, allocator: Allocator, out: *mut vk::Image) -> VkResult<()> {
-    create(new_image(info)?, allocator, out)
+    let mut image = new_image(info)?;
+    if image.is_sparse() {
+        image.reserve().map_err(sparse::refusal)?;
+    }
+    create(image, allocator, out)
 }
 
 /// Of the whole image, or of one plane of a disjoint one.
 fn requirements(image: &Image, plane: Option<vk::ImageAspectFlags>) -> vk::MemoryRequirements {
     let bytes = plane.map_or(image.bytes(), |plane| image.plane_bytes(plane));
+    if image.is_sparse() {
+        return sparse::requirements(bytes);
+    }
     vk::MemoryRequirements { alignment: ALIGNMENT, ..memory::requirements(bytes) }
 }
 

@@ -29,6 +29,7 @@ mod private_data;
 mod queue;
 mod sampler;
 mod sharing;
+mod sparse;
 mod sync;
 mod view;
 mod wsi;

@@ -4,7 +4,7 @@ use crate::device::Device;
 use crate::ffi::{EntryPoint, Group, Handle, Level, entry_points, guard};
 use crate::physical::extensions;
 use crate::{bind_memory, buffer, clock, command, descriptor, device, graphics, host_copy, image, instance, memory};
-use crate::{physical, pipeline, private_data, queue, sampler, sharing, sync, view, wsi, ycbcr};
+use crate::{physical, pipeline, private_data, queue, sampler, sharing, sparse, sync, view, wsi, ycbcr};
 use ash::vk;
 use rustc_hash::FxHashMap;
 use std::ffi::{CStr, c_char};
@@ -21,6 +21,7 @@ const TABLES: &[&[&[Group]]] = &[
         clock::ENTRY_POINTS,
         host_copy::ENTRY_POINTS,
         sharing::ENTRY_POINTS,
+        sparse::ENTRY_POINTS,
         sync::ENTRY_POINTS,
         private_data::ENTRY_POINTS,
         ycbcr::ENTRY_POINTS,

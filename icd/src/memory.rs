@@ -2,10 +2,10 @@
 
 use crate::device::Device;
 use crate::ffi::{Allocator, Group, Handle, VkResult, create, entry_points, find, find_mut, object};
-use crate::physical::{FILE_HANDLE, HOST_HANDLE, MEMORY_TYPE_BITS, Reservation};
+use crate::physical::{FILE_HANDLE, HOST_HANDLE, MEMORY_TYPE_BITS, Reservation, SPARSE_MEMORY_TYPE};
 use crate::sharing;
 use ash::vk;
-use scoria_os::SharedPages;
+use scoria_os::{Pages, SharedPages};
 use scoria_runtime::memory::{ALIGNMENT, MemoryBlock};
 use scoria_runtime::span::Span;
 use std::os::fd::{AsFd, BorrowedFd};
@@ -16,6 +16,11 @@ pub enum DeviceMemory {
         _reservation: Reservation,
     },
     Imported(Span),
+    Aliasable {
+        pages: Pages,
+        bytes: u64,
+        _reservation: Reservation,
+    },
     /// Whoever exports it has reserved it.
     Shared {
         pages: SharedPages,
@@ -94,6 +99,10 @@ impl DeviceMemory {
             let pages = SharedPages::allocate(c"scoria-memory", bytes as usize).map_err(|error| refuse(&error))?;
             return Ok(DeviceMemory::Shared { pages, bytes, _reservation: Some(_reservation) });
         }
+        if info.memory_type_index == SPARSE_MEMORY_TYPE {
+            let pages = Pages::allocate_aliasable(bytes as usize).map_err(|error| refuse(&error))?;
+            return Ok(DeviceMemory::Aliasable { pages, bytes, _reservation });
+        }
         let memory = device.memory.allocate(bytes).map_err(|error| refuse(&error))?;
         Ok(DeviceMemory::Allocated { memory, _reservation })
     }
@@ -110,6 +119,7 @@ impl DeviceMemory {
         let whole = match self {
             DeviceMemory::Allocated { memory, .. } => memory.span(),
             DeviceMemory::Imported(span) => *span,
+            DeviceMemory::Aliasable { pages, bytes, .. } => Span::new(pages.as_ptr() as u64, *bytes),
             DeviceMemory::Shared { pages, bytes, .. } => Span::new(pages.as_ptr() as u64, *bytes),
         };
         whole.slice(offset, vk::WHOLE_SIZE)

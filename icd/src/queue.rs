@@ -16,7 +16,6 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkQueueSubmit(queue, count, infos, fence) =>
             submit(queue.get(), slice(infos, count).iter().map(|info| batch(info)).collect(), fence);
         PFN_vkQueueWaitIdle(queue) => queue.get().wait_idle().map_err(wait_error);
-        PFN_vkQueueBindSparse(_queue, _count, _infos, _fence) => vk::Result::ERROR_FEATURE_NOT_PRESENT;
     }
     VK_VERSION_1_3 | VK_KHR_synchronization2 {
         PFN_vkQueueSubmit2(queue, count, infos, fence) =>
@@ -24,7 +23,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
     }
 };
 
-unsafe fn submit(queue: &Queue, mut batches: Vec<Submission>, fence: vk::Fence) -> VkResult<()> {
+pub unsafe fn submit(queue: &Queue, mut batches: Vec<Submission>, fence: vk::Fence) -> VkResult<()> {
     let mut last = batches.pop().unwrap_or_default();
     last.fence = fence.try_get().map(Importable::current);
     batches.into_iter().chain([last]).try_for_each(|batch| queue.submit(batch)).map_err(wait_error)
@@ -61,7 +60,7 @@ unsafe fn batch(info: &vk::SubmitInfo) -> Submission {
 }
 
 /// The values may be missing where all the semaphores are binary.
-unsafe fn with_values(
+pub unsafe fn with_values(
     select: fn(&Importable<Semaphore>) -> Semaphore,
     semaphores: &[vk::Semaphore],
     values: &[u64],

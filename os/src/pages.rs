@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::os::fd::{AsRawFd, BorrowedFd};
 
 pub(crate) const READ_WRITE: i32 = libc::PROT_READ | libc::PROT_WRITE;
+const UNRESERVED: i32 = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
 
 pub fn page_size() -> usize {
     // SAFETY: `sysconf` has no preconditions.
@@ -27,7 +28,20 @@ impl Pages {
     /// The start of a file, shared with its other mappings, or else private memory.
     pub(crate) fn map(bytes: usize, protection: i32, file: Option<BorrowedFd>) -> io::Result<Pages> {
         let flags = if file.is_some() { libc::MAP_SHARED } else { libc::MAP_PRIVATE | libc::MAP_ANONYMOUS };
-        let descriptor = file.map_or(-1, |file| file.as_raw_fd());
+        Pages::map_with(bytes, protection, flags, file.map_or(-1, |file| file.as_raw_fd()))
+    }
+
+    /// As [`Pages::allocate`], for pages that [`Pages::alias`] can show in a second place.
+    pub fn allocate_aliasable(bytes: usize) -> io::Result<Pages> {
+        Pages::map_with(bytes, READ_WRITE, libc::MAP_SHARED | libc::MAP_ANONYMOUS, -1)
+    }
+
+    /// Zeroed pages of which few will be touched, so that there may be more than the machine has.
+    pub fn reserve(bytes: usize) -> io::Result<Pages> {
+        Pages::map_with(bytes, READ_WRITE, UNRESERVED, -1)
+    }
+
+    fn map_with(bytes: usize, protection: i32, flags: i32, descriptor: i32) -> io::Result<Pages> {
         // SAFETY: a new mapping touches no existing memory.
         match unsafe { libc::mmap(std::ptr::null_mut(), bytes, protection, flags, descriptor, 0) } {
             libc::MAP_FAILED => Err(io::Error::last_os_error()),
@@ -47,6 +61,25 @@ impl Pages {
     pub fn prefer_huge_pages(&self) {
         // SAFETY: this is only advice, about our own mapping.
         unsafe { libc::madvise(self.as_ptr().cast(), self.bytes, libc::MADV_HUGEPAGE) };
+    }
+
+    /// Replaces whole pages with those that start at `source`, or with zeroes of their own.
+    ///
+    /// # Safety
+    /// Nothing uses the range meanwhile. The source has as many bytes, of aliasable pages or of a shared file.
+    pub unsafe fn alias(&self, range: Range<usize>, source: Option<*mut u8>) -> io::Result<()> {
+        assert!(range.start <= range.end && range.end <= self.bytes, "the range lies in the mapping");
+        // SAFETY: only pages of this mapping are replaced. An old size of zero leaves the source where it is.
+        let start = unsafe {
+            let target = self.as_ptr().add(range.start).cast::<libc::c_void>();
+            match source {
+                Some(source) => {
+                    libc::mremap(source.cast(), 0, range.len(), libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED, target)
+                }
+                None => libc::mmap(target, range.len(), READ_WRITE, UNRESERVED | libc::MAP_FIXED, -1, 0),
+            }
+        };
+        if start == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(()) }
     }
 
     /// Makes a range zero again. If it is whole pages, their memory goes back to the system.

@@ -24,6 +24,7 @@ pub mod queue;
 pub mod raster;
 pub mod simd;
 pub mod span;
+pub mod sparse;
 pub mod state;
 pub mod sync;
 pub mod transfer;

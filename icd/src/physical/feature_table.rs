@@ -56,8 +56,8 @@ const VULKAN_1_0: &[Row] = rows! {
         ?shaderUniformBufferArrayDynamicIndexing ?shaderSampledImageArrayDynamicIndexing
         ?shaderStorageBufferArrayDynamicIndexing ?shaderStorageImageArrayDynamicIndexing +shaderClipDistance
         +shaderCullDistance ?shaderFloat64 ?shaderInt64 ?shaderInt16 -shaderResourceResidency +shaderResourceMinLod
-        -sparseBinding -sparseResidencyBuffer -sparseResidencyImage2D -sparseResidencyImage3D -sparseResidency2Samples
-        -sparseResidency4Samples -sparseResidency8Samples -sparseResidency16Samples -sparseResidencyAliased
+        +sparseBinding +sparseResidencyBuffer -sparseResidencyImage2D -sparseResidencyImage3D -sparseResidency2Samples
+        -sparseResidency4Samples -sparseResidency8Samples -sparseResidency16Samples +sparseResidencyAliased
         +variableMultisampleRate +inheritedQueries
     }
 };

@@ -17,8 +17,7 @@ const USAGES: [(Usage, &[Features]); 7] = [
     (Usage::INPUT_ATTACHMENT, &[Features::COLOR_ATTACHMENT, Features::DEPTH_STENCIL_ATTACHMENT]),
 ];
 
-const UNSUPPORTED_FLAGS: [Create; 4] =
-    [Create::SPARSE_BINDING, Create::SPARSE_RESIDENCY, Create::SPARSE_ALIASED, Create::PROTECTED];
+const UNSUPPORTED_FLAGS: [Create; 2] = [Create::SPARSE_RESIDENCY, Create::PROTECTED];
 
 /// Copies by the host, and indirect ones, use the code of the plain ones.
 fn with_other_copies(features: Features) -> Features {

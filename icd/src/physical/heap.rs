@@ -5,8 +5,10 @@ use ash::vk::{self, MemoryPropertyFlags as Property};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-/// There is one type of memory.
+/// The first type of memory serves for all but sparse resources.
 pub const MEMORY_TYPE_BITS: u32 = 1;
+/// Its pages can be mapped twice. That costs a mapping for each allocation, and the system's huge pages.
+pub const SPARSE_MEMORY_TYPE: u32 = 1;
 
 pub struct Heap {
     bytes: u64,
@@ -33,7 +35,7 @@ impl Heap {
     pub fn properties(&self) -> vk::PhysicalDeviceMemoryProperties {
         let flags = Property::DEVICE_LOCAL | Property::HOST_VISIBLE | Property::HOST_COHERENT | Property::HOST_CACHED;
         vk::PhysicalDeviceMemoryProperties::default()
-            .memory_types(&[vk::MemoryType { property_flags: flags, heap_index: 0 }])
+            .memory_types(&[vk::MemoryType { property_flags: flags, heap_index: 0 }; 2])
             .memory_heaps(&[vk::MemoryHeap { size: self.bytes, flags: vk::MemoryHeapFlags::DEVICE_LOCAL }])
     }
 

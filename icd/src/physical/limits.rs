@@ -11,6 +11,8 @@ use scoria_runtime::raster::{SUBPIXEL_BITS, WIDTH_RANGE};
 use scoria_runtime::state::{MAX_COLOR_ATTACHMENTS, MAX_VERTEX_BINDINGS, MAX_VIEWPORTS};
 
 pub const MAX_ALLOCATION_BYTES: u64 = 4 << 30;
+/// A sparse buffer takes only addresses, so it may be far larger than an allocation.
+pub const SPARSE_ADDRESS_BYTES: u64 = 1 << 40;
 /// Compiled code reaches into a buffer with a signed 32-bit offset.
 pub const MAX_BUFFER_RANGE: u64 = 1 << 31;
 /// Of any one type, or of all together. Descriptors are plain memory, so this only has to be generous.
@@ -33,7 +35,7 @@ pub const LIMITS: vk::PhysicalDeviceLimits = vk::PhysicalDeviceLimits {
     max_memory_allocation_count: 1 << 20,
     max_sampler_allocation_count: 1 << 20,
     buffer_image_granularity: 1,
-    sparse_address_space_size: 0,
+    sparse_address_space_size: SPARSE_ADDRESS_BYTES,
 
     max_bound_descriptor_sets: MAX_SETS as u32,
     max_per_stage_descriptor_samplers: MAX_DESCRIPTORS,

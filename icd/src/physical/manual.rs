@@ -10,9 +10,10 @@ const INTRODUCTION: &str = "\
 
 This page is generated from the driver's tables in `icd/src/physical`: `BLESS=1 cargo test --lib manual` rewrites it.
 
-Scoria is one Vulkan 1.4 device of type CPU. It has one family of four queues that can do everything, and one type of
-memory, which is device-local, host-visible, coherent and cached. The heap is the machine's memory, or the container's
-limit if that is lower. Khronos has not certified the driver, so `conformanceVersion` is 0.0.0.0, and its vendor and
+Scoria is one Vulkan 1.4 device of type CPU. It has one family of four queues that can do everything, and its memory is
+device-local, host-visible, coherent and cached. A second type of memory, with the same properties, is for sparse
+resources. The heap is the machine's memory, or the container's limit if that is lower.
+Khronos has not certified the driver, so `conformanceVersion` is 0.0.0.0, and its vendor and
 driver IDs are not registered.
 ";
 

@@ -15,7 +15,7 @@ use crate::environment::Settings;
 use crate::ffi::{Group, Handle, entry_points, enumerate, enumerate_into, find_mut, object};
 use crate::headers as vk;
 pub use external::{FILE_HANDLE, HOST_HANDLE};
-pub use heap::{Heap, MEMORY_TYPE_BITS, Reservation};
+pub use heap::{Heap, MEMORY_TYPE_BITS, Reservation, SPARSE_MEMORY_TYPE};
 pub use properties::{DEVICE_ID, VENDOR_ID};
 use std::sync::Arc;
 
@@ -31,7 +31,10 @@ object!(vk::PhysicalDevice => PhysicalDevice);
 /// Each queue has a thread, and all share the workers.
 const QUEUE_FAMILY: vk::QueueFamilyProperties = vk::QueueFamilyProperties {
     queue_flags: vk::QueueFlags::from_raw(
-        vk::QueueFlags::GRAPHICS.as_raw() | vk::QueueFlags::COMPUTE.as_raw() | vk::QueueFlags::TRANSFER.as_raw(),
+        vk::QueueFlags::GRAPHICS.as_raw()
+            | vk::QueueFlags::COMPUTE.as_raw()
+            | vk::QueueFlags::TRANSFER.as_raw()
+            | vk::QueueFlags::SPARSE_BINDING.as_raw(),
     ),
     queue_count: 4,
     timestamp_valid_bits: 64,

@@ -16,6 +16,7 @@ pub use surface::{Row, Surface, SurfaceLayout};
 pub use view::{BufferView, ImageView, ViewInfo};
 
 use crate::span::Span;
+use crate::sparse::{BLOCK_BYTES, SparseRange};
 use arrayvec::ArrayVec;
 use ash::vk;
 use scoria_format::Format;
@@ -51,6 +52,7 @@ pub struct Image {
     pub(crate) info: ImageInfo,
     planes: ArrayVec<Plane, 3>,
     bytes: u64,
+    pub sparse: Option<SparseRange>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -164,7 +166,7 @@ impl Image {
         if !info.is_within_limits() {
             return None;
         }
-        let mut image = Image { info: *info, planes: ArrayVec::new(), bytes: 0 };
+        let mut image = Image { info: *info, planes: ArrayVec::new(), bytes: 0, sparse: None };
         for (format, decodes) in info.planes() {
             let chroma = info.format.ycbcr().filter(|_| !image.planes.is_empty());
             let mut plane = Plane {
@@ -208,6 +210,24 @@ impl Image {
     pub fn bind(&mut self, memory: Span) -> Result<(), TooLittleMemory> {
         // The last plane reaches farthest, so a failure binds none.
         self.planes.iter_mut().rev().try_for_each(|plane| plane.bind(memory))
+    }
+
+    pub fn is_sparse(&self) -> bool {
+        self.info.flags.contains(vk::ImageCreateFlags::SPARSE_BINDING)
+    }
+
+    /// Gives a sparse image its addresses. Each disjoint plane starts a block.
+    pub fn reserve(&mut self) -> std::io::Result<()> {
+        let is_disjoint = self.info.flags.contains(vk::ImageCreateFlags::DISJOINT);
+        let blocks = |plane: &Plane| plane.bytes.next_multiple_of(BLOCK_BYTES);
+        let range = self.sparse.insert(SparseRange::reserve(self.planes.iter().map(blocks).sum())?);
+        // SAFETY: Vulkan forbids the use of an image that is destroyed, and until then it holds the range.
+        let mut rest = unsafe { range.span() };
+        for plane in &mut self.planes {
+            plane.memory = rest;
+            rest = rest.slice(if is_disjoint { blocks(plane) } else { 0 }, vk::WHOLE_SIZE);
+        }
+        Ok(())
     }
 
     /// The memory that one plane of a disjoint image needs.

@@ -16,6 +16,7 @@ mod objects;
 mod pipelines;
 mod resilience;
 mod sharing;
+mod sparse;
 pub mod sync;
 
 use scoria_cts::*;

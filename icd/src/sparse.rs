@@ -1,0 +1,65 @@
+//! Sparse buffers and images, whose memory a queue binds block by block.
+
+use crate::ffi::{Group, Handle, entry_points, find, slice};
+use crate::physical::SPARSE_MEMORY_TYPE;
+use crate::queue::{submit, with_values};
+use crate::sharing::Importable;
+use ash::vk;
+use scoria_runtime::queue::{Queue, Submission};
+use scoria_runtime::sparse::BLOCK_BYTES;
+
+pub const ENTRY_POINTS: &[Group] = entry_points! {
+    VK_VERSION_1_0 {
+        PFN_vkQueueBindSparse(queue, count, infos, fence) =>
+            submit(queue.get(), slice(infos, count).iter().map(|info| batch(queue.get(), info)).collect(), fence);
+    }
+};
+
+pub fn requirements(bytes: u64) -> vk::MemoryRequirements {
+    let size = bytes.checked_next_multiple_of(BLOCK_BYTES).unwrap_or(u64::MAX);
+    vk::MemoryRequirements { size, alignment: BLOCK_BYTES, memory_type_bits: 1 << SPARSE_MEMORY_TYPE }
+}
+
+pub fn refusal(error: std::io::Error) -> vk::Result {
+    log::error!("cannot reserve the addresses of a sparse resource: {error}");
+    vk::Result::ERROR_OUT_OF_DEVICE_MEMORY
+}
+
+/// Images have no residency, so they are bound only as opaque ranges of bytes.
+unsafe fn batch(queue: &Queue, info: &vk::BindSparseInfo) -> Submission {
+    let buffers = slice(info.p_buffer_binds, info.buffer_bind_count).iter();
+    let images = slice(info.p_image_opaque_binds, info.image_opaque_bind_count).iter();
+    let resources = (buffers.map(|it| (&it.buffer.get().sparse, slice(it.p_binds, it.bind_count))))
+        .chain(images.map(|it| (&it.image.get().sparse, slice(it.p_binds, it.bind_count))));
+    let mut binds = Vec::new();
+    for (range, blocks) in resources.filter_map(|(range, blocks)| Some((range.as_ref()?, blocks))) {
+        binds.extend(blocks.iter().map(|it| {
+            let memory = it.memory.try_get().map(|memory| memory.starting_at(it.memory_offset));
+            (range.clone(), it.resource_offset, it.size, memory)
+        }));
+    }
+    let device = queue.device().clone();
+    let bind_all = move || {
+        if let Err(error) =
+            binds.iter().try_for_each(|(range, offset, bytes, memory)| range.bind(*offset, *bytes, *memory))
+        {
+            device.lose(&format!("sparse memory cannot be bound: {error}"));
+        }
+    };
+
+    let timeline = find::<vk::TimelineSemaphoreSubmitInfo>(info.p_next).copied().unwrap_or_default();
+    Submission {
+        waits: with_values(
+            Importable::consume,
+            slice(info.p_wait_semaphores, info.wait_semaphore_count),
+            slice(timeline.p_wait_semaphore_values, timeline.wait_semaphore_value_count),
+        ),
+        callback: Some(Box::new(bind_all)),
+        signals: with_values(
+            Importable::current,
+            slice(info.p_signal_semaphores, info.signal_semaphore_count),
+            slice(timeline.p_signal_semaphore_values, timeline.signal_semaphore_value_count),
+        ),
+        ..Submission::default()
+    }
+}
