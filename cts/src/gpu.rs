@@ -116,10 +116,16 @@ impl Gpu {
     /// `T` is the type of that parameter, and the call keeps Vulkan's rules.
     pub unsafe fn newer_command<T>(&self, name: &CStr, commands: vk::CommandBuffer, parameter: T) {
         // SAFETY: the caller's promise.
+        unsafe { self.entry_point::<unsafe extern "system" fn(vk::CommandBuffer, T)>(name)(commands, parameter) }
+    }
+
+    /// # Safety
+    /// `F` is the type of the function.
+    pub unsafe fn entry_point<F>(&self, name: &CStr) -> F {
+        // SAFETY: the caller's promise.
         unsafe {
             let untyped = self.instance.get_device_proc_addr(self.handle(), name.as_ptr()).expect("no such command");
-            let command: unsafe extern "system" fn(vk::CommandBuffer, T) = std::mem::transmute(untyped);
-            command(commands, parameter);
+            std::mem::transmute_copy(&untyped)
         }
     }
 

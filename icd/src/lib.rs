@@ -16,6 +16,7 @@ mod device;
 mod environment;
 mod error;
 mod ffi;
+mod generated;
 mod graphics;
 mod headers;
 mod host_copy;

@@ -3,7 +3,9 @@
 use crate::device::Device;
 use crate::ffi::{EntryPoint, Group, Handle, Level, entry_points, guard};
 use crate::physical::extensions;
-use crate::{bind_memory, buffer, clock, command, descriptor, device, graphics, host_copy, image, instance, memory};
+use crate::{
+    bind_memory, buffer, clock, command, descriptor, device, generated, graphics, host_copy, image, instance, memory,
+};
 use crate::{physical, pipeline, private_data, queue, sampler, sharing, sparse, sync, view, wsi, ycbcr};
 use ash::vk;
 use rustc_hash::FxHashMap;
@@ -29,6 +31,7 @@ const TABLES: &[&[&[Group]]] = &[
     descriptor::TABLES,
     pipeline::TABLES,
     command::TABLES,
+    generated::TABLES,
     graphics::TABLES,
     wsi::TABLES,
 ];

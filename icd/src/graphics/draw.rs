@@ -4,6 +4,7 @@ use super::recording::{place, record};
 use crate::buffer::span;
 use crate::ffi::{Group, Handle, entry_points, slice};
 use ash::vk::{self, WHOLE_SIZE};
+use scoria_runtime::command::CommandBuffer;
 use scoria_runtime::graphics::{Calls, GraphicsCommand, Indirect};
 use scoria_runtime::span::Span;
 use scoria_runtime::state::{DrawCall, MAX_CAPTURE_BUFFERS};
@@ -14,7 +15,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkCmdBindVertexBuffers(commands, first, count, buffers, offsets) =>
             bind_vertices(commands, first, spans(count, buffers, offsets, null()), &[]);
         PFN_vkCmdBindIndexBuffer(commands, buffer, offset, kind) =>
-            bind_indices(commands, span(buffer, offset, WHOLE_SIZE), kind);
+            bind_indices(commands.get_mut(), span(buffer, offset, WHOLE_SIZE), kind);
         PFN_vkCmdDraw(commands, count, instances, first, first_instance) =>
             draw(commands, Calls::One(DrawCall { first, count, first_instance, instances, ..DrawCall::default() }));
         PFN_vkCmdDrawIndexed(commands, count, instances, first, base, first_instance) => {
@@ -48,7 +49,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
     }
     VK_VERSION_1_4 | VK_KHR_maintenance5 {
         PFN_vkCmdBindIndexBuffer2KHR(commands, buffer, offset, size, kind) =>
-            bind_indices(commands, span(buffer, offset, size), kind);
+            bind_indices(commands.get_mut(), span(buffer, offset, size), kind);
     }
     VK_EXT_primitive_restart_index {
         PFN_vkCmdSetPrimitiveRestartIndexEXT(commands, index) =>
@@ -126,8 +127,8 @@ unsafe fn bind_vertices(commands: vk::CommandBuffer, first: u32, spans: impl Ite
     }
 }
 
-unsafe fn bind_indices(commands: vk::CommandBuffer, indices: Span, kind: vk::IndexType) {
-    let buffers = commands.get_mut().graphics.buffers();
+pub fn bind_indices(commands: &mut CommandBuffer, indices: Span, kind: vk::IndexType) {
+    let buffers = commands.graphics.buffers();
     buffers.indices = indices;
     buffers.index_bytes = match kind {
         vk::IndexType::UINT8_KHR => 1,

@@ -12,6 +12,7 @@ mod rendering;
 mod vertex_input;
 
 use crate::ffi::Group;
+pub use draw::bind_indices;
 pub use rendering::inherit_rendering;
 
 pub const TABLES: &[&[Group]] = &[

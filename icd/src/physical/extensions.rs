@@ -78,6 +78,7 @@ const PROMOTED_TO_1_4: &[Extension] = extensions! {
 
 /// With their revisions.
 const NEWER_THAN_ASH: &[Extension] = &[
+    Extension(c"VK_EXT_device_generated_commands", 1),
     Extension(c"VK_EXT_legacy_vertex_attributes", 1),
     Extension(c"VK_EXT_primitive_restart_index", 1),
     Extension(c"VK_EXT_shader_replicated_composites", 1),

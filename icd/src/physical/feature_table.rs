@@ -170,6 +170,7 @@ const EXTENSIONS: &[Row] = rows! {
         +descriptorBuffer -descriptorBufferCaptureReplay +descriptorBufferImageLayoutIgnored
         +descriptorBufferPushDescriptors
     }
+    [PhysicalDeviceDeviceGeneratedCommandsFeaturesEXT] { +deviceGeneratedCommands +dynamicGeneratedPipelineLayout }
     [PhysicalDeviceDynamicRenderingUnusedAttachmentsFeaturesEXT] { +dynamicRenderingUnusedAttachments }
     [PhysicalDeviceExtendedDynamicStateFeaturesEXT] { +extendedDynamicState }
     [PhysicalDeviceExtendedDynamicState2FeaturesEXT] {

@@ -212,6 +212,27 @@ fn descriptor_buffers() -> vk::PhysicalDeviceDescriptorBufferPropertiesEXT<'stat
     }
 }
 
+/// The driver has none of these limits, so they only have to be generous.
+fn generated_commands() -> vk::PhysicalDeviceDeviceGeneratedCommandsPropertiesEXT {
+    let stages = vk::ShaderStageFlags::ALL_GRAPHICS | vk::ShaderStageFlags::COMPUTE;
+    vk::PhysicalDeviceDeviceGeneratedCommandsPropertiesEXT {
+        max_indirect_pipeline_count: 1 << 12,
+        max_indirect_shader_object_count: 1 << 12,
+        max_indirect_sequence_count: 1 << 20,
+        max_indirect_commands_token_count: 128,
+        max_indirect_commands_token_offset: (1 << 16) - 1,
+        max_indirect_commands_indirect_stride: 1 << 16,
+        supported_indirect_commands_input_modes: vk::INDIRECT_COMMANDS_INPUT_MODE_VULKAN_INDEX_BUFFER_EXT
+            | vk::INDIRECT_COMMANDS_INPUT_MODE_DXGI_INDEX_BUFFER_EXT,
+        supported_indirect_commands_shader_stages: stages,
+        supported_indirect_commands_shader_stages_pipeline_binding: stages,
+        supported_indirect_commands_shader_stages_shader_binding: stages,
+        device_generated_commands_transform_feedback: vk::TRUE,
+        device_generated_commands_multi_draw_indirect_count: vk::TRUE,
+        ..Default::default()
+    }
+}
+
 /// Copies members of the same name, or `to = from` where the names differ.
 macro_rules! copy_members {
     (@one $from:ident $to:ident $member:ident) => { $to.$member = $from.$member };
@@ -443,6 +464,7 @@ unsafe fn offer_extensions(link: &Link) {
         advanced_blend_correlated_overlap: vk::TRUE,
         ..Default::default()
     });
+    link.offer(generated_commands);
     link.offer(|| vk::PhysicalDeviceProvokingVertexPropertiesEXT {
         provoking_vertex_mode_per_pipeline: vk::TRUE,
         transform_feedback_preserves_triangle_fan_provoking_vertex: vk::TRUE,

@@ -12,6 +12,7 @@ use crate::ffi::Group;
 pub use build::{Build, CreateInfo, create_all};
 pub use object::Pipeline;
 pub use shader::{StageSource, stage_nesting};
+pub use shader_object::bind_shader;
 
 pub const TABLES: &[&[Group]] = &[
     cache::ENTRY_POINTS,

@@ -23,7 +23,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
 };
 
 impl Pipeline {
-    fn bind(&self, commands: &mut CommandBuffer) {
+    pub fn bind(&self, commands: &mut CommandBuffer) {
         match self {
             Pipeline::Compute(pipeline) => commands.push(Command::ComputePipeline(pipeline.clone())),
             Pipeline::Graphics(pipeline) => commands.graphics.bind_pipeline(pipeline),

@@ -37,7 +37,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkCmdBindShadersEXT(commands, count, stages, shaders) =>
             for (index, &stage) in slice(stages, count).iter().enumerate() {
                 let shader = slice(shaders, count).get(index).and_then(|shader| shader.try_get());
-                bind(commands.get_mut(), stage, shader);
+                bind_shader(commands.get_mut(), stage, shader);
             };
     }
 };
@@ -120,7 +120,7 @@ unsafe fn save(shader: &ShaderObject, size: &mut usize, out: *mut u8) -> vk::Res
 }
 
 /// Programs also unbind stages that the device lacks.
-fn bind(commands: &mut CommandBuffer, stage: vk::ShaderStageFlags, shader: Option<&ShaderObject>) {
+pub fn bind_shader(commands: &mut CommandBuffer, stage: vk::ShaderStageFlags, shader: Option<&ShaderObject>) {
     match (stage_of(stage), shader.map(|shader| &shader.code)) {
         (_, Some(ShaderProgram::Compute(pipeline))) => commands.push(Command::ComputePipeline(pipeline.clone())),
         (None | Some(Stage::Compute), _) => {}

@@ -33,6 +33,11 @@ impl BoundResources {
         &self.current
     }
 
+    /// The same bindings. The sets that were pushed stay with these.
+    pub(super) fn fork(&self) -> Self {
+        Self { current: self.current.clone(), dynamic_counts: self.dynamic_counts, ..Self::default() }
+    }
+
     pub(super) fn push_constants(&mut self, offset: usize, bytes: &[u8]) {
         if self.current.push_constants[offset..][..bytes.len()] != *bytes {
             Arc::make_mut(&mut self.current).push_constants[offset..][..bytes.len()].copy_from_slice(bytes);

@@ -7,6 +7,7 @@ use bytemuck::Zeroable;
 use scoria_compiler::abi::Resources;
 use std::sync::Arc;
 use std::time::Duration;
+use typed_arena::Arena;
 
 pub struct Executor<'a> {
     device: &'a Device,
@@ -14,6 +15,8 @@ pub struct Executor<'a> {
     graphics: graphics::GraphicsExecutor<'a>,
     pipeline: Option<&'a compute::ComputePipeline>,
     resources: Resources,
+    /// Draws are rendered later, so generated commands are kept until the submission ends.
+    generated: &'a Arena<Recording>,
     /// Conditional rendering is discarding work.
     discarding: bool,
 }
@@ -22,7 +25,9 @@ impl<'a> Executor<'a> {
     /// # Safety
     /// The descriptor sets that the commands name are alive.
     pub unsafe fn run(device: &'a Device, recordings: &'a [Arc<Recording>]) {
+        let generated = Arena::with_capacity(0);
         let mut executor = Executor {
+            generated: &generated,
             device,
             graphics: graphics::GraphicsExecutor::new(device),
             pipeline: None,
@@ -66,13 +71,17 @@ impl<'a> Executor<'a> {
                 self.discarding = (word.read::<u32>(0).unwrap_or(0) == 0) != *inverted;
             }
             Command::EndCondition => self.discarding = false,
-            Command::Execute(recording) => {
-                // Vulkan leaves the state undefined after a secondary, but keeping it is cheap and forgiving.
-                let kept = (self.pipeline, self.resources);
-                self.execute_all(recording);
-                (self.pipeline, self.resources) = kept;
-            }
+            Command::Execute(recording) => self.execute_secondary(recording),
+            Command::Generate(_) if self.discarding => {}
+            Command::Generate(generate) => self.execute_secondary(self.generated.alloc(generate())),
         }
+    }
+
+    /// Vulkan leaves the state undefined afterwards, but keeping it is cheap and forgiving.
+    fn execute_secondary(&mut self, recording: &'a Recording) {
+        let kept = (self.pipeline, self.resources);
+        self.execute_all(recording);
+        (self.pipeline, self.resources) = kept;
     }
 
     fn dispatch(&mut self, grid: Grid) {

@@ -47,6 +47,8 @@ pub enum Command {
     },
     EndCondition,
     Execute(Arc<Recording>),
+    /// Gives the commands to execute, once all earlier ones have written what they depend on.
+    Generate(Box<dyn Fn() -> Recording + Send + Sync>),
 }
 
 /// The workgroups of a dispatch.
@@ -136,11 +138,25 @@ impl CommandBuffer {
         *self = CommandBuffer::new(self.level);
     }
 
+    /// A command buffer with no commands yet, and with the state of this one.
+    pub fn fork(&self) -> CommandBuffer {
+        CommandBuffer {
+            graphics: self.graphics.clone(),
+            graphics_bindings: self.graphics_bindings.fork(),
+            compute_bindings: self.compute_bindings.fork(),
+            ..CommandBuffer::new(vk::CommandBufferLevel::SECONDARY)
+        }
+    }
+
+    pub fn into_recording(mut self) -> Recording {
+        self.open.pushed_sets.extend(self.graphics_bindings.take_pushed_sets());
+        self.open.pushed_sets.extend(self.compute_bindings.take_pushed_sets());
+        self.open
+    }
+
     pub fn end(&mut self) {
-        let mut recording = take(&mut self.open);
-        recording.pushed_sets.extend(self.graphics_bindings.take_pushed_sets());
-        recording.pushed_sets.extend(self.compute_bindings.take_pushed_sets());
-        *self = CommandBuffer { ended: Some(Arc::new(recording)), ..CommandBuffer::new(self.level) };
+        let recorded = std::mem::replace(self, CommandBuffer::new(self.level));
+        self.ended = Some(Arc::new(recorded.into_recording()));
     }
 
     /// Present from `end` until `reset`.

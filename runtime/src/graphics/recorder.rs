@@ -14,7 +14,7 @@ use scoria_compiler::shader::Stage;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Recorder {
     pub capture_buffers: [Span; MAX_CAPTURE_BUFFERS],
     /// The passes that make each remaining subpass of a render pass.

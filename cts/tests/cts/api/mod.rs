@@ -9,6 +9,7 @@ mod descriptors;
 mod device;
 mod device_group;
 mod fork;
+mod generated_commands;
 mod import;
 mod maintenance;
 mod memory;

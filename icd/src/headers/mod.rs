@@ -2,7 +2,10 @@
 //!
 //! What a later version promoted keeps its layout and its type, so it goes by the name of its extension.
 
+mod generated_commands;
+
 pub use ash::vk::*;
+pub use generated_commands::*;
 use std::ffi::c_void;
 
 pub const API_VERSION_1_4: u32 = make_api_version(0, 1, 4, 0);
@@ -21,19 +24,20 @@ pub struct StridedDeviceAddressRangeKHR {
     pub stride: DeviceSize,
 }
 
-/// Declares commands that take a command buffer and one more parameter.
+/// Declares the types of entry points.
 macro_rules! commands {
-    ($($name:ident($parameter:ty);)*) => {$(
+    ($($name:ident($($parameter:ty),*) $(-> $result:ty)?;)*) => {$(
         #[allow(non_camel_case_types, reason = "Vulkan's own name")]
-        pub type $name = unsafe extern "system" fn(CommandBuffer, $parameter);
+        pub type $name = unsafe extern "system" fn($($parameter),*) $(-> $result)?;
     )*};
 }
+use commands;
 
 commands! {
-    PFN_vkCmdCopyMemoryIndirectKHR(*const CopyMemoryIndirectInfoKHR);
-    PFN_vkCmdCopyMemoryToImageIndirectKHR(*const CopyMemoryToImageIndirectInfoKHR);
-    PFN_vkCmdEndRendering2KHR(*const c_void);
-    PFN_vkCmdSetPrimitiveRestartIndexEXT(u32);
+    PFN_vkCmdCopyMemoryIndirectKHR(CommandBuffer, *const CopyMemoryIndirectInfoKHR);
+    PFN_vkCmdCopyMemoryToImageIndirectKHR(CommandBuffer, *const CopyMemoryToImageIndirectInfoKHR);
+    PFN_vkCmdEndRendering2KHR(CommandBuffer, *const c_void);
+    PFN_vkCmdSetPrimitiveRestartIndexEXT(CommandBuffer, u32);
 }
 
 /// Declares structures that start with `sType` and `pNext`. The default of each other member is all zeroes.
@@ -60,6 +64,7 @@ macro_rules! structures {
         }
     )*};
 }
+use structures;
 
 structures! {
     PhysicalDeviceVulkan14Features = 55 { features: [Bool32; 21] }
