@@ -17,6 +17,23 @@ Khronos has not certified the driver, so `conformanceVersion` is 0.0.0.0, and it
 driver IDs are not registered.
 ";
 
+const LEFT_OUT: &str = "
+## Extensions that are left out
+
+lavapipe 26.2 has these as well.
+
+| Extensions | Why Scoria lacks them |
+|---|---|
+| `mesh_shader`, `acceleration_structure`, `ray_query`, `ray_tracing_*`, `deferred_host_operations`, `pipeline_library_group_handles` | There are no mesh or ray stages |
+| `sample_locations` | The rasteriser's loops are compiled for the standard locations |
+| `depth_range_unrestricted` | Depths are compared as integers, which orders them only from zero up |
+| `rasterization_order_attachment_access` | Input attachments are read from the image, not from the tile |
+| `multisampled_render_to_single_sampled`, `multisampled_render_to_swapchain` | A tile has the sample count of its image |
+| `cooperative_matrix`, `cooperative_matrix2`, `shader_untyped_pointers`, `descriptor_heap`, `device_address_commands` | Not implemented |
+| `hdr_metadata` | Surfaces are sRGB only |
+| `shader_enqueue` | It is provisional |
+";
+
 /// Names in code style, wrapped into lines.
 fn paragraph<'a>(names: impl Iterator<Item = &'a str>) -> String {
     let mut lines: Vec<String> = Vec::new();
@@ -59,6 +76,7 @@ fn page() -> String {
         INTRODUCTION.to_owned(),
         extension_section("Instance extensions", extensions::of_instance()),
         extension_section("Device extensions", extensions::of_device(vk::API_VERSION_1_4)),
+        LEFT_OUT.to_owned(),
         "\n## Features\n".to_owned(),
         feature_table::tables().map(feature_section).collect(),
         "\n## Limits and properties\n\nThose that are zero or false are left out.\n".to_owned(),
