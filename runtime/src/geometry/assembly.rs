@@ -75,7 +75,7 @@ impl<'a> Assembler<'a> {
                 primitives = self.walk(&mut cursor, limit, |_| {});
                 id += primitives;
                 if cursor.run >= call.count {
-                    instance = instance + 1;
+                    instance += 1;
                     cursor = Cursor::default();
                     id = 0;
                 }
@@ -129,7 +129,7 @@ impl<'a> Assembler<'a> {
                 visit(PrimitiveRange { run: cursor.run, primitives, ends_run });
             }
             *cursor = next;
-            left = left - taken;
+            left -= taken;
         }
         limit - left
     }

@@ -16,7 +16,7 @@ static COLOR_SHUFFLES: [DecodedRow; 256] = {
     while index < 256 * 16 {
         let texel = index % 16 / 4;
         let channel = index % 4;
-        table[index / 16][index % 16] = (4 * channel + (index / 16 >> (2 * texel) & 3)) as u8;
+        table[index / 16][index % 16] = (4 * channel + ((index / 16) >> (2 * texel) & 3)) as u8;
         index += 1;
     }
     table

@@ -207,7 +207,6 @@ pub fn set_up_shape(shape: &Shape, corner: [i32; 2], primitive: &mut TilePrimiti
     let header = &shape.interpolation.header;
     primitive.depth = header.depth;
     primitive.front_facing = header.front_facing;
-    for axis in 0..2 {
-        primitive.to_tile[axis] = (corner[axis] * PIXEL + PIXEL / 2 - shape.origin[axis]) as f32 / PIXEL as f32;
-    }
+    primitive.to_tile =
+        [0, 1].map(|axis| (corner[axis] * PIXEL + PIXEL / 2 - shape.origin[axis]) as f32 / PIXEL as f32);
 }

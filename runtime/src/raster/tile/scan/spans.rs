@@ -186,7 +186,7 @@ impl Spans {
     /// The quads that the two rows from `y` on touch, and those that they cover whole.
     #[inline(always)]
     fn columns<const N: usize>(&self, y: usize) -> (Range<usize>, Range<usize>) {
-        let mut touched = WIDTH..0;
+        let mut touched = std::ops::Range { start: WIDTH, end: 0 };
         let mut interior = 0..WIDTH;
         for sample in 0..N {
             for y in [y, y + 1] {
