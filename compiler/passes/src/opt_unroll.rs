@@ -1,5 +1,6 @@
 //! Unrolls short loops whose length is known, inner ones first.
 
+use crate::lanes::Shapes;
 use cranelift_entity::SecondaryMap;
 use scoria_ir::*;
 
@@ -8,16 +9,19 @@ const MOST_ITERATIONS: usize = 128;
 const BUDGET: usize = 600;
 /// Unrolling a loop that indexes a local may move the local into registers, which is worth more.
 const BUDGET_WITH_LOCALS: usize = 2500;
+/// What a store or an atomic counts for if each lane has an address of its own: it takes instructions for each lane.
+const SCATTER: usize = 32;
 /// Past this size, a function is left as it is.
 const LARGEST_FUNCTION: usize = 20_000;
 
 pub fn run(function: &Function) -> Option<Function> {
-    let mut unroll =
-        Unroll { iterations: SecondaryMap::new(), room: LARGEST_FUNCTION.checked_sub(function.body.size())? };
+    let room = LARGEST_FUNCTION.checked_sub(function.body.size())?;
+    let mut unroll = Unroll { shapes: Shapes::of(function), iterations: SecondaryMap::new(), room };
     unroll.plan(function, &function.body).then(|| function.rewrite(&mut unroll))
 }
 
 struct Unroll {
+    shapes: Shapes,
     /// By merge label: how often a chosen loop's body is entered.
     iterations: SecondaryMap<Label, usize>,
     room: usize,
@@ -30,7 +34,7 @@ impl Unroll {
             if construct.regions.iter().filter(|arm| self.plan(function, arm)).count() > 0 {
                 planned = true;
             } else if let Some(iterations) = count_iterations(function, construct) {
-                let (size, budget) = size_and_budget(function, &construct.regions[0]);
+                let (size, budget) = size_and_budget(function, &self.shapes, &construct.regions[0]);
                 let unrolled = size * (iterations - 1);
                 if iterations <= 2 || unrolled <= budget.min(self.room) {
                     self.room = self.room.saturating_sub(unrolled);
@@ -43,13 +47,17 @@ impl Unroll {
     }
 }
 
-fn size_and_budget(function: &Function, body: &Region) -> (usize, usize) {
+fn size_and_budget(function: &Function, shapes: &Shapes, body: &Region) -> (usize, usize) {
+    let mut size = function.cost(body);
     let mut indexes_local = false;
     body.for_each_inst(&mut |value| {
         let def = &function.values[value];
         indexes_local |= matches!(def.op, Op::Get(_) | Op::Set(_)) && function.constant(def.args[0]).is_none();
+        if matches!(def.op, Op::Store(_) | Op::Atomic(..)) && !shapes[def.args[1]].is_linear() {
+            size += SCATTER;
+        }
     });
-    (function.cost(body), if indexes_local { BUDGET_WITH_LOCALS } else { BUDGET })
+    (size, if indexes_local { BUDGET_WITH_LOCALS } else { BUDGET })
 }
 
 /// Runs the loop on the values that are known, until a branch at the top of its body leaves.

@@ -167,6 +167,9 @@ impl Selector<'_> {
                 let rows = [0, 1, 2, 3].map(|lane| self.load_segments(column, lane, 4));
                 self.transpose(rows).map(one).into()
             }
+            (4, 3) if column.element > 0 => {
+                self.load_columns(Column { element: column.element - 1, ..column }, 4).split_off(1)
+            }
             (4, 2..) if gathers => {
                 let pairs = self.gather_longs(column);
                 [0, 1].map(|element| one(self.pick(&pairs, |lane| Some(2 * lane + element)))).into()

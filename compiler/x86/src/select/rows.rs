@@ -5,11 +5,12 @@ use super::load::Column;
 use super::selector::Selector;
 use crate::machine::{Address, Reg};
 use crate::opcodes::{MOVE_VECTOR, STORE_VECTOR};
+use scoria_ir::Op;
 
 /// In words. For records further apart, the permutations cost more than a move for each lane.
-const LONGEST_STRIDE: usize = 4;
-/// Likewise, if a single word of each record is wanted.
-const LONGEST_STRIDE_FOR_ONE: usize = 8;
+const LONGEST_STRIDE: usize = 8;
+/// Each element that is loaded takes a permutation for each vector, so with several a transposition wins sooner.
+const LONGEST_STRIDE_TO_LOAD_SEVERAL: usize = 4;
 
 /// The records of a slice's lanes. The sizes are in words.
 #[derive(Clone, Copy)]
@@ -24,7 +25,10 @@ impl Selector<'_> {
         let access = column.access;
         let count = usize::from(access.count);
         let stride = usize::try_from(access.lane_stride / 4).ok()?;
-        let longest = if count == 1 { LONGEST_STRIDE_FOR_ONE } else { LONGEST_STRIDE };
+        let longest = match column.def.op {
+            Op::Load(_) if count > 1 => LONGEST_STRIDE_TO_LOAD_SEVERAL,
+            _ => LONGEST_STRIDE,
+        };
         let has_words = access.bytes == 4 && access.lane_stride % 4 == 0;
         if !self.target.has_masks() || !has_words || !(count.max(2)..=longest).contains(&stride) {
             return None;
