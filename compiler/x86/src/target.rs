@@ -21,8 +21,9 @@ impl Target {
             let has_scalars = has!("bmi1") && has!("bmi2") && has!("lzcnt") && has!("popcnt");
             if has_scalars && has!("avx2") && has!("fma") && has!("f16c") {
                 let has_avx512 = has!("avx512f") && has!("avx512vl") && has!("avx512bw") && has!("avx512dq");
-                // The Downfall microcode makes gathers many times slower on the parts that came before bfloat16.
-                return Some(if has_avx512 { Target::Avx512 { gathers: has!("avx512bf16") } } else { Target::Avx2 });
+                // Gathers are microcoded on Zen, and slowed by the Downfall fix on Intel's parts before Sapphire
+                // Rapids. None of those has half floats.
+                return Some(if has_avx512 { Target::Avx512 { gathers: has!("avx512fp16") } } else { Target::Avx2 });
             }
         }
         None

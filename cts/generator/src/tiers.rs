@@ -19,6 +19,7 @@ pub const TIERS: &[Tier] = &[
     Tier { name: "general", variables: &[("SCORIA_DEBUG", "general")] },
     Tier { name: "hot-baseline", variables: &[("SCORIA_DEBUG", "hot"), ("SCORIA_ISA", "baseline")] },
     Tier { name: "hot-avx2", variables: &[("SCORIA_DEBUG", "hot"), ("SCORIA_ISA", "avx2")] },
+    Tier { name: "hot-nogather", variables: &[("SCORIA_DEBUG", "hot,nogather")] },
     Tier { name: "hot", variables: &[("SCORIA_DEBUG", "hot")] },
 ];
 

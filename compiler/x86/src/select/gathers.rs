@@ -84,14 +84,20 @@ impl Selector<'_> {
         [offsets, self.upper_half(offsets)].map(|half| compute!(self.b, GATHER_LONGS, start.indexed(half, 1))).into()
     }
 
-    /// Whether a store of the active lanes can be scatters.
+    /// Whether a store can be scatters.
     pub fn can_scatter(&self, def: &Def, access: Access) -> bool {
         // With several elements, the order in which lanes write to one place would differ from other back ends'.
-        let is_one_word = (access.bytes, access.count) == (4, 1);
+        let is_one_word = (access.bytes, access.count, access.lane_stride) == (4, 1, 0);
         self.can_gather(def) && is_one_word && self.has_one_base(def) && self.spreads[def.args[2]] == Spread::Scalar
     }
 
-    pub fn scatter(&mut self, def: &Def, access: Access) {
+    pub fn scatter_words(&mut self, column: Column, words: Reg) {
+        let (start, offsets) = self.indexed(column, column.access.unsigned);
+        perform!(self.b, SCATTER_WORDS, start.indexed(offsets, 1), words);
+    }
+
+    /// Stores the active lanes that are inside the limit.
+    pub fn scatter_active(&mut self, def: &Def, access: Access) {
         let [_, offset, limit, value, active] = def.args[..] else { unreachable!("a masked store has a mask") };
         let is_checked = access.bounds == Bounds::Checked;
         for slice in 0..self.slices() {

@@ -89,7 +89,7 @@ impl Selector<'_> {
 
     pub fn store_lane_by_lane(&mut self, def: &Def, access: Access) {
         if self.can_scatter(def, access) {
-            return self.scatter(def, access);
+            return self.scatter_active(def, access);
         }
         let (&mask, operands) = def.args.split_last().expect("a masked store has a mask");
         let arrays = self.lane_arrays(operands, &mut 0);

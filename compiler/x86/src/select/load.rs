@@ -208,17 +208,20 @@ impl Selector<'_> {
 
     /// Puts `bytes` from each of these lanes' addresses side by side.
     fn insert_pieces(&mut self, column: Column, bytes: usize, lanes: &[usize]) -> Reg {
-        let code = match bytes {
-            1 => VEX_Vpinsrb_xmm_xmm_r32m8_imm8,
-            2 => VEX_Vpinsrw_xmm_xmm_r32m16_imm8,
-            4 => VEX_Vpinsrd_xmm_xmm_rm32_imm8,
-            _ => VEX_Vpinsrq_xmm_xmm_rm64_imm8,
+        const LOAD_WORD: Opcode = plain(VEX_Vmovd_xmm_rm32, &[Register(Xmm), Operand::Memory]);
+        const LOAD_LONG: Opcode = plain(VEX_Vmovq_xmm_rm64, &[Register(Xmm), Operand::Memory]);
+        let (load, code) = match bytes {
+            1 => (None, VEX_Vpinsrb_xmm_xmm_r32m8_imm8),
+            2 => (None, VEX_Vpinsrw_xmm_xmm_r32m16_imm8),
+            4 => (Some(LOAD_WORD), VEX_Vpinsrd_xmm_xmm_rm32_imm8),
+            _ => (Some(LOAD_LONG), VEX_Vpinsrq_xmm_xmm_rm64_imm8),
         };
         let insert = plain(code, &[Register(Xmm), Register(Xmm), Either(Xmm), Immediate8]);
         let zero = self.b.splat(0);
         let segment = |lanes: &[usize]| {
-            let add = |segment: Reg, (index, &lane): (i32, &usize)| {
-                compute!(self.b, insert, segment, self.address(column, lane), index)
+            let add = |segment: Reg, (index, &lane): (i32, &usize)| match (index, load) {
+                (0, Some(load)) => compute!(self.b, load, self.address(column, lane)),
+                _ => compute!(self.b, insert, segment, self.address(column, lane), index),
             };
             (0..).zip(lanes).fold(zero, add)
         };

@@ -147,6 +147,7 @@ impl Selector<'_> {
                 }
                 return 2;
             }
+            (4, [regs, ..]) if self.can_scatter(column.def, column.access) => self.scatter_words(column, regs[0]),
             (_, columns) => {
                 let regs = &columns[0];
                 for lane in 0..lanes {
