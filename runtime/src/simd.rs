@@ -12,6 +12,9 @@ use std::arch::x86_64::*;
 
 /// The lanes of the vectors that hold one value for each of several primitives.
 pub const LANES: usize = 8;
+/// The lanes of the widest vectors of any instruction set. Loops over the samples of one primitive use those of the CPU.
+pub const MAX_LANES: usize = 16;
+const CACHE_LINE: usize = 64;
 
 #[cfg(target_arch = "x86_64")]
 type Baseline = fearless_simd::Sse4_2;
@@ -24,7 +27,6 @@ pub enum InstructionSet {
     Baseline(Baseline),
     #[cfg(target_arch = "x86_64")]
     Avx2(fearless_simd::Avx2),
-    /// The vectors are as long as with AVX2, but there are twice as many registers, and masks have their own.
     #[cfg(target_arch = "x86_64")]
     Avx512(fearless_simd::Avx512),
 }
@@ -267,9 +269,14 @@ fn prefetch_address<T>(address: *const T) {
 /// Starts to bring every cache line of a value into the cache.
 #[inline(always)]
 pub fn prefetch_whole<T>(value: &T) {
-    const LINE: usize = 64;
-    for offset in (0..size_of::<T>() + LINE - 1).step_by(LINE) {
-        prefetch_address(std::ptr::from_ref(value).wrapping_byte_add(offset));
+    prefetch_bytes(std::ptr::from_ref(value).cast(), size_of::<T>() + CACHE_LINE - 1);
+}
+
+/// The same for the line at an address, and for that of every 64th byte after it.
+#[inline(always)]
+pub fn prefetch_bytes(start: *const u8, bytes: usize) {
+    for offset in (0..bytes).step_by(CACHE_LINE) {
+        prefetch_address(start.wrapping_add(offset));
     }
 }
 

@@ -6,18 +6,27 @@ use super::texels::{Direction, fill_image, fill_tile, transfer};
 use crate::image::Surface;
 use crate::raster::framebuffer::RenderTarget;
 use crate::raster::rect::Rect;
-use crate::simd::{InstructionSet, Vector, baseline_simd, with_simd};
+use crate::simd::{InstructionSet, MAX_LANES, Vector, baseline_simd, with_simd};
+use bytemuck::{Pod, Zeroable};
 use scoria_compiler::stage::fragment::TILE_QUADS;
 use scoria_format::FormatKind;
 
+/// After the tile come spare quads: kernels put dead quads in the first, and a vector that starts at the tile's last
+/// quad ends in them.
+pub const BUFFER_QUADS: usize = TILE_QUADS as usize + MAX_LANES / 4;
 /// The length of a buffer with eight samples of four words.
-pub const MAX_VECTORS: usize = (TILE_QUADS as usize + 1) * 8 * 4;
+pub const MAX_VECTORS: usize = BUFFER_QUADS * 8 * 4;
+
+/// Aligned so that the widest loads and stores do not straddle two lines.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C, align(64))]
+struct CacheLine([Vector; 4]);
 
 /// It is filled only when a draw needs it, so that a tile that is only cleared goes straight to the image.
 #[derive(Default)]
 pub struct TileBuffer {
     /// It never shrinks, so that passes with other formats need not zero it again.
-    memory: Vec<Vector>,
+    memory: Vec<CacheLine>,
     /// The vectors in use: one for each word of each sample of each quad.
     length: usize,
     content: Content,
@@ -36,7 +45,7 @@ enum Content {
 
 impl TileBuffer {
     pub fn begin(&mut self, surface: &Surface, clear: Option<[u32; 4]>) {
-        self.length = (TILE_QUADS as usize + 1) * surface.samples as usize * surface.format.words();
+        self.length = BUFFER_QUADS * surface.samples as usize * surface.format.words();
         self.content = clear.map_or(Content::InImage, Content::Cleared);
     }
 
@@ -61,7 +70,7 @@ impl TileBuffer {
     /// What [`TileBuffer::prepare`] has filled. Before that it may be empty.
     #[inline]
     pub fn vectors(&mut self) -> &mut [Vector] {
-        self.memory.get_mut(..self.length).unwrap_or_default()
+        bytemuck::cast_slice_mut(&mut self.memory).get_mut(..self.length).unwrap_or_default()
     }
 
     pub fn clear(&mut self, surface: &Surface, region: &mut TileRegion, rect: Rect, texel: [u32; 4]) {
@@ -107,7 +116,7 @@ impl TileBuffer {
     }
 
     fn allocate(&mut self) {
-        self.memory.resize(self.memory.len().max(self.length), Vector::ZERO);
+        self.memory.resize(self.memory.len().max(self.length.div_ceil(4)), CacheLine::default());
     }
 
     /// Memory sets the pace here, so wider vectors would gain nothing.

@@ -62,7 +62,7 @@ impl CoarseDepth {
         simd: S,
         plane: &PlaneLanes<S>,
         pixels: &RectLanes<S>,
-        encoder: &DepthEncoder<S>,
+        encoder: &DepthEncoder,
     ) -> u64 {
         let mut hidden = 0;
         for blocks in &self.0 {
@@ -127,7 +127,7 @@ impl DepthBlocks {
         simd: S,
         plane: &PlaneLanes<S>,
         pixels: &RectLanes<S>,
-        encoder: &DepthEncoder<S>,
+        encoder: &DepthEncoder,
     ) -> mask32x8<S> {
         let is_inverted = self.order == DepthOrder::Greater;
         let sign = if is_inverted { -1.0 } else { 1.0 };
@@ -147,7 +147,7 @@ impl DepthBlocks {
         if N > 1 {
             nearest -= steepness * 0.5;
         }
-        let nearest = encoder.encode(nearest * sign) ^ -i32::from(is_inverted);
+        let nearest = encoder.encode::<S, _, i32x8<S>>(nearest * sign) ^ -i32::from(is_inverted);
 
         let squares = self.farthest.as_flattened().as_flattened();
         let indices = (((size << BLOCKS.ilog2()) + first_blocks[1]) << BLOCKS.ilog2()) + first_blocks[0];

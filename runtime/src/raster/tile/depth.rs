@@ -2,18 +2,30 @@
 //!
 //! A tile holds depth as the bits of its format. Those of a float that is not negative order as integers do.
 //!
-//! A vector holds two neighbouring quads if a pixel has one sample, and otherwise two samples of one quad.
+//! Each four lanes of a vector are the pixels of a quad. A wider vector holds neighbouring quads if a pixel has one
+//! sample, and otherwise several samples of one quad, which is how they lie in the tile.
 
+use super::buffer::BUFFER_QUADS;
 use super::fragments::TilePrimitive;
-use crate::raster::primitive::{PIXEL, sample_offset};
-use crate::simd::{Vector, load_pair, permute, splat_halves, store_pair};
+use crate::raster::primitive::{MAX_SAMPLES, PIXEL, sample_offset};
+use crate::simd::{MAX_LANES, Vector, permute};
 use ash::vk;
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x4, f32x8, i32x8, mask32x4, mask32x8};
+use fearless_simd::{f32x4, f32x8, i32x4, i32x8, mask32x4};
 use scoria_compiler::stage::fragment::{TILE_COLUMNS, TILE_QUADS};
 
-/// A tile of one-word texels with `N` samples, with the spare quad at its end.
-pub type SampleTile<const N: usize> = [[Vector; N]; TILE_QUADS as usize + 1];
+/// A tile of one-word texels with `N` samples.
+pub type SampleTile<const N: usize> = [[Vector; N]; BUFFER_QUADS];
+
+/// The quads in one of the CPU's widest vectors.
+pub const fn quads_in_vector<S: Simd>(samples: usize) -> usize {
+    S::i32s::LEN.div_ceil(4 * samples)
+}
+
+/// How many of those vectors a quad takes.
+pub const fn vectors_in_quad<S: Simd>(samples: usize) -> usize {
+    (4 * samples).div_ceil(S::i32s::LEN)
+}
 
 /// For each four bits of coverage, the lanes that they stand for.
 static PIXEL_MASKS: [Vector; 16] = {
@@ -27,10 +39,10 @@ static PIXEL_MASKS: [Vector; 16] = {
 };
 
 /// The `x` of the pixels in each column of quads, and the `y` of those in each row.
-static COORDINATES: [[[f32; 4]; TILE_COLUMNS as usize + 1]; 2] = {
+static COORDINATES: [[[f32; 4]; TILE_COLUMNS as usize + MAX_LANES / 4]; 2] = {
     let mut table = [[[0.0; 4]; _]; 2];
     let mut quad = 0;
-    while quad <= TILE_COLUMNS as usize {
+    while quad < table[0].len() {
         let first = 2.0 * quad as f32;
         table[0][quad] = [first, first + 1.0, first, first + 1.0];
         table[1][quad] = [first, first, first + 1.0, first + 1.0];
@@ -79,102 +91,108 @@ impl<S: Simd> PlaneLanes<S> {
 /// A primitive's depth, spread over the lanes. It is evaluated afresh at each sample and never accumulated, so it does
 /// not depend on the order of the scan.
 #[derive(Clone, Copy)]
-pub struct DepthLanes<S: Simd> {
-    to_tile: [f32x8<S>; 2],
-    at_origin: f32x8<S>,
-    slopes: [f32x8<S>; 2],
+pub struct DepthLanes<S, F> {
+    simd: S,
+    to_tile: [F; 2],
+    at_origin: F,
+    slopes: [F; 2],
 }
 
-impl<S: Simd> DepthLanes<S> {
+impl<S: Simd, F: SimdFloat<S, Element = f32, Block = f32x4<S>>> DepthLanes<S, F> {
     #[inline(always)]
     pub fn new(simd: S, primitive: &TilePrimitive) -> Self {
         let [x, y] = primitive.to_tile;
         let [at_origin, slope_x, slope_y] = primitive.depth;
         DepthLanes {
-            to_tile: [f32x8::splat(simd, x), f32x8::splat(simd, y)],
-            at_origin: f32x8::splat(simd, at_origin),
-            slopes: [f32x8::splat(simd, slope_x), f32x8::splat(simd, slope_y)],
+            simd,
+            to_tile: [F::splat(simd, x), F::splat(simd, y)],
+            at_origin: F::splat(simd, at_origin),
+            slopes: [F::splat(simd, slope_x), F::splat(simd, slope_y)],
         }
     }
 
     /// The part of depth that a row of quads shares.
     #[inline(always)]
-    pub fn at_row(&self, simd: S, row: usize) -> f32x8<S> {
-        let y = f32x8::block_splat(f32x4::load_array(simd, COORDINATES[1][row % TILE_COLUMNS as usize]));
+    pub fn at_row(&self, row: usize) -> F {
+        let y = F::block_splat(f32x4::load_array(self.simd, COORDINATES[1][row % TILE_COLUMNS as usize]));
         (y + self.to_tile[1]) * self.slopes[1] + self.at_origin
     }
 
-    /// Depth at the centres of a quad's pixels. The upper half is the next quad if `N` is one, and otherwise the same.
+    /// Depth at the centres of a quad's pixels. Further lanes are the next quads if `N` is one, and otherwise the same.
     #[inline(always)]
-    pub fn at_centers<const N: usize>(&self, simd: S, at_row: f32x8<S>, column: usize) -> f32x8<S> {
+    pub fn at_centers<const N: usize>(&self, at_row: F, column: usize) -> F {
         let columns = &COORDINATES[0][column % TILE_COLUMNS as usize..];
         let x = match N {
-            1 => f32x8::from_slice(simd, columns[..2].as_flattened()),
-            _ => f32x8::block_splat(f32x4::load_array(simd, columns[0])),
+            1 => F::from_slice(self.simd, &columns.as_flattened()[..F::LEN]),
+            _ => F::block_splat(f32x4::load_array(self.simd, columns[0])),
         };
         at_row + (x + self.to_tile[0]) * self.slopes[0]
     }
 
     #[inline(always)]
-    pub fn at_place<const N: usize>(&self, simd: S, place: usize) -> f32x8<S> {
-        self.at_centers::<N>(simd, self.at_row(simd, place / TILE_COLUMNS as usize), place)
+    pub fn at_place<const N: usize>(&self, place: usize) -> F {
+        self.at_centers::<N>(self.at_row(place / TILE_COLUMNS as usize), place)
     }
 
-    /// Moves depth from the centres of the pixels to a pair of samples.
+    /// Moves depth from the centres of the pixels to the samples in vector number `part` of their quad.
     #[inline(always)]
-    pub fn at_samples<const N: usize>(&self, simd: S, at_centers: f32x8<S>, pair: usize) -> f32x8<S> {
+    pub fn at_samples<const N: usize>(&self, at_centers: F, part: usize) -> F {
         if N == 1 {
             return at_centers;
         }
-        let [first, second] = [sample_offset(N, 2 * pair), sample_offset(N, 2 * pair + 1)];
-        let right = splat_halves(simd, [from_center(first[0]), from_center(second[0])]);
-        let down = splat_halves(simd, [from_center(first[1]), from_center(second[1])]);
+        let [right, down] = &const { from_centers(N) };
+        let right = F::from_slice(self.simd, &right[part * F::LEN..][..F::LEN]);
+        let down = F::from_slice(self.simd, &down[part * F::LEN..][..F::LEN]);
         at_centers + (right * self.slopes[0] + down * self.slopes[1])
     }
 }
 
-#[inline(always)]
-fn from_center(offset: i32) -> f32 {
-    offset as f32 / PIXEL as f32 - 0.5
+/// On each axis, how far each sample of a quad lies from the centre of its pixel.
+const fn from_centers(samples: usize) -> [[f32; 4 * MAX_SAMPLES]; 2] {
+    let mut offsets = [[0.0; _]; 2];
+    let mut lane = 0;
+    while lane < 4 * samples {
+        let [x, y] = sample_offset(samples, lane / 4);
+        offsets[0][lane] = x as f32 / PIXEL as f32 - 0.5;
+        offsets[1][lane] = y as f32 / PIXEL as f32 - 0.5;
+        lane += 1;
+    }
+    offsets
 }
 
 /// Clamps depth, and gives the bits that the attachment would hold.
 #[derive(Clone, Copy)]
-pub struct DepthEncoder<S: Simd> {
-    range: [f32x8<S>; 2],
-    /// The largest fixed-point depth.
-    scale: f32x8<S>,
-    is_fixed_point: mask32x8<S>,
+pub struct DepthEncoder {
+    pub range: [f32; 2],
+    /// The largest fixed-point depth. It is absent for floats.
+    pub scale: Option<f32>,
 }
 
-impl<S: Simd> DepthEncoder<S> {
-    /// `scale` is absent for floats.
+impl DepthEncoder {
     #[inline(always)]
-    pub fn new(simd: S, [near, far]: [f32; 2], scale: Option<f32>) -> Self {
-        DepthEncoder {
-            range: [f32x8::splat(simd, near), f32x8::splat(simd, far)],
-            scale: f32x8::splat(simd, scale.unwrap_or(1.0)),
-            is_fixed_point: mask32x8::splat(simd, scale.is_some()),
-        }
-    }
-
-    #[inline(always)]
-    pub fn encode(&self, depth: f32x8<S>) -> i32x8<S> {
+    pub fn encode<S: Simd, F, I>(&self, depth: F) -> I
+    where
+        F: SimdFloat<S, Element = f32>,
+        I: SimdBase<S, ByteVector = F::ByteVector> + SimdCvtTruncate<F>,
+    {
         let depth = depth.max(self.range[0]).min(self.range[1]);
-        self.is_fixed_point.select((depth * self.scale).round_ties_even().to_int::<i32x8<S>>(), depth.bitcast())
+        match self.scale {
+            Some(scale) => (depth * scale).round_ties_even().to_int(),
+            None => depth.bitcast(),
+        }
     }
 }
 
 /// Any comparison of two numbers that are not negative, as one test of the range of their difference.
 #[derive(Clone, Copy)]
-pub struct Comparison<S: Simd> {
-    shift: i32x8<S>,
-    limit: i32x8<S>,
+pub struct Comparison {
+    shift: i32,
+    limit: i32,
 }
 
-impl<S: Simd> Comparison<S> {
+impl Comparison {
     #[inline(always)]
-    pub fn new(simd: S, op: vk::CompareOp) -> Self {
+    pub fn new(op: vk::CompareOp) -> Self {
         const SIDE: u32 = i32::MAX as u32;
         // The lowest difference that passes, and how many do from there on, wrapping around.
         let (lowest, count) = match op {
@@ -187,64 +205,92 @@ impl<S: Simd> Comparison<S> {
             vk::CompareOp::GREATER_OR_EQUAL => (0, SIDE + 1),
             _ => (-i32::MAX, u32::MAX),
         };
-        Comparison {
-            shift: i32x8::splat(simd, i32::MIN.wrapping_sub(lowest)),
-            limit: i32x8::splat(simd, i32::MIN.wrapping_add_unsigned(count)),
-        }
+        Comparison { shift: i32::MIN.wrapping_sub(lowest), limit: i32::MIN.wrapping_add_unsigned(count) }
     }
 
     #[inline(always)]
-    pub fn holds(&self, a: i32x8<S>, b: i32x8<S>) -> mask32x8<S> {
+    pub fn holds<S: Simd, I: SimdInt<S, Element = i32>>(&self, a: I, b: I) -> I::Mask {
         (a + self.shift - b).simd_lt(self.limit)
     }
 }
 
 /// A depth test and no other, bound to a tile with `N` samples. It has no branch that depends on the data.
-pub struct DepthTest<'a, S: Simd, const N: usize> {
-    pub comparison: Comparison<S>,
-    pub encoder: DepthEncoder<S>,
-    pub writes: mask32x8<S>,
+pub struct DepthTest<'a, const N: usize> {
+    pub comparison: Comparison,
+    pub encoder: DepthEncoder,
+    pub writes: bool,
     pub tile: &'a mut SampleTile<N>,
 }
 
-impl<S: Simd, const N: usize> DepthTest<'_, S, N> {
-    /// Tests one vector of the quad at `place`, and gives a bit for each live lane that passes.
+impl<const N: usize> DepthTest<'_, N> {
+    /// Tests vector number `part` from the quad at `place` on, and gives a bit for each live lane that passes.
     #[inline(always)]
-    pub fn test_pair(&mut self, simd: S, place: usize, pair: usize, depth: f32x8<S>, is_alive: mask32x8<S>) -> u32 {
-        let stored = &mut self.tile.as_flattened_mut()[place % TILE_QUADS as usize * N + 2 * pair..][..2];
-        let old = load_pair(simd, stored);
-        let new = self.encoder.encode(depth);
+    pub fn test_vector<S: Simd>(
+        &mut self,
+        simd: S,
+        place: usize,
+        part: usize,
+        depth: S::f32s,
+        is_alive: S::mask32s,
+    ) -> u32 {
+        let words: &mut [i32] = bytemuck::cast_slice_mut(self.tile.as_flattened_mut());
+        let stored = &mut words[place % TILE_QUADS as usize * 4 * N + part * S::i32s::LEN..][..S::i32s::LEN];
+        let old = S::i32s::from_slice(simd, stored);
+        let new: S::i32s = self.encoder.encode(depth);
         let passes = self.comparison.holds(new, old) & is_alive;
-        store_pair((passes & self.writes).select(new, old), stored);
+        if self.writes {
+            passes.select(new, old).store_slice(stored);
+        }
         passes.to_bitmask() as u32
     }
 
     /// Gives the live samples of one quad that pass.
     #[inline(always)]
-    pub fn test_quad(&mut self, simd: S, depth: &DepthLanes<S>, at_centers: f32x8<S>, place: usize, alive: u32) -> u32 {
+    pub fn test_quad<S: Simd>(&mut self, simd: S, primitive: &TilePrimitive, place: usize, alive: u32) -> u32 {
         if N == 1 {
-            return self.test_encoded(simd, self.encoder.encode(at_centers).split().0.into(), place, alive);
+            let depth = DepthLanes::<S, f32x4<S>>::new(simd, primitive).at_place::<N>(place);
+            return self.test_encoded(simd, self.encoder.encode(depth), place, alive);
         }
+        let plane = DepthLanes::new(simd, primitive);
+        self.test_samples(simd, &plane, plane.at_place::<N>(place), place, alive)
+    }
+
+    /// The same for several samples, with the depth at the centres of the pixels.
+    #[inline(always)]
+    pub fn test_samples<S: Simd>(
+        &mut self,
+        simd: S,
+        plane: &DepthLanes<S, S::f32s>,
+        at_centers: S::f32s,
+        place: usize,
+        alive: u32,
+    ) -> u32 {
         let mut passed = 0;
-        for pair in 0..N / 2 {
-            let is_alive = mask32x8::from_bitmask(simd, (alive >> (8 * pair)).into());
-            let depth = depth.at_samples::<N>(simd, at_centers, pair);
-            passed |= self.test_pair(simd, place, pair, depth, is_alive) << (8 * pair);
+        for part in 0..vectors_in_quad::<S>(N) {
+            let first_bit = part * S::i32s::LEN;
+            let is_alive = S::mask32s::from_bitmask(simd, (alive >> first_bit).into());
+            passed |=
+                self.test_vector(simd, place, part, plane.at_samples::<N>(at_centers, part), is_alive) << first_bit;
         }
         passed
     }
 
-    /// The same for a single sample, with depth as the attachment would hold it. Unlike [`DepthTest::test_pair`] it
-    /// leaves the next quad alone: a load that overlaps part of a recent store would have to wait for it.
+    /// The same for a single sample, with depth as the attachment would hold it. Unlike [`DepthTest::test_vector`] it
+    /// leaves the next quads alone: a load that overlaps part of a recent store would have to wait for it.
     #[inline(always)]
-    pub fn test_encoded(&mut self, simd: S, depth: Vector, place: usize, alive: u32) -> u32 {
+    pub fn test_encoded<S: Simd>(&mut self, simd: S, new: i32x4<S>, place: usize, alive: u32) -> u32 {
         let stored = &mut self.tile[place % TILE_QUADS as usize][0];
-        let [old, new] = [stored.ints(simd), depth.ints(simd)];
-        let Comparison { shift, limit } = self.comparison;
-        let holds = (new + shift.split().0 - old).simd_lt(limit.split().0);
-        let passes = holds.to_vector() & PIXEL_MASKS[alive as usize % 16].ints(simd);
-        *stored = (old ^ (old ^ new) & passes & self.writes.to_vector().split().0).into();
-        mask32x4::from_vector(passes).to_bitmask() as u32
+        let old = stored.ints(simd);
+        // Only AVX-512 makes a mask from bits as quickly as a table does.
+        let is_alive = match S::i32s::LEN {
+            MAX_LANES => mask32x4::from_bitmask(simd, alive.into()),
+            _ => mask32x4::from_vector(PIXEL_MASKS[alive as usize % 16].ints(simd)),
+        };
+        let passes = self.comparison.holds(new, old) & is_alive;
+        if self.writes {
+            *stored = passes.select(new, old).into();
+        }
+        passes.to_bitmask() as u32
     }
 }
 
@@ -260,7 +306,7 @@ mod tests {
             // The bits of an operation's number say whether less, equal and greater pass.
             let expected = op >> (a.cmp(&b) as i32 + 1) & 1 != 0;
             let holds = with_simd!(InstructionSet::up_to(Default::default()), simd => {
-                let comparison = Comparison::new(simd, vk::CompareOp::from_raw(op));
+                let comparison = Comparison::new(vk::CompareOp::from_raw(op));
                 comparison.holds(i32x8::splat(simd, a), i32x8::splat(simd, b)).all_true()
             });
             assert_eq!(holds, expected, "operation {op} of {a} and {b}");

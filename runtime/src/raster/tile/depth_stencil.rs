@@ -30,13 +30,18 @@ pub struct DepthStencilTest<'a, const N: usize> {
 impl<const N: usize> DepthStencilTest<'_, N> {
     /// The quicker form of the tests, if they are a depth test and no other.
     #[inline(always)]
-    pub fn depth_alone<S: Simd>(&mut self, simd: S) -> Option<DepthTest<'_, S, N>> {
+    pub fn depth_alone(&mut self) -> Option<DepthTest<'_, N>> {
         Some(DepthTest {
-            comparison: Comparison::new(simd, self.state.depth_alone()?),
-            encoder: DepthEncoder::new(simd, self.depth_range, self.state.scale),
-            writes: mask32x8::splat(simd, self.state.writes_depth),
+            comparison: Comparison::new(self.state.depth_alone()?),
+            encoder: self.encoder(),
+            writes: self.state.writes_depth,
             tile: self.depth.try_into().expect("the tile has been prepared"),
         })
+    }
+
+    #[inline(always)]
+    fn encoder(&self) -> DepthEncoder {
+        DepthEncoder { range: self.depth_range, scale: self.state.scale }
     }
 
     /// Tests the fragments from `first` on, in order, and drops those that fail whole.
@@ -64,8 +69,8 @@ impl<const N: usize> DepthStencilTest<'_, N> {
     pub fn test<S: Simd>(&mut self, simd: S, quad: Quad, primitive: &TilePrimitive, exports: Exports) -> u32 {
         let state = self.state;
         let place = usize::from(quad.place);
-        let plane = DepthLanes::new(simd, primitive);
-        let at_centers = plane.at_place::<N>(simd, place);
+        let plane = DepthLanes::<S, f32x8<S>>::new(simd, primitive);
+        let at_centers = plane.at_place::<N>(place);
         let mut survivors = 0;
         for pair in 0..N.div_ceil(2) {
             let mut is_alive = mask32x8::from_bitmask(simd, (quad.alive >> (8 * pair)).into());
@@ -77,13 +82,13 @@ impl<const N: usize> DepthStencilTest<'_, N> {
                 };
                 is_alive &= stored.simd_ge(low) & stored.simd_le(high);
             }
-            let depth = DepthEncoder::new(simd, self.depth_range, state.scale).encode(match exports.depth {
+            let depth: i32x8<S> = self.encoder().encode(match exports.depth {
                 Some(depth) => f32x8::block_splat(depth.floats(simd)),
-                None => plane.at_samples::<N>(simd, at_centers, pair),
+                None => plane.at_samples::<N>(at_centers, pair),
             });
             let mut passes = is_alive;
             if let Some(op) = state.depth {
-                passes &= Comparison::new(simd, op).holds(depth, stored);
+                passes &= Comparison::new(op).holds(depth, stored);
             }
             if let Some(faces) = &state.stencil {
                 let face = &faces[usize::from(primitive.front_facing != 0)];
@@ -92,7 +97,7 @@ impl<const N: usize> DepthStencilTest<'_, N> {
                     None => i32x8::splat(simd, face.reference as i32),
                 };
                 let mut stencil = load(simd, &self.stencil[place], pair);
-                passes &= test_stencil(simd, face, reference & STENCIL_MAX, &mut stencil, is_alive, passes);
+                passes &= test_stencil(face, reference & STENCIL_MAX, &mut stencil, is_alive, passes);
                 store(stencil, &mut self.stencil[place], pair);
             }
             if state.writes_depth {
@@ -118,7 +123,6 @@ fn store<S: Simd, const N: usize>(value: i32x8<S>, quad: &mut [Vector; N], pair:
 /// Updates the live lanes of `stored`, and gives the lanes that pass.
 #[inline(always)]
 fn test_stencil<S: Simd>(
-    simd: S,
     face: &vk::StencilOpState,
     reference: i32x8<S>,
     stored: &mut i32x8<S>,
@@ -127,7 +131,7 @@ fn test_stencil<S: Simd>(
 ) -> mask32x8<S> {
     let old = *stored;
     let compared = face.compare_mask as i32;
-    let passes = Comparison::new(simd, face.compare_op).holds(reference & compared, old & compared);
+    let passes = Comparison::new(face.compare_op).holds(reference & compared, old & compared);
     let if_passes = passes_depth.select(apply(face.pass_op, old, reference), apply(face.depth_fail_op, old, reference));
     let new = passes.select(if_passes, apply(face.fail_op, old, reference));
     let written = is_alive.to_vector() & (face.write_mask as i32 & STENCIL_MAX);

@@ -2,7 +2,9 @@
 
 use crate::image::{Row, Surface};
 use crate::raster::rect::Rect;
+use crate::simd::prefetch_bytes;
 use crate::span::Span;
+use std::ops::Range;
 
 /// The part of a tile that is inside the render area, which one worker has claimed.
 #[derive(Debug, Default)]
@@ -40,6 +42,15 @@ impl TileRegion {
         assert!(top.address + top.bytes <= bottom.address, "rows do not overlap");
         // SAFETY: as in `row`.
         unsafe { [top.as_bytes_mut(), bottom.as_bytes_mut()] }
+    }
+
+    /// Starts to bring those of some rows that are in the region into the cache.
+    #[inline(always)]
+    pub fn prefetch_rows(&self, surface: &Surface, rows: Range<i32>, sample: usize) {
+        for y in rows.start..rows.end.min(self.rect.max[1]) {
+            let row = self.span(surface, y, sample);
+            prefetch_bytes(row.as_ptr(), row.bytes as usize);
+        }
     }
 
     #[inline]

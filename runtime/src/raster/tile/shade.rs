@@ -1,6 +1,5 @@
 //! Hands fragments to kernels.
 
-use super::depth::DepthLanes;
 use super::depth_stencil::{DepthStencilTest, Exports};
 use super::fragments::TilePrimitive;
 use super::kernels::{FragmentKernel, FragmentKernels};
@@ -124,12 +123,10 @@ impl FragmentShading<'_> {
         let primitive = |quad: &Quad| &primitives[usize::from(recorded[usize::from(quad.primitive) % recorded.len()])];
         let listed = quads.iter_mut().zip(exports.chunks_exact(export_vectors));
         let mut passed = 0;
-        if !exports_depth && let Some(mut depth) = test.depth_alone(simd) {
+        if !exports_depth && let Some(mut depth) = test.depth_alone() {
             for (quad, exports) in listed {
                 let alive = quad.alive & kept_samples::<S, N>(simd, exports);
-                let plane = DepthLanes::new(simd, primitive(quad));
-                let at_centers = plane.at_place::<N>(simd, quad.place.into());
-                quad.alive = depth.test_quad(simd, &plane, at_centers, quad.place.into(), alive);
+                quad.alive = depth.test_quad(simd, primitive(quad), quad.place.into(), alive);
                 passed += u64::from(quad.alive.count_ones());
             }
             return passed;

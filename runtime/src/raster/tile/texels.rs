@@ -16,6 +16,8 @@ use scoria_format::Texel;
 const MAX_ROW_BYTES: usize = TILE[0] as usize * 16;
 /// Most texels are copied two quads at a time, which is a vector of each word from each of two rows.
 pub const BLOCK_COLUMNS: usize = 4;
+/// A tile's rows are too short and too far apart for the CPU to see them coming, so they are asked for this far ahead.
+const PREFETCH_ROWS: i32 = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
@@ -38,12 +40,14 @@ pub fn transfer<S: Simd>(
     let stride = surface.samples as usize * surface.format.words();
     for sample in 0..surface.samples as usize {
         let mut y = rect.min[1];
+        region.prefetch_rows(surface, y..y + PREFETCH_ROWS, sample);
         while y < rect.max[1] {
             if y % 2 == 1 || y + 1 == rect.max[1] {
                 copy_texels(tile, surface, [rect.min[0], y], sample, region.row(surface, y, sample), direction);
                 y += 1;
                 continue;
             }
+            region.prefetch_rows(surface, y + PREFETCH_ROWS..y + PREFETCH_ROWS + 2, sample);
             let rows = region.row_pair(surface, y, sample);
             let [(top, top_rest), (bottom, bottom_rest)] =
                 rows.map(|row| row.split_at_mut(blocks * BLOCK_COLUMNS * bytes));

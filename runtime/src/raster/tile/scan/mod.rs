@@ -66,10 +66,7 @@ impl Scanner<'_> {
         let is_final = !needs_trim && self.state.stipple.is_none();
         let mut fused = test.take_if(|test| is_final && test.state.depth_alone().is_some());
         with_simd!(instructions, simd => {
-            let mut depth_test = match &mut fused {
-                Some(test) => test.depth_alone(simd),
-                None => None,
-            };
+            let mut depth_test = fused.as_mut().and_then(DepthStencilTest::depth_alone);
             let pause = first + STEP_FRAGMENTS;
             while entries.start < entries.end && !self.must_pause(pause) {
                 entries.start += self.scan_group(simd, entries.clone(), pause, &mut depth_test);
@@ -95,7 +92,7 @@ impl Scanner<'_> {
         simd: S,
         range: Range<usize>,
         pause: usize,
-        test: &mut Option<DepthTest<S, N>>,
+        test: &mut Option<DepthTest<N>>,
     ) -> usize {
         let chunk = self.chunk;
         let mut count = range.len().min(LANES);

@@ -9,7 +9,7 @@ use crate::raster::tile::depth::{DepthLanes, DepthTest, PlaneLanes};
 use crate::raster::tile::fragments::{Appender, TilePrimitive, quad};
 use crate::simd::{LANES, Vector, lane_numbers, load_pair, to_records};
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, i32x8, mask32x8};
+use fearless_simd::{i32x8, mask32x8};
 use scoria_compiler::stage::fragment::{Quad, SUBPIXEL_BITS, TILE_COLUMNS, TILE_QUADS, full_coverage};
 use std::ops::Range;
 
@@ -187,7 +187,7 @@ impl SmallScan {
         simd: S,
         listed: Range<usize>,
         source: &SmallPrimitives<S>,
-        mut test: Option<&mut DepthTest<S, N>>,
+        mut test: Option<&mut DepthTest<N>>,
         out: &mut Appender<Quad>,
     ) {
         for start in listed.clone().step_by(LANES) {
@@ -211,10 +211,16 @@ impl SmallScan {
             for lane in 0..count {
                 let place = keys[lane] as usize % TILE_QUADS as usize;
                 let alive = if N == 1 {
-                    test.test_encoded(simd, depths[lane], place, coverage[lane])
+                    test.test_encoded(simd, depths[lane].ints(simd), place, coverage[lane])
                 } else {
                     let plane = DepthLanes::new(simd, &source.primitives[self.covered[start + lane].lane()]);
-                    test.test_quad(simd, &plane, f32x8::block_splat(depths[lane].floats(simd)), place, coverage[lane])
+                    test.test_samples(
+                        simd,
+                        &plane,
+                        S::f32s::block_splat(depths[lane].floats(simd)),
+                        place,
+                        coverage[lane],
+                    )
                 };
                 out.push_if(alive != 0, quad(coverage[lane], alive, keys[lane]));
             }

@@ -5,11 +5,11 @@
 
 use crate::raster::primitive::{Edge, MAX_SAMPLES, PIXEL, sample_offset};
 use crate::raster::rect::Rect;
-use crate::raster::tile::depth::{DepthLanes, DepthTest};
+use crate::raster::tile::depth::{DepthLanes, DepthTest, quads_in_vector, vectors_in_quad};
 use crate::raster::tile::fragments::{Appender, TilePrimitive, quad, quad_key};
-use crate::simd::{LANES, lane_numbers};
+use crate::simd::{LANES, MAX_LANES, lane_numbers};
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, f64x4, i32x8, i64x4, mask32x8};
+use fearless_simd::{f64x4, i32x4, i32x8, i32x16, i64x4};
 use scoria_compiler::stage::fragment::{Quad, TILE, TILE_COLUMNS, full_coverage};
 use std::ops::Range;
 
@@ -139,9 +139,10 @@ impl Spans {
         simd: S,
         primitive: &TilePrimitive,
         index: usize,
-        mut test: Option<&mut DepthTest<S, N>>,
+        mut test: Option<&mut DepthTest<N>>,
         out: &mut Appender<Quad>,
     ) -> usize {
+        let step = quads_in_vector::<S>(N);
         let mut visited = 0;
         let depth = DepthLanes::new(simd, primitive);
         let mut top_rows = (self.rows | self.rows >> 1) & (u64::MAX / 3);
@@ -149,7 +150,7 @@ impl Spans {
             let y = top_rows.trailing_zeros() as usize & (TILE[1] as usize - 2);
             top_rows &= top_rows - 1;
             let first_key = quad_key(y / 2 * TILE_COLUMNS as usize, index);
-            let row = QuadRow { depth, at_row: depth.at_row(simd, y / 2), first_key };
+            let row = QuadRow { depth, at_row: depth.at_row(y / 2), first_key };
             let (touched, interior) = self.columns::<N>(y);
             let [starts, ends] = [spread::<S, N>(simd, &self.starts, y), spread::<S, N>(simd, &self.ends, y)];
             // Choosing a column that never comes spares a branch that could not be predicted.
@@ -157,26 +158,25 @@ impl Spans {
                 if interior.start + LONG_INTERIOR <= interior.end { interior.start } else { usize::MAX };
             let mut column = touched.start;
             while column < touched.end {
-                if column >= interior_start && column + step(N) <= interior.end {
-                    let count = (interior.end - column) / step(N) * step(N);
+                if column >= interior_start && column + step <= interior.end {
+                    let count = (interior.end - column) / step * step;
                     row.emit_interior(simd, column..column + count, test.as_deref_mut(), out);
                     column += count;
                     continue;
                 }
-                let x = if N == 1 { [0, 1, 0, 1, 2, 3, 2, 3] } else { [0, 1, 0, 1, 0, 1, 0, 1] };
-                let x = i32x8::load_array(simd, x) + 2 * column as i32;
-                let mut inside = [mask32x8::splat(simd, false); N];
+                let x = S::i32s::from_slice(simd, &const { lane_columns(N) }[..S::i32s::LEN]) + 2 * column as i32;
+                let mut inside = [S::mask32s::splat(simd, false); N];
                 let mut covered = 0;
-                for pair in 0..N.div_ceil(2) {
-                    inside[pair] = !starts[pair].simd_gt(x) & ends[pair].simd_gt(x);
-                    covered |= (inside[pair].to_bitmask() as u32) << (8 * pair);
+                for part in 0..vectors_in_quad::<S>(N) {
+                    inside[part] = !starts[part].simd_gt(x) & ends[part].simd_gt(x);
+                    covered |= (inside[part].to_bitmask() as u32) << (part * S::i32s::LEN);
                 }
                 let alive = match &mut test {
                     Some(test) => row.test(simd, column, &inside, test),
                     None => covered,
                 };
-                row.push::<N>(column, covered, alive, out);
-                column += step(N);
+                row.push::<N>(simd, column, covered, alive, out);
+                column += step;
             }
             visited += touched.len();
         }
@@ -200,26 +200,35 @@ impl Spans {
     }
 }
 
-/// The quads in one step along a row.
-const fn step(samples: usize) -> usize {
-    if samples == 1 { 2 } else { 1 }
+/// The column of each lane's pixel, counted from the first quad of a vector.
+const fn lane_columns(samples: usize) -> [i32; MAX_LANES] {
+    let mut columns = [0; _];
+    let mut lane = 0;
+    while lane < MAX_LANES {
+        columns[lane] = (lane / (4 * samples) * 2 + lane % 2) as i32;
+        lane += 1;
+    }
+    columns
 }
 
-/// Gives each lane of a step's vectors the limit of its row and sample. Only the first half of the array is used.
+/// Gives each lane of a quad's vectors the limit of its row and sample. The array may be longer than they are many.
 #[inline(always)]
-fn spread<S: Simd, const N: usize>(simd: S, limits: &[[i32; ROWS]; MAX_SAMPLES], y: usize) -> [i32x8<S>; N] {
-    let mut vectors = [i32x8::splat(simd, 0); N];
-    for (pair, vector) in vectors.iter_mut().enumerate().take(N.div_ceil(2)) {
-        let [low, high] = [&limits[2 * pair][y..y + 2], &limits[(2 * pair + 1) % N][y..y + 2]];
-        *vector = i32x8::load_array(simd, [low[0], low[0], low[1], low[1], high[0], high[0], high[1], high[1]]);
+fn spread<S: Simd, const N: usize>(simd: S, limits: &[[i32; ROWS]; MAX_SAMPLES], y: usize) -> [S::i32s; N] {
+    let mut samples = [[0; 4]; N];
+    for (sample, limits) in samples.iter_mut().zip(limits) {
+        *sample = [limits[y], limits[y], limits[y + 1], limits[y + 1]];
+    }
+    let mut vectors = [S::i32s::block_splat(i32x4::load_array(simd, samples[0])); N];
+    for (vector, lanes) in vectors.iter_mut().zip(samples.as_flattened().chunks_exact(S::i32s::LEN)) {
+        *vector = S::i32s::from_slice(simd, lanes);
     }
     vectors
 }
 
 /// One row of a primitive's quads.
 struct QuadRow<S: Simd> {
-    depth: DepthLanes<S>,
-    at_row: f32x8<S>,
+    depth: DepthLanes<S, S::f32s>,
+    at_row: S::f32s,
     /// The [`quad_key`] of the row's first quad. Its low bits are that quad's place.
     first_key: u32,
 }
@@ -227,30 +236,28 @@ struct QuadRow<S: Simd> {
 impl<S: Simd> QuadRow<S> {
     /// Gives the coverage word of the lanes inside that pass.
     #[inline(always)]
-    fn test<const N: usize>(
-        &self,
-        simd: S,
-        column: usize,
-        inside: &[mask32x8<S>; N],
-        test: &mut DepthTest<S, N>,
-    ) -> u32 {
-        let at_centers = self.depth.at_centers::<N>(simd, self.at_row, column);
+    fn test<const N: usize>(&self, simd: S, column: usize, inside: &[S::mask32s; N], test: &mut DepthTest<N>) -> u32 {
+        let at_centers = self.depth.at_centers::<N>(self.at_row, column);
+        let place = self.first_key as usize + column;
         let mut alive = 0;
-        for (pair, &is_inside) in inside.iter().enumerate().take(N.div_ceil(2)) {
-            let depth = self.depth.at_samples::<N>(simd, at_centers, pair);
-            alive |= test.test_pair(simd, self.first_key as usize + column, pair, depth, is_inside) << (8 * pair);
+        for (part, &is_inside) in inside[..vectors_in_quad::<S>(N)].iter().enumerate() {
+            let depth = self.depth.at_samples::<N>(at_centers, part);
+            alive |= test.test_vector(simd, place, part, depth, is_inside) << (part * S::i32s::LEN);
         }
         alive
     }
 
     /// Appends those quads of one step that have a live sample.
     #[inline(always)]
-    fn push<const N: usize>(&self, column: usize, covered: u32, alive: u32, out: &mut Appender<Quad>) {
-        if N == 1 {
-            out.push_if(alive & 0xf != 0, self.quad(column, covered & 0xf, alive & 0xf));
-            out.push_if(alive >> 4 != 0, self.quad(column + 1, covered >> 4, alive >> 4));
-        } else {
-            out.push_if(alive != 0, self.quad(column, covered, alive));
+    fn push<const N: usize>(&self, simd: S, column: usize, covered: u32, alive: u32, out: &mut Appender<Quad>) {
+        let key = self.first_key + column as u32;
+        match quads_in_vector::<S>(N) {
+            1 => out.push_if(alive != 0, quad(covered, alive, key)),
+            2 => {
+                out.push_if(alive & 0xf != 0, quad(covered & 0xf, alive & 0xf, key));
+                out.push_if(alive >> 4 != 0, quad(covered >> 4, alive >> 4, key + 1));
+            }
+            _ => push_four(simd, covered, alive, key, out),
         }
     }
 
@@ -260,22 +267,23 @@ impl<S: Simd> QuadRow<S> {
         &self,
         simd: S,
         columns: Range<usize>,
-        test: Option<&mut DepthTest<S, N>>,
+        test: Option<&mut DepthTest<N>>,
         out: &mut Appender<Quad>,
     ) {
-        let whole_step = full_coverage(N.max(2) as u32);
+        let step = quads_in_vector::<S>(N);
+        let whole_step = full_coverage((N * step) as u32);
         let mut passing = columns.start..columns.end;
         if let Some(test) = test {
-            for column in columns.step_by(step(N)) {
-                let alive = self.test(simd, column, &[mask32x8::splat(simd, true); N], test);
+            for column in columns.step_by(step) {
+                let alive = self.test(simd, column, &[S::mask32s::splat(simd, true); N], test);
                 if alive != whole_step {
                     if passing.start < column {
                         self.push_whole::<N>(simd, passing.start..column, out);
                     }
                     if alive != 0 {
-                        self.push::<N>(column, whole_step, alive, out);
+                        self.push::<N>(simd, column, whole_step, alive, out);
                     }
-                    passing.start = column + step(N);
+                    passing.start = column + step;
                 }
             }
         }
@@ -296,9 +304,22 @@ impl<S: Simd> QuadRow<S> {
             }
         }
     }
+}
 
-    #[inline(always)]
-    fn quad(&self, column: usize, covered: u32, alive: u32) -> Quad {
-        quad(covered, alive, self.first_key + column as u32)
-    }
+/// Appends those of four neighbouring quads that have a live pixel, as one vector with three words for each.
+#[inline(always)]
+fn push_four<S: Simd>(simd: S, covered: u32, alive: u32, first_key: u32, out: &mut Appender<Quad>) {
+    /// Where each word's four bits lie, with the live pixels above the covered ones.
+    const SHIFTS: [i32; 16] = [0, 16, 0, 4, 20, 0, 8, 24, 0, 12, 28, 0, 0, 0, 0, 0];
+    /// For each key, the number of its quad.
+    const KEYS: [i32; 16] = [-1, -1, 0, -1, -1, 1, -1, -1, 2, -1, -1, 3, -1, -1, -1, -1];
+    /// The live pixels of each word's quad.
+    const OWN_PIXELS: [i32; 16] =
+        [0xf, 0xf, 0xf, 0xf0, 0xf0, 0xf0, 0xf00, 0xf00, 0xf00, 0xf000, 0xf000, 0xf000, 0, 0, 0, 0];
+    let both = i32x16::splat(simd, (covered | alive << 16) as i32);
+    let keys = i32x16::load_array(simd, KEYS);
+    let words = keys.simd_lt(0).select((both >> i32x16::load_array(simd, SHIFTS)) & 0xf, keys + first_key as i32);
+    let is_kept = ((both >> 16u32) & i32x16::load_array(simd, OWN_PIXELS)).simd_ne(0);
+    let quads = out.push_some::<6>(is_kept.to_bitmask().count_ones() as usize / 3);
+    words.compress(is_kept).store_slice(&mut bytemuck::cast_slice_mut(quads)[..16]);
 }
