@@ -11,7 +11,7 @@ use smallvec::smallvec;
 /// The most instructions that are repeated in place of a save and a restore.
 const RECOMPUTE_LIMIT: u32 = 4;
 /// Of frames, and of the vectors in them, so that none straddles two cache lines.
-const ALIGNMENT: u32 = 32;
+const ALIGNMENT: u32 = 64;
 
 pub fn run(function: &mut Function) -> Result<()> {
     if !function.uses(|op| op == Op::Barrier) {
@@ -123,7 +123,7 @@ impl<'a> Cutter<'a> {
         let [zero, one, all, last] = [0, 1, u32::MAX, groups - 1].map(|number| self.int(number));
         let start = self.function.scratch_bytes;
         let frame_bytes = u64::from(self.frame_bytes.next_multiple_of(ALIGNMENT));
-        self.function.scratch_bytes += (u64::from(ALIGNMENT) + frame_bytes * u64::from(groups)).next_multiple_of(64);
+        self.function.scratch_bytes += u64::from(ALIGNMENT) + frame_bytes * u64::from(groups);
         let [start, header, stride] =
             [start, ALIGNMENT.into(), frame_bytes].map(|bits| self.function.add(Op::Const(bits), Type::I64, &[]));
 
