@@ -6,7 +6,8 @@ use std::ops::RangeInclusive;
 
 /// Each power of two in the range.
 pub const SUBGROUP_SIZES: RangeInclusive<u32> = 8..=scoria_ir::MAX_LANES;
-pub const DEFAULT_SUBGROUP_SIZE: u32 = 8;
+/// It fills the widest registers. With 8, llama.cpp tiles its matrices wrongly on a device with fast dot products.
+pub const DEFAULT_SUBGROUP_SIZE: u32 = 16;
 pub const MAX_SETS: usize = 8;
 pub const MAX_DYNAMIC_BUFFERS: usize = 32;
 pub const MAX_PUSH_BYTES: usize = 256;

@@ -1,7 +1,7 @@
 //! What a translation starts from.
 
 use crate::limits;
-use scoria_abi::{Bindings, SUBGROUP_SIZES};
+use scoria_abi::{Bindings, DEFAULT_SUBGROUP_SIZE};
 use scoria_ir::shader::Stage;
 use std::collections::BTreeSet;
 
@@ -14,7 +14,7 @@ pub struct Source<'a> {
     /// The bits of each specialisation constant, zero-extended, by ID.
     pub specialization: &'a [(u32, u64)],
     pub bindings: &'a Bindings,
-    /// One of [`SUBGROUP_SIZES`].
+    /// One of [`SUBGROUP_SIZES`](scoria_abi::SUBGROUP_SIZES).
     pub subgroup_size: u32,
 }
 
@@ -22,7 +22,7 @@ impl Source<'_> {
     /// How many invocations a subgroup really holds. Only compute shaders are promised full subgroups, so the other
     /// stages fill just the first lanes of a large one.
     pub(crate) fn subgroup_lanes(&self) -> u32 {
-        if self.stage == Stage::Compute { self.subgroup_size } else { *SUBGROUP_SIZES.start() }
+        if self.stage == Stage::Compute { self.subgroup_size } else { self.subgroup_size.min(DEFAULT_SUBGROUP_SIZE) }
     }
 }
 

@@ -23,9 +23,12 @@ fn print_numbers(name: &str, numbers: &[f64]) {
     print_row(name, numbers.iter().map(|number| format!("{number:.2}")));
 }
 
-fn print_mean(columns_before: usize, ratios: &[f64]) {
+fn print_summary(columns_before: usize, ratios: &[f64]) {
     let mean = ratios.iter().product::<f64>().powf(1.0 / ratios.len() as f64);
-    print_row("geometric mean", vec![String::new(); columns_before].into_iter().chain([format!("{mean:.2}")]));
+    let worst = ratios.iter().copied().fold(f64::INFINITY, f64::min);
+    for (name, ratio) in [("geometric mean", mean), ("median", median(ratios.to_vec())), ("worst", worst)] {
+        print_row(name, vec![String::new(); columns_before].into_iter().chain([format!("{ratio:.2}")]));
+    }
 }
 
 /// Each driver's time, and the best other driver's over the last one's. Results must agree with the first driver's.
@@ -53,7 +56,7 @@ pub fn speed(workloads: &[Workload], drivers: &[(String, PathBuf)]) -> Result<()
         print_row(workload.name, cells.map(|cell| cell.map_or("failed".into(), |number| format!("{number:.2}"))));
     }
     if !leads.is_empty() {
-        print_mean(drivers.len(), &leads);
+        print_summary(drivers.len(), &leads);
     }
     faults.iter().for_each(|fault| eprintln!("{fault}"));
     ensure!(!last_failed, "the last driver failed a workload");
@@ -93,7 +96,7 @@ pub fn cache(workloads: &[Workload], manifest: &Path) -> Result<()> {
         ratios.push(cold / warm);
         print_numbers(workload.name, &[cold, warm, cold / warm]);
     }
-    print_mean(2, &ratios);
+    print_summary(2, &ratios);
     Ok(())
 }
 

@@ -59,15 +59,24 @@ macro_rules! workloads {
     };
 }
 
-pub const WORKLOADS: [Workload; 11] = workloads! {
+pub const WORKLOADS: [Workload; 20] = workloads! {
     sort: Kind::Exact([512, 1, 1]),
     scan: Kind::Exact([8192, 1, 1]),
     cipher: Kind::Exact([4096, 1, 1]),
+    digest: Kind::Exact([4096, 1, 1]),
+    tree: Kind::Exact([1024, 1, 1]),
+    transpose: Kind::Exact([64, 64, 1]),
+    median: Kind::Exact([4096, 1, 1]),
+    options: Kind::Float([8192, 1, 1]),
     stencil: Kind::Float([128, 128, 1]),
     sparse: Kind::Float([2048, 1, 1]),
     product: Kind::Float([16, 16, 1]),
     particles: Kind::Float([4096, 1, 1]),
     postprocess: Kind::FullScreen,
+    lights: Kind::FullScreen,
+    clouds: Kind::FullScreen,
+    occlusion: Kind::FullScreen,
+    parallax: Kind::FullScreen,
     sparks: Kind::Sprites { count: 30_000 },
     skinning: Kind::Mesh { instances: 4 },
     pebbles: Kind::Patches { count: 600 },

@@ -2,8 +2,9 @@
 
 use scoria_cts::*;
 
-const SIZE: usize = 8;
-const VALUES: [i32; 2 * SIZE] = [5, -3, 0, 8, 2, 0, -7, 4, 0, 1, 9, 9, 0, -2, 6, 3];
+const SIZE: usize = 16;
+const VALUES: [i32; 2 * SIZE] =
+    [5, -3, 0, 8, 2, 0, -7, 4, 0, 1, 9, 9, 0, -2, 6, 3, 0, 2, -1, 1, 0, 0, 3, -4, 7, 0, 1, -5, 2, 2, 0, 1];
 
 /// Evaluates `expression` where `x` is not zero. `expected` takes the subgroup's values and the lane.
 fn check(gpu: &Gpu, expression: &str, expected: impl Fn(&[i32], usize) -> i32) {
@@ -11,12 +12,12 @@ fn check(gpu: &Gpu, expression: &str, expected: impl Fn(&[i32], usize) -> i32) {
     let extensions = classes.map(|class| format!("#extension GL_KHR_shader_subgroup_{class} : require\n")).concat();
     let shader = Shader::compute(&format!(
         "{extensions}
-         layout(local_size_x = 16) in;
+         layout(local_size_x = 32) in;
          layout(binding = 0) buffer Values {{ int values[]; }};
          void main() {{
              uint lane = gl_SubgroupInvocationID, i = gl_SubgroupID * gl_SubgroupSize + lane;
              int x = values[i], before = subgroupShuffleUp(x, 1), across = subgroupQuadSwapDiagonal(x);
-             int mirrored = subgroupShuffle(x, 7 - lane);
+             int mirrored = subgroupShuffle(x, 15 - lane);
              if (x != 0) values[i] = int({expression});
          }}"
     ));
@@ -37,7 +38,7 @@ fn reductions_and_scans_skip_inactive_lanes() {
     check(&gpu, "subgroupInclusiveAdd(x)", |all, lane| all[..=lane].iter().sum());
     check(&gpu, "subgroupExclusiveMin(x)", |all, lane| active(&all[..lane]).min().unwrap_or(i32::MAX));
     check(&gpu, "subgroupClusteredMax(-abs(x), 4)", |all, lane| {
-        -active(&all[lane & 4..][..4]).map(i32::abs).min().unwrap()
+        -active(&all[lane & !3..][..4]).map(i32::abs).min().unwrap()
     });
     check(&gpu, "subgroupXor(x < 5)", |all, _| active(all).filter(|&x| x < 5).count() as i32 % 2);
 }
@@ -55,6 +56,7 @@ fn votes_and_ballots_count_active_lanes() {
 
 #[test]
 fn shuffles_read_other_lanes() {
-    let expected = |all: &[i32], lane: usize| all[lane.saturating_sub(1)] + 20 * all[lane ^ 3] + 400 * all[7 - lane];
+    let expected =
+        |all: &[i32], lane: usize| all[lane.saturating_sub(1)] + 20 * all[lane ^ 3] + 400 * all[SIZE - 1 - lane];
     check(&Gpu::new(), "(lane == 0 ? x : before) + 20 * across + 400 * mirrored", expected);
 }

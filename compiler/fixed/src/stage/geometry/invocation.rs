@@ -6,6 +6,7 @@ use scoria_ir::{Argument, Builder, Memory, Pointer, Slots, System, Type, Value, 
 /// No kernel before the rasteriser runs more invocations at once. They read and write whole vectors, so arrays with an element
 /// for each invocation are padded to this.
 pub const MAX_GRAPHICS_LANES: u32 = 16;
+const _: () = assert!(scoria_abi::DEFAULT_SUBGROUP_SIZE <= MAX_GRAPHICS_LANES, "a subgroup runs at once");
 
 /// Reads a field of the kernel's job.
 macro_rules! job {
