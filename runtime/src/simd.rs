@@ -13,8 +13,7 @@ use std::arch::x86_64::*;
 /// The lanes of the vectors that hold one value for each of several primitives.
 pub const LANES: usize = 8;
 /// The lanes of the widest vectors of any instruction set. Loops over the samples of one primitive use those of the CPU.
-pub const MAX_LANES: usize = 16;
-const CACHE_LINE: usize = 64;
+pub const WIDEST_LANES: usize = 16;
 
 #[cfg(target_arch = "x86_64")]
 type Baseline = fearless_simd::Sse4_2;
@@ -83,6 +82,15 @@ macro_rules! with_simd {
     };
 }
 pub(crate) use with_simd;
+
+/// Memory that is aligned so that the widest loads and stores do not straddle two lines.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub struct CacheLine([u8; 64]);
+
+impl CacheLine {
+    pub const ZERO: CacheLine = CacheLine([0; _]);
+}
 
 /// Four words in memory, aligned as kernels expect.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
@@ -269,13 +277,13 @@ fn prefetch_address<T>(address: *const T) {
 /// Starts to bring every cache line of a value into the cache.
 #[inline(always)]
 pub fn prefetch_whole<T>(value: &T) {
-    prefetch_bytes(std::ptr::from_ref(value).cast(), size_of::<T>() + CACHE_LINE - 1);
+    prefetch_bytes(std::ptr::from_ref(value).cast(), size_of::<T>() + size_of::<CacheLine>() - 1);
 }
 
 /// The same for the line at an address, and for that of every 64th byte after it.
 #[inline(always)]
 pub fn prefetch_bytes(start: *const u8, bytes: usize) {
-    for offset in (0..bytes).step_by(CACHE_LINE) {
+    for offset in (0..bytes).step_by(size_of::<CacheLine>()) {
         prefetch_address(start.wrapping_add(offset));
     }
 }

@@ -1,6 +1,7 @@
 //! Machine code that is ready to run.
 
 use super::memory::Placed;
+use crate::simd::CacheLine;
 use scoria_compiler::abi::{Code, Entry, Host, NULL_BYTES, Resources, Serve};
 use scoria_compiler::descriptor::ImageKind;
 use scoria_compiler::ir::Service;
@@ -9,10 +10,6 @@ use std::sync::{Arc, OnceLock};
 
 /// How many routines each image operation remembers. It looks any others up in the device's table.
 const REMEMBERED_ROUTINES: usize = 6;
-
-#[derive(Clone, Copy)]
-#[repr(C, align(64))]
-struct CacheLine([u8; 64]);
 
 pub static ZEROS: [u64; NULL_BYTES / 8] = [0; _];
 
@@ -30,7 +27,7 @@ impl Scratch {
         let lines = (bytes as usize).div_ceil(size_of::<CacheLine>());
         if let Some(more @ 1..) = lines.checked_sub(self.lines.len()) {
             self.lines.try_reserve_exact(more).expect("there is no memory for a shader's variables");
-            self.lines.resize(lines, CacheLine([0; 64]));
+            self.lines.resize(lines, CacheLine::ZERO);
         }
         (self.lines.as_mut_ptr().cast(), &mut self.nested)
     }

@@ -146,3 +146,22 @@ fn a_binding_of_almost_4_gib_reaches_its_last_words() {
         last_words.read()
     });
 }
+
+/// Such a binding is past the device's limit, but programs make it by binding the whole of a large buffer.
+#[test]
+fn a_binding_of_4_gib_is_cut_to_the_limit_with_a_warning() {
+    let outcome = in_child(&[("SCORIA_LOG", "warn")], || {
+        let gpu = Gpu::unvalidated();
+        let large = gpu.uninitialised_buffer(4 << 30);
+        let length = gpu.zeroed::<u32>(1);
+        let shader = Shader::compute(
+            "layout(binding = 0) buffer Large { uint words[]; };
+             layout(binding = 1) buffer Length { uint count; };
+             void main() { count = words.length(); }",
+        );
+        gpu.compute(&shader, &[large.storage(), length.storage()], [1; 3]);
+        assert_eq!(length.read::<u32>(), [u32::MAX / 4]);
+        Vec::new()
+    });
+    assert!(outcome.log.contains("only the first 4 GiB"), "{}", outcome.log);
+}

@@ -6,21 +6,15 @@ use super::texels::{Direction, fill_image, fill_tile, transfer};
 use crate::image::Surface;
 use crate::raster::framebuffer::RenderTarget;
 use crate::raster::rect::Rect;
-use crate::simd::{InstructionSet, MAX_LANES, Vector, baseline_simd, with_simd};
-use bytemuck::{Pod, Zeroable};
+use crate::simd::{CacheLine, InstructionSet, Vector, WIDEST_LANES, baseline_simd, with_simd};
 use scoria_compiler::stage::fragment::TILE_QUADS;
 use scoria_format::FormatKind;
 
 /// After the tile come spare quads: kernels put dead quads in the first, and a vector that starts at the tile's last
 /// quad ends in them.
-pub const BUFFER_QUADS: usize = TILE_QUADS as usize + MAX_LANES / 4;
+pub const BUFFER_QUADS: usize = TILE_QUADS as usize + WIDEST_LANES / 4;
 /// The length of a buffer with eight samples of four words.
 pub const MAX_VECTORS: usize = BUFFER_QUADS * 8 * 4;
-
-/// Aligned so that the widest loads and stores do not straddle two lines.
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C, align(64))]
-struct CacheLine([Vector; 4]);
 
 /// It is filled only when a draw needs it, so that a tile that is only cleared goes straight to the image.
 #[derive(Default)]
@@ -116,7 +110,7 @@ impl TileBuffer {
     }
 
     fn allocate(&mut self) {
-        self.memory.resize(self.memory.len().max(self.length.div_ceil(4)), CacheLine::default());
+        self.memory.resize(self.memory.len().max(self.length.div_ceil(4)), CacheLine::ZERO);
     }
 
     /// Memory sets the pace here, so wider vectors would gain nothing.

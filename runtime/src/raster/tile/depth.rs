@@ -8,7 +8,7 @@
 use super::buffer::BUFFER_QUADS;
 use super::fragments::TilePrimitive;
 use crate::raster::primitive::{MAX_SAMPLES, PIXEL, sample_offset};
-use crate::simd::{MAX_LANES, Vector, permute};
+use crate::simd::{Vector, WIDEST_LANES, permute};
 use ash::vk;
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f32x8, i32x4, i32x8, mask32x4};
@@ -39,7 +39,7 @@ static PIXEL_MASKS: [Vector; 16] = {
 };
 
 /// The `x` of the pixels in each column of quads, and the `y` of those in each row.
-static COORDINATES: [[[f32; 4]; TILE_COLUMNS as usize + MAX_LANES / 4]; 2] = {
+static COORDINATES: [[[f32; 4]; TILE_COLUMNS as usize + WIDEST_LANES / 4]; 2] = {
     let mut table = [[[0.0; 4]; _]; 2];
     let mut quad = 0;
     while quad < table[0].len() {
@@ -283,7 +283,7 @@ impl<const N: usize> DepthTest<'_, N> {
         let old = stored.ints(simd);
         // Only AVX-512 makes a mask from bits as quickly as a table does.
         let is_alive = match S::i32s::LEN {
-            MAX_LANES => mask32x4::from_bitmask(simd, alive.into()),
+            WIDEST_LANES => mask32x4::from_bitmask(simd, alive.into()),
             _ => mask32x4::from_vector(PIXEL_MASKS[alive as usize % 16].ints(simd)),
         };
         let passes = self.comparison.holds(new, old) & is_alive;

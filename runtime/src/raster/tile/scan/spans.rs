@@ -7,7 +7,7 @@ use crate::raster::primitive::{Edge, MAX_SAMPLES, PIXEL, sample_offset};
 use crate::raster::rect::Rect;
 use crate::raster::tile::depth::{DepthLanes, DepthTest, quads_in_vector, vectors_in_quad};
 use crate::raster::tile::fragments::{Appender, TilePrimitive, quad, quad_key};
-use crate::simd::{LANES, MAX_LANES, lane_numbers};
+use crate::simd::{LANES, WIDEST_LANES, lane_numbers};
 use fearless_simd::prelude::*;
 use fearless_simd::{f64x4, i32x4, i32x8, i32x16, i64x4};
 use scoria_compiler::stage::fragment::{Quad, TILE, TILE_COLUMNS, full_coverage};
@@ -201,10 +201,10 @@ impl Spans {
 }
 
 /// The column of each lane's pixel, counted from the first quad of a vector.
-const fn lane_columns(samples: usize) -> [i32; MAX_LANES] {
+const fn lane_columns(samples: usize) -> [i32; WIDEST_LANES] {
     let mut columns = [0; _];
     let mut lane = 0;
-    while lane < MAX_LANES {
+    while lane < WIDEST_LANES {
         columns[lane] = (lane / (4 * samples) * 2 + lane % 2) as i32;
         lane += 1;
     }
