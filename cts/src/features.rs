@@ -88,6 +88,7 @@ features! {
     advanced_blend: PhysicalDeviceBlendOperationAdvancedFeaturesEXT if ext::blend_operation_advanced::NAME,
     depth_bias_control: PhysicalDeviceDepthBiasControlFeaturesEXT if ext::depth_bias_control::NAME,
     interlock: PhysicalDeviceFragmentShaderInterlockFeaturesEXT if ext::fragment_shader_interlock::NAME,
+    cooperative_matrix: PhysicalDeviceCooperativeMatrixFeaturesKHR if khr::cooperative_matrix::NAME,
     ycbcr_arrays: PhysicalDeviceYcbcrImageArraysFeaturesEXT if ext::ycbcr_image_arrays::NAME,
 }
 

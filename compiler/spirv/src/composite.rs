@@ -34,6 +34,9 @@ impl Translator<'_> {
             }
             Op::Undef => self.zeroes(ty)?,
             Op::CopyLogical => self.flatten(args.at(0)?, ty)?,
+            Op::CompositeConstruct if ty.as_sequence(Shape::Cooperative).is_some() => {
+                self.replicate(ty, args.at(0)?)?
+            }
             Op::CompositeConstruct => self.construct(ty, args.0)?,
             Op::CompositeConstructReplicateEXT => self.replicate(ty, args.at(0)?)?,
             Op::CompositeInsert => {

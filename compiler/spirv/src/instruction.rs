@@ -47,6 +47,7 @@ impl Translator<'_> {
             Op::Store => self.store_operand(&*self.place(words.at(0)?)?, words.at(1)?)?,
             Op::CopyMemory => self.copy_memory(words)?,
             Op::AtomicStore => self.atomic_store(words)?,
+            Op::CooperativeMatrixStoreKHR => self.cooperative_store(words)?,
             Op::ImageWrite => self.write_image(words)?,
             Op::MemoryBarrier => self.fence(self.observers(words.at(0)?, words.at(1)?)),
             // One thread runs all fragments of a pixel, one after another.
@@ -72,10 +73,11 @@ impl Translator<'_> {
                 return self.define(operation.id, item);
             }
         }
-        let families: [fn(&mut Self, &Operation) -> Computed; 8] = [
+        let families: [fn(&mut Self, &Operation) -> Computed; 9] = [
             Self::float_op,
             Self::integer_op,
             Self::conversion,
+            Self::cooperative_op,
             Self::linear_op,
             Self::memory_op,
             Self::image_op,

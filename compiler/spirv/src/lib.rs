@@ -10,6 +10,7 @@ mod cfg;
 mod composite;
 mod control;
 mod convert;
+mod cooperative;
 mod entry;
 mod float;
 mod gcn;
@@ -36,6 +37,7 @@ mod translator;
 mod types;
 mod variable_pointer;
 
+pub use cooperative::MATRIX_SIDE;
 use scoria_ir::shader::ShaderInfo;
 use scoria_ir::{Builder, Function, Result};
 pub use source::{Options, Source, most_nesting};

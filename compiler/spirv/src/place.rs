@@ -12,7 +12,7 @@ use super::types::{Sequence, Ty, TypeKind};
 use super::{ensure, invalid};
 use rspirv::spirv::{Decoration, MemoryAccess, Op};
 use scoria_ir::Result;
-use scoria_ir::{Convert, Local, Memory, Type, Value};
+use scoria_ir::{Convert, Local, Memory, Type, Value, Values};
 use std::rc::Rc;
 
 /// What a pointer points to.
@@ -99,9 +99,14 @@ impl Translator<'_> {
             let handle = Handle::new(self.b, descriptor);
             return Ok(Item { ty: place.ty.clone(), form: Form::Handle { image: handle, sampler: handle } });
         }
-        let afresh = MemoryAccess::VOLATILE | MemoryAccess::MAKE_POINTER_VISIBLE | MemoryAccess::NON_PRIVATE_POINTER;
-        let values = if access & afresh.bits() != 0 { self.load(&place.coherent()) } else { self.load(&place) }?;
+        let values = self.load_with(&place, access)?;
         self.unflatten(place.ty.clone(), values)
+    }
+
+    /// Loads as the mask of memory operands asks.
+    pub fn load_with(&mut self, place: &Place, access: u32) -> Result<Values> {
+        let afresh = MemoryAccess::VOLATILE | MemoryAccess::MAKE_POINTER_VISIBLE | MemoryAccess::NON_PRIVATE_POINTER;
+        if access & afresh.bits() != 0 { self.load(&place.coherent()) } else { self.load(place) }
     }
 
     /// Goes to a member or an element.

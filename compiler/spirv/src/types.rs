@@ -103,6 +103,8 @@ pub enum Shape {
     Vector,
     Matrix,
     Array,
+    /// The elements of a cooperative matrix that one invocation holds.
+    Cooperative,
 }
 
 pub struct Member {
@@ -226,6 +228,7 @@ impl Translator<'_> {
             Op::TypeMatrix => self.sequence(Shape::Matrix, words, words.at(2)?)?,
             Op::TypeArray => self.sequence(Shape::Array, words, self.constant(words.at(2)?)?)?,
             Op::TypeRuntimeArray => self.sequence(Shape::Array, words, Sequence::UNSIZED)?,
+            Op::TypeCooperativeMatrixKHR => self.cooperative_type(words)?,
             Op::TypeStruct => self.structure(words)?,
             Op::TypePointer => {
                 TypeKind::Pointer { class: words.kind(1, StorageClass::from_u32)?, pointee: words.at(2)? }
@@ -251,12 +254,13 @@ impl Translator<'_> {
         Ok(true)
     }
 
-    fn sequence(&self, shape: Shape, words: Words, length: u32) -> Result<TypeKind> {
+    pub fn sequence(&self, shape: Shape, words: Words, length: u32) -> Result<TypeKind> {
         let element = self.ty(words.at(1)?)?.clone();
         let fits = match shape {
             Shape::Vector => matches!(element.kind, TypeKind::Scalar(_)) && (2..=4).contains(&length),
             Shape::Matrix => element.as_sequence(Shape::Vector).is_some() && (2..=4).contains(&length),
             Shape::Array => length > 0,
+            Shape::Cooperative => matches!(element.kind, TypeKind::Scalar(scalar) if scalar.class != Class::Bool),
         };
         ensure!(fits, "no such type has {length} elements of %{}", element.id);
         let stride = self.module.decorations(words.at(0)?).get(Decoration::ArrayStride);

@@ -128,6 +128,7 @@ const NOT_PROMOTED: &[Extension] = extensions! {
     ext::{queue_family_foreign},
     ext::{descriptor_buffer},
     ext::{blend_operation_advanced, depth_bias_control, fragment_shader_interlock, post_depth_coverage},
+    khr::{cooperative_matrix},
     amd::{gcn_shader},
     google::{decorate_string, hlsl_functionality1, user_type},
 };

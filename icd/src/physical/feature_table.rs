@@ -158,6 +158,7 @@ const EXTENSIONS: &[Row] = rows! {
     [PhysicalDeviceColorWriteEnableFeaturesEXT] { +colorWriteEnable }
     [PhysicalDeviceComputeShaderDerivativesFeaturesNV] { ?computeDerivativeGroupQuads ?computeDerivativeGroupLinear }
     [PhysicalDeviceConditionalRenderingFeaturesEXT] { +conditionalRendering +inheritedConditionalRendering }
+    [PhysicalDeviceCooperativeMatrixFeaturesKHR] { ?cooperativeMatrix ?cooperativeMatrixRobustBufferAccess }
     [PhysicalDeviceCopyMemoryIndirectFeaturesKHR] { +indirectMemoryCopy +indirectMemoryToImageCopy }
     [PhysicalDeviceCustomBorderColorFeaturesEXT] { +customBorderColors +customBorderColorWithoutFormat }
     [PhysicalDeviceDepthBiasControlFeaturesEXT] {

@@ -9,6 +9,7 @@ mod heap;
 pub mod limits;
 #[cfg(test)]
 mod manual;
+mod matrices;
 mod properties;
 
 use crate::environment::Settings;
@@ -83,6 +84,9 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_VERSION_1_1 | VK_KHR_external_semaphore_capabilities {
         PFN_vkGetPhysicalDeviceExternalSemaphoreProperties(_physical, info, out) =>
             external::report_semaphore((*info).handle_type, &mut *out);
+    }
+    VK_KHR_cooperative_matrix {
+        PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR(_physical, count, out) => matrices::list(count, out);
     }
     VK_VERSION_1_3 | VK_EXT_tooling_info {
         PFN_vkGetPhysicalDeviceToolProperties(_physical, count, out) => enumerate([], count, out);

@@ -465,6 +465,10 @@ unsafe fn offer_extensions(link: &Link) {
         ..Default::default()
     });
     link.offer(generated_commands);
+    link.offer(|| vk::PhysicalDeviceCooperativeMatrixPropertiesKHR {
+        cooperative_matrix_supported_stages: vk::ShaderStageFlags::COMPUTE,
+        ..Default::default()
+    });
     link.offer(|| vk::PhysicalDeviceProvokingVertexPropertiesEXT {
         provoking_vertex_mode_per_pipeline: vk::TRUE,
         transform_feedback_preserves_triangle_fan_provoking_vertex: vk::TRUE,

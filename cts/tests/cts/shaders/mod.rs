@@ -4,6 +4,7 @@ mod atomics;
 mod bounds;
 mod capabilities;
 mod control;
+mod cooperative;
 mod damaged;
 mod layouts;
 mod limits;
