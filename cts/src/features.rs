@@ -89,6 +89,8 @@ features! {
     depth_bias_control: PhysicalDeviceDepthBiasControlFeaturesEXT if ext::depth_bias_control::NAME,
     interlock: PhysicalDeviceFragmentShaderInterlockFeaturesEXT if ext::fragment_shader_interlock::NAME,
     cooperative_matrix: PhysicalDeviceCooperativeMatrixFeaturesKHR if khr::cooperative_matrix::NAME,
+    implicit_samples: PhysicalDeviceMultisampledRenderToSingleSampledFeaturesEXT
+        if ext::multisampled_render_to_single_sampled::NAME,
     ycbcr_arrays: PhysicalDeviceYcbcrImageArraysFeaturesEXT if ext::ycbcr_image_arrays::NAME,
 }
 

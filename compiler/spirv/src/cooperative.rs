@@ -34,7 +34,9 @@ fn transposed(b: &Builder, mut values: Values) -> Values {
         let index_bit = (row_bit / b.lanes()) as usize;
         let exchanged = |(index, &own): (usize, &Value)| match index_bit {
             0 => b.select(b.xor(has(column_bit), has(row_bit)), across(own, column_bit | row_bit), own),
-            _ if index & index_bit == 0 => b.select(has(column_bit), across(values[index ^ index_bit], column_bit), own),
+            _ if index & index_bit == 0 => {
+                b.select(has(column_bit), across(values[index ^ index_bit], column_bit), own)
+            }
             _ => b.select(has(column_bit), own, across(values[index ^ index_bit], column_bit)),
         };
         values = values.iter().enumerate().map(exchanged).collect();
@@ -65,6 +67,11 @@ impl Translator<'_> {
                     values.extend(self.load_with(&place, args.0.get(3).copied().unwrap_or(0))?);
                 }
                 self.in_layout(values, args.at(1)?)?
+            }
+            Op::MatrixTimesScalar if ty.scalar()?.class == Class::Integer => {
+                let [all, factor] = self.operands(*args, Self::integers)?;
+                ensure!(all.scalar.bits == factor.scalar.bits, "the operands' types differ");
+                all.map(|x| self.wrapped(all.scalar, self.b.mul(x, factor.values[0])))
             }
             Op::CooperativeMatrixMulAddKHR => self.multiply_add(operation)?,
             _ => return Ok(None),
@@ -127,8 +134,9 @@ impl Translator<'_> {
             let Numbers { scalar, values } = self.numbers_of(result.class, id)?;
             ensure!(scalar.ir() == result.ir(), "%{id} has elements of a wrong size");
             Ok(match scalar.class {
-                Class::Float => self.exact_floats(id)?.values,
-                _ if flags.contains(signed) => values.iter().map(|&x| self.sign_extended(scalar, x)).collect(),
+                Class::Integer if flags.contains(signed) => {
+                    values.iter().map(|&x| self.sign_extended(scalar, x)).collect()
+                }
                 _ => values,
             })
         };

@@ -77,6 +77,12 @@ pub unsafe fn render_area(common: vk::Rect2D, next: *const c_void) -> vk::Rect2D
     own.copied().unwrap_or(common)
 }
 
+/// The samples that the chain of a pass asks for in attachments that have only one.
+pub unsafe fn implicit_samples(next: *const c_void) -> Option<u32> {
+    let info = find::<vk::MultisampledRenderToSingleSampledInfoEXT>(next)?;
+    (info.multisampled_render_to_single_sampled_enable != 0).then_some(info.rasterization_samples.as_raw())
+}
+
 unsafe fn rendering(info: &vk::RenderingInfo) -> Rendering {
     let attachment = |attachment_info| attachment(attachment_info, info.flags);
     Rendering {
@@ -86,6 +92,7 @@ unsafe fn rendering(info: &vk::RenderingInfo) -> Rendering {
         area: render_area(info.render_area, info.p_next),
         layers: info.layer_count,
         view_mask: info.view_mask,
+        implicit_samples: implicit_samples(info.p_next),
     }
 }
 
@@ -99,6 +106,7 @@ unsafe fn attachment(info: &vk::RenderingAttachmentInfo, flags: vk::RenderingFla
         load: if loads { vk::AttachmentLoadOp::LOAD } else { info.load_op },
         store: if suspends { vk::AttachmentStoreOp::STORE } else { info.store_op },
         clear: info.clear_value,
-        resolve: resolves.then(|| view(info.resolve_image_view)).flatten().map(|target| (target, info.resolve_mode)),
+        resolve: resolves.then(|| view(info.resolve_image_view)).flatten(),
+        resolve_mode: info.resolve_mode,
     })
 }

@@ -129,6 +129,7 @@ const NOT_PROMOTED: &[Extension] = extensions! {
     ext::{descriptor_buffer},
     ext::{blend_operation_advanced, depth_bias_control, fragment_shader_interlock, post_depth_coverage},
     khr::{cooperative_matrix},
+    ext::{multisampled_render_to_single_sampled},
     amd::{gcn_shader},
     google::{decorate_string, hlsl_functionality1, user_type},
 };

@@ -212,6 +212,7 @@ const EXTENSIONS: &[Row] = rows! {
     [PhysicalDeviceMaintenance9FeaturesKHR] { +maintenance9 }
     [PhysicalDeviceMemoryPriorityFeaturesEXT] { +memoryPriority }
     [PhysicalDeviceMultiDrawFeaturesEXT] { +multiDraw }
+    [PhysicalDeviceMultisampledRenderToSingleSampledFeaturesEXT] { +multisampledRenderToSingleSampled }
     [PhysicalDeviceMutableDescriptorTypeFeaturesEXT] { +mutableDescriptorType }
     [PhysicalDeviceNestedCommandBufferFeaturesEXT] {
         +nestedCommandBuffer +nestedCommandBufferRendering +nestedCommandBufferSimultaneousUse

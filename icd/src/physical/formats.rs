@@ -41,6 +41,10 @@ pub fn properties(format: vk::Format) -> vk::FormatProperties {
 
 pub unsafe fn report(format: vk::Format, out: &mut vk::FormatProperties2) {
     out.format_properties = properties(format);
+    if let Some(resolves) = find_mut::<vk::SubpassResolvePerformanceQueryEXT>(out.p_next) {
+        // Tiles are resolved before they leave the cache.
+        resolves.optimal = vk::TRUE;
+    }
     if let Some(wide) = find_mut::<vk::FormatProperties3>(out.p_next) {
         [wide.linear_tiling_features, wide.optimal_tiling_features, wide.buffer_features] = features(format);
     }

@@ -28,8 +28,7 @@ lavapipe 26.2 has these as well.
 | `sample_locations` | The rasteriser's loops are compiled for the standard locations |
 | `depth_range_unrestricted` | Depths are compared as integers, which orders them only from zero up |
 | `rasterization_order_attachment_access` | Input attachments are read from the image, not from the tile |
-| `multisampled_render_to_single_sampled`, `multisampled_render_to_swapchain` | A tile has the sample count of its image |
-| `cooperative_matrix`, `cooperative_matrix2`, `shader_untyped_pointers`, `descriptor_heap`, `device_address_commands` | Not implemented |
+| `cooperative_matrix2`, `multisampled_render_to_swapchain`, `shader_untyped_pointers`, `descriptor_heap`, `device_address_commands` | Not implemented |
 | `hdr_metadata` | Surfaces are sRGB only |
 | `shader_enqueue` | It is provisional |
 ";

@@ -60,6 +60,7 @@ impl<'a> GraphicsExecutor<'a> {
         match command {
             GraphicsCommand::BeginRendering(framebuffer) => {
                 self.end_pass();
+                framebuffer.loads().for_each(|load| load.execute(&self.device.workers));
                 self.pass = Some(Pass::begin(framebuffer, &self.device.workers, self.device.instructions));
             }
             GraphicsCommand::EndRendering => self.end_pass(),

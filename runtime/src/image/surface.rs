@@ -100,6 +100,11 @@ impl Surface {
         Surface(SurfaceLayout { samples: 1, ..self.0 })
     }
 
+    /// Each of the samples is the first.
+    pub fn replicated(&self, samples: u32) -> Surface {
+        Surface(SurfaceLayout { samples, sample_pitch: 0, ..self.0 })
+    }
+
     /// The same bytes in another format, if its texels have the same size.
     pub fn reinterpreted(&self, format: &'static Format) -> Option<Surface> {
         (format.bytes == self.format.bytes).then_some(Surface(SurfaceLayout { format, ..self.0 }))

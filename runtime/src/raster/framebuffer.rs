@@ -1,9 +1,11 @@
 //! The attachments of a pass as render targets, and its grid of tiles.
 
+use super::implicit_samples::ImplicitSamples;
 use super::rect::{Rect, TILE_SHIFT};
 use super::rendering::{Attachment, Rendering};
 use crate::image::{BlockView, ImageView, MAX_EXTENT, MAX_LAYERS, Surface};
 use crate::state::MAX_COLOR_ATTACHMENTS;
+use crate::transfer::Transfer;
 use ash::vk;
 use scoria_format::FormatKind;
 use std::sync::Arc;
@@ -36,14 +38,16 @@ pub struct RenderTarget {
     pub clear: Option<[u32; 4]>,
     pub is_stored: bool,
     pub resolve: Option<(Surface, vk::ResolveModeFlags)>,
+    implicit: Option<Box<ImplicitSamples>>,
 }
 
 impl From<Rendering> for Box<Framebuffer> {
     fn from(rendering: Rendering) -> Box<Framebuffer> {
+        let samples = rendering.implicit_samples;
         let targets = std::array::from_fn(|index| match index {
-            DEPTH => RenderTarget::new(rendering.depth.as_ref()?, |view| view.depth),
-            STENCIL => RenderTarget::new(rendering.stencil.as_ref()?, |view| view.stencil),
-            _ => RenderTarget::new(rendering.colors.get(index)?.as_ref()?, |view| view.color),
+            DEPTH => RenderTarget::new(rendering.depth.as_ref()?, samples, |view| view.depth),
+            STENCIL => RenderTarget::new(rendering.stencil.as_ref()?, samples, |view| view.stencil),
+            _ => RenderTarget::new(rendering.colors.get(index)?.as_ref()?, samples, |view| view.color),
         });
         let view_mask = rendering.view_mask;
         let mut layer_count = view_mask.checked_ilog2().map_or(rendering.layers.min(MAX_LAYERS), |last| last + 1);
@@ -69,6 +73,11 @@ impl Framebuffer {
 
     pub fn targets(&self) -> impl Iterator<Item = (usize, &RenderTarget)> {
         (0..RENDER_TARGETS).filter_map(|index| Some((index, self.target(index)?)))
+    }
+
+    /// What must be done before the pass begins.
+    pub fn loads(&self) -> impl Iterator<Item = &Transfer> {
+        self.targets().filter_map(|(_, target)| target.implicit.as_ref()?.load.as_ref())
     }
 
     /// A bit for each colour attachment.
@@ -104,15 +113,34 @@ impl Framebuffer {
 }
 
 impl RenderTarget {
-    fn new(attachment: &Attachment, aspect: fn(&ImageView) -> Option<Surface>) -> Option<Box<RenderTarget>> {
+    fn new(
+        attachment: &Attachment,
+        implicit_samples: Option<u32>,
+        aspect: fn(&ImageView) -> Option<Surface>,
+    ) -> Option<Box<RenderTarget>> {
         let surface = aspect(&attachment.view)?;
-        let resolve = attachment.resolve.as_ref().and_then(|(view, mode)| Some((aspect(view)?, *mode)));
+        let resolve = attachment.resolve.as_ref().and_then(|view| Some((aspect(view)?, attachment.resolve_mode)));
         let mut target = RenderTarget {
             surface,
             clear: None,
             is_stored: attachment.store != vk::AttachmentStoreOp::DONT_CARE,
             resolve: resolve.filter(|(to, mode)| to.format.bytes == surface.format.bytes && !mode.is_empty()),
+            implicit: None,
         };
+        if let Some(samples) = implicit_samples.filter(|_| surface.samples == 1) {
+            let implicit = ImplicitSamples::new(surface, samples, attachment.load == vk::AttachmentLoadOp::LOAD)?;
+            // A colour that is stored is resolved even if the program names no mode.
+            let mode = match attachment.resolve_mode {
+                named if !named.is_empty() || !surface.format.is_color() => named,
+                _ if surface.format.numeric.is_integer() => vk::ResolveModeFlags::SAMPLE_ZERO,
+                _ => vk::ResolveModeFlags::AVERAGE,
+            };
+            let is_kept = target.is_stored && attachment.store != vk::AttachmentStoreOp::NONE && !mode.is_empty();
+            target.surface = implicit.surface;
+            target.is_stored = false;
+            target.resolve = is_kept.then_some((surface, mode));
+            target.implicit = Some(implicit.into());
+        }
         target.clear = (attachment.load == vk::AttachmentLoadOp::CLEAR).then(|| target.pack(attachment.clear));
         Some(Box::new(target))
     }

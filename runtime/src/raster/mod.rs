@@ -8,6 +8,7 @@ mod bins;
 mod counters;
 mod depth_stencil;
 mod framebuffer;
+mod implicit_samples;
 mod lanes;
 mod pass;
 mod pipeline;

@@ -17,13 +17,15 @@ pub struct Rendering {
     /// Ignored with a view mask.
     pub layers: u32,
     pub view_mask: u32,
+    /// Attachments with a single sample are drawn with this many, and resolved into themselves.
+    pub implicit_samples: Option<u32>,
 }
 
 impl Rendering {
     /// The compressed blocks that the pass may write.
     pub(super) fn block_views(&self) -> impl Iterator<Item = &Arc<BlockView>> {
         let colors = self.colors.iter().flatten();
-        let resolves = colors.clone().filter_map(|color| Some(&color.resolve.as_ref()?.0));
+        let resolves = colors.clone().filter_map(|color| color.resolve.as_ref());
         colors.map(|color| &color.view).chain(resolves).filter_map(|view| view.blocks.as_ref())
     }
 }
@@ -34,5 +36,6 @@ pub struct Attachment {
     pub load: vk::AttachmentLoadOp,
     pub store: vk::AttachmentStoreOp,
     pub clear: vk::ClearValue,
-    pub resolve: Option<(ImageView, vk::ResolveModeFlags)>,
+    pub resolve: Option<ImageView>,
+    pub resolve_mode: vk::ResolveModeFlags,
 }

@@ -108,3 +108,30 @@ fn depth_bias_counts_in_the_units_that_the_pipeline_names() {
         assert_eq!(gpu.read_image::<f32>(&depth), [0.375; 4], "{units:?}");
     }
 }
+
+#[test]
+fn an_attachment_with_one_sample_is_drawn_with_four_and_resolved_into_itself() {
+    let gpu = Gpu::unvalidated();
+    let flags = vk::ImageCreateFlags::MULTISAMPLED_RENDER_TO_SINGLE_SAMPLED_EXT;
+    let target = gpu.image_with(image_info(FLOATS, 2, 2).flags(flags));
+    gpu.write_image(&target, &[1f32, 2.0, 3.0, 4.0].map(|value| [value; 4]));
+    let mut pass = SQUARE.pass().color(&target, [0.0; 4]).load();
+    pass.samples = vk::SampleCountFlags::TYPE_4;
+    pass.colors[0].resolve_mode = vk::ResolveModeFlags::AVERAGE;
+    let pipeline = gpu.graphics_pipeline(&painter(PASS_VALUE), &pass, &gpu.bindings(&[])).unwrap();
+    // The first column has one sample to the left of this edge.
+    let sliver = gpu.buffer(&[[0.25, -2.0], [0.25, 4.0], [-4.0, 1.0]].map(|at| SQUARE.vertex(at, 0.0, [9.0; 4])));
+    let mut implicit = vk::MultisampledRenderToSingleSampledInfoEXT::default()
+        .multisampled_render_to_single_sampled_enable(true)
+        .rasterization_samples(pass.samples);
+    gpu.run(|commands| {
+        // SAFETY: the structures outlive the call.
+        unsafe { gpu.cmd_begin_rendering(commands.handle, &pass.rendering_info().push_next(&mut implicit)) };
+        commands.bind(&pipeline);
+        commands.vertex_buffer(0, &sliver);
+        commands.draw(3, 1);
+        // SAFETY: the pass began above.
+        unsafe { gpu.cmd_end_rendering(commands.handle) };
+    });
+    assert_eq!(gpu.read_image::<[f32; 4]>(&target), [3.0, 2.0, 4.5, 4.0].map(|value| [value; 4]));
+}

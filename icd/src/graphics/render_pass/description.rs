@@ -3,6 +3,7 @@
 //! Layouts do not, since images have only one. Nor do dependencies, since subpasses run one after another.
 
 use crate::ffi::{find, slice};
+use crate::graphics::rendering::implicit_samples;
 use ash::vk;
 
 pub struct Description {
@@ -14,6 +15,7 @@ pub struct Description {
 #[derive(Default)]
 pub struct SubpassDescription {
     pub view_mask: u32,
+    pub implicit_samples: Option<u32>,
     pub inputs: Vec<Option<usize>>,
     pub colors: Vec<Option<usize>>,
     pub resolves: Vec<Option<usize>>,
@@ -78,6 +80,7 @@ impl Description {
             let destination = resolve.p_depth_stencil_resolve_attachment.as_ref();
             SubpassDescription {
                 depth_stencil_resolve: destination.and_then(|reference| number(reference.attachment)),
+                implicit_samples: implicit_samples(info.p_next),
                 depth_mode: resolve.depth_resolve_mode,
                 stencil_mode: resolve.stencil_resolve_mode,
                 ..subpass!(info, vk::AttachmentReference2, info.view_mask)

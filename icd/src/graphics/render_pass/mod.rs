@@ -58,11 +58,10 @@ unsafe fn begin(commands: vk::CommandBuffer, info: &vk::RenderPassBeginInfo) {
     };
     let view = |attachment: usize| view(*views.get(attachment)?);
     let attachment = |target: &Option<AttachmentUse>| {
-        let AttachmentUse { attachment, load, store, resolve, .. } = (*target)?;
+        let AttachmentUse { attachment, load, store, resolve, resolve_mode, .. } = (*target)?;
         let clear_value = || slice(info.p_clear_values, info.clear_value_count).get(attachment).copied();
         let clear = (load == vk::AttachmentLoadOp::CLEAR).then(clear_value).flatten().unwrap_or_default();
-        let resolve = resolve.and_then(|(destination, mode)| Some((view(destination)?, mode)));
-        Some(Attachment { view: view(attachment)?, load, store, clear, resolve })
+        Some(Attachment { view: view(attachment)?, load, store, clear, resolve: resolve.and_then(view), resolve_mode })
     };
     let rendering = |step: &PlannedRendering| Rendering {
         colors: step.colors.iter().map(attachment).collect(),
@@ -71,6 +70,7 @@ unsafe fn begin(commands: vk::CommandBuffer, info: &vk::RenderPassBeginInfo) {
         area: render_area(info.render_area, info.p_next),
         layers: framebuffer.layers,
         view_mask: step.view_mask,
+        implicit_samples: step.implicit_samples,
     };
     let subpasses = info.render_pass.get().subpasses.iter();
     commands.get_mut().graphics.subpasses =

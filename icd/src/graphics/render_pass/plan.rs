@@ -21,6 +21,7 @@ pub struct Subpass {
 #[derive(Default)]
 pub struct PlannedRendering {
     pub view_mask: u32,
+    pub implicit_samples: Option<u32>,
     pub colors: Vec<Option<AttachmentUse>>,
     pub depth: Option<AttachmentUse>,
     pub stencil: Option<AttachmentUse>,
@@ -33,7 +34,8 @@ pub struct AttachmentUse {
     pub format: vk::Format,
     pub load: Load,
     pub store: Store,
-    pub resolve: Option<(usize, vk::ResolveModeFlags)>,
+    pub resolve: Option<usize>,
+    pub resolve_mode: vk::ResolveModeFlags,
 }
 
 impl RenderPass {
@@ -77,16 +79,17 @@ impl Planner<'_> {
             let is_integer = Format::of(target.format)?.numeric.is_integer();
             let mode = if is_integer { vk::ResolveModeFlags::SAMPLE_ZERO } else { vk::ResolveModeFlags::AVERAGE };
             let destination = subpass.resolves.get(slot).copied().flatten();
-            Some(AttachmentUse { resolve: destination.map(|destination| (destination, mode)), ..target })
+            Some(AttachmentUse { resolve: destination, resolve_mode: mode, ..target })
         };
         let depth_or_stencil = |aspect, mode| {
             let destination = subpass.depth_stencil_resolve.filter(|_| mode != vk::ResolveModeFlags::NONE);
             let destination = destination.filter(|&destination| self.has(destination, aspect));
             let target = self.target(subpass.depth_stencil?, aspect, index, views)?;
-            Some(AttachmentUse { resolve: destination.map(|destination| (destination, mode)), ..target })
+            Some(AttachmentUse { resolve: destination, resolve_mode: mode, ..target })
         };
         let draws = PlannedRendering {
             view_mask: subpass.view_mask,
+            implicit_samples: subpass.implicit_samples,
             colors: subpass.colors.iter().enumerate().map(color).collect(),
             depth: depth_or_stencil(Aspect::DEPTH, subpass.depth_mode),
             stencil: depth_or_stencil(Aspect::STENCIL, subpass.stencil_mode),
@@ -112,6 +115,7 @@ impl Planner<'_> {
             load,
             store,
             resolve: None,
+            resolve_mode: vk::ResolveModeFlags::NONE,
         })
     }
 
@@ -134,6 +138,12 @@ impl Planner<'_> {
             Some(AttachmentUse { store: Store::STORE, ..target })
         };
         let [color, depth, stencil] = [Aspect::COLOR, Aspect::DEPTH, Aspect::STENCIL].map(cleared);
-        color.or(depth).or(stencil).map(|_| PlannedRendering { view_mask, colors: vec![color], depth, stencil })
+        color.or(depth).or(stencil).map(|_| PlannedRendering {
+            view_mask,
+            implicit_samples: None,
+            colors: vec![color],
+            depth,
+            stencil,
+        })
     }
 }
