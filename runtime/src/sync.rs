@@ -2,7 +2,7 @@
 
 use crate::payload::SyncPayload;
 use scoria_os::Process;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -86,6 +86,8 @@ pub struct Monitor {
     stopping: AtomicBool,
     /// The queues that are touching the program's memory.
     working: AtomicUsize,
+    /// The monotonic time, in nanoseconds, before which waits go to sleep without yielding first.
+    crowded_until: AtomicU64,
     process: Process,
 }
 
@@ -110,8 +112,7 @@ impl Monitor {
             return Err(WaitError::Timeout);
         }
         let start = Instant::now();
-        while start.elapsed() < timeout.min(SPIN_TIME) {
-            std::thread::yield_now();
+        while start.elapsed() < timeout.min(SPIN_TIME) && self.try_yield() {
             if let Some(outcome) = outcome() {
                 return outcome;
             }
@@ -126,6 +127,25 @@ impl Monitor {
             sleepers = self.changed.wait_timeout(sleepers, left).unwrap_or_else(PoisonError::into_inner).0;
             *sleepers -= 1;
         }
+    }
+
+    /// Yields, unless a recent yield has shown that other threads want this core. Each yield would then give a whole time
+    /// slice away, whereas a thread that sleeps runs as soon as it is woken.
+    fn try_yield(&self) -> bool {
+        /// A yield that takes this many nanoseconds has let another thread have its time slice.
+        const SLOW_YIELD: u64 = 1_000_000;
+        /// Long enough that the slices which are lost in trying again are a small part of the time.
+        const PAUSE: u64 = 200_000_000;
+        let before = scoria_os::monotonic_nanoseconds();
+        if before < self.crowded_until.load(Ordering::Relaxed) {
+            return false;
+        }
+        std::thread::yield_now();
+        let after = scoria_os::monotonic_nanoseconds();
+        if after - before > SLOW_YIELD {
+            self.crowded_until.store(after + PAUSE, Ordering::Relaxed);
+        }
+        true
     }
 
     /// As [`Monitor::wait`], for a condition on shared payloads. Other devices cannot notify this one, so it looks
