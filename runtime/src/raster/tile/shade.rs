@@ -146,10 +146,14 @@ impl FragmentShading<'_> {
     }
 
     /// Lists the fragments a call's worth at a time, each time with their records.
-    fn for_each_call(&mut self, fragments: &[Quad], mut call: impl FnMut(&mut Self)) {
-        // A call shades one sample, so a later primitive in it would overtake the other samples of an earlier one.
-        let call_fragments = if self.traits.has_interlock && self.traits.per_sample { 1 } else { CALL_FRAGMENTS };
-        for fragments in fragments.chunks(call_fragments) {
+    fn for_each_call(&mut self, mut rest: &[Quad], mut call: impl FnMut(&mut Self)) {
+        while let Some(first) = rest.first() {
+            let mut fragments = &rest[..rest.len().min(CALL_FRAGMENTS)];
+            // A call shades one sample, so a later primitive in it would overtake the other samples of an earlier one.
+            if self.traits.has_interlock && self.traits.per_sample {
+                fragments = &fragments[..fragments.iter().take_while(|it| it.primitive == first.primitive).count()];
+            }
+            rest = &rest[fragments.len()..];
             for sample in 0..if self.traits.per_sample { self.samples } else { 1 } {
                 self.job.sample = sample;
                 self.list(fragments, sample);
