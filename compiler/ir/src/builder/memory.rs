@@ -200,6 +200,8 @@ impl Builder {
             self.for_range(0, looped, 4 * vector, |at| (0..4).for_each(|step| store(self.add(at, step * vector))));
         }
         (looped..bytes).step_by(vector as usize).for_each(|at| store(self.int(at)));
+        // A lane may go on to store to a word that another one clears.
+        self.emit(Op::Fence(Observers::Workgroup), Type::Void, &[]);
     }
 
     /// Gives the old value. Only `CompareExchange` takes a comparand.

@@ -283,7 +283,8 @@ impl Layout<'_> {
         if b.as_constant(fast) != Some(1) {
             b.begin_else();
             let is_a_vector = (whole.span(), whole.bytes, row.stride, row.by_quad) == (4, 4, 4, false);
-            if self.target.masked_stores && access.memory == Memory::Shared && is_a_vector {
+            let may_be_partial = b.as_constant(all_active).is_none();
+            if self.target.masked_stores && access.memory == Memory::Shared && is_a_vector && may_be_partial {
                 b.begin_if(if access.bounds == Bounds::Checked { safe } else { b.bool(true) }, &[]);
                 self.unchecked(def.op, Type::Void, Access { masked: true, ..whole }, base, row, &[values[0], active]);
                 b.begin_else();

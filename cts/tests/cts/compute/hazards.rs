@@ -46,6 +46,24 @@ fn the_last_word_is_read_after_a_barrier_and_a_read_past_the_end() {
 }
 
 #[test]
+fn workgroup_memory_is_cleared_before_any_lane_stores_to_it() {
+    let source = "layout(local_size_x = 32) in;
+        shared uint pairs[64];
+        void main() {
+            uint own = gl_LocalInvocationIndex, id = gl_GlobalInvocationID.x, near = min(id, 10);
+            pairs[2 * own] = near - (id - words[near]);
+            pairs[2 * own + 1] = 1;
+            barrier();
+            results[id] = pairs[id];
+        }";
+    let input = Vec::from_iter(100..111);
+    let pair = |id: u32| [2 * id.min(10) + 100 - id, 1];
+    let expected = Vec::from_iter((0..16).flat_map(pair));
+    let tiers = ["baseline", "avx2", "avx512"].map(|isa| [("SCORIA_DEBUG", "hot"), ("SCORIA_ISA", isa)]);
+    in_children(&tiers.each_ref().map(|variables| &variables[..]), || check(source, &input, [1; 3], &expected));
+}
+
+#[test]
 fn a_readonly_binding_sees_writes_through_another_binding_of_its_buffer() {
     in_both_tiers(|| {
         let gpu = Gpu::new();
