@@ -9,6 +9,8 @@ pub enum Permutation {
     Quad([u8; 4]),
     /// The lane whose index differs in these bits.
     Xor(u8),
+    /// The lane whose index has `wanted` in place of these bits.
+    Broadcast { bits: u8, wanted: u8 },
     /// The lane that is `by` further on, wrapping inside a cluster whose size is a power of two.
     Rotate { cluster: u8, by: u8 },
 }
@@ -18,6 +20,7 @@ impl Permutation {
         match self {
             Permutation::Quad(pattern) => lane & !3 | usize::from(pattern[lane % 4]),
             Permutation::Xor(bits) => lane ^ usize::from(bits),
+            Permutation::Broadcast { bits, wanted } => lane & !usize::from(bits) | usize::from(wanted),
             Permutation::Rotate { cluster, by } => {
                 let within = usize::from(cluster) - 1;
                 lane & !within | (lane + usize::from(by)) & within

@@ -1,7 +1,8 @@
-//! Cooperative matrices of 8 by 8.
+//! Square cooperative matrices.
 //!
-//! The elements are dealt out to the lanes row by row, so a lane's values all lie in one column. In a subgroup of eight,
-//! a value is a row. Instructions that work element by element see only such a list of values.
+//! The elements are numbered row by row, and dealt out to the lanes in that order. So the low bits of an element's
+//! number are its lane, and the others say which of the lane's values it is. Instructions that work element by element
+//! see only such a list of values.
 
 use super::instruction::{Computed, Operation, single};
 use super::layout::Layout;
@@ -13,35 +14,57 @@ use super::{ensure, invalid, unsupported};
 use rspirv::spirv::{CooperativeMatrixLayout, CooperativeMatrixOperands as Operands, Op, Scope};
 use scoria_ir::{Builder, Permutation, Result, Value, Values};
 
-/// The rows and the columns of every matrix.
-pub const MATRIX_SIDE: u32 = 8;
+/// The rows and the columns that a matrix may have.
+pub const MATRIX_SIDES: [u32; 2] = [16, 8];
+/// A product works on this many sums at a time: enough to hide the latency of each step, and few enough for registers.
+const SUMS_IN_BLOCK: usize = 4;
 
-/// Gives each lane the value of that lane whose index has `wanted` in place of its own `bits`, and is otherwise alike.
-fn broadcast(b: &Builder, value: Value, bits: u32, wanted: u32) -> Value {
-    let across_quads = (2..b.lanes().ilog2()).map(|shift| 1u32 << shift).filter(|bit| bits & bit != 0);
-    let value = across_quads.fold(value, |value, bit| {
-        b.select(b.eq(b.and(b.lane_index(), bit), wanted & bit), value, b.permute(value, Permutation::Xor(bit as u8)))
-    });
-    if bits & 3 == 0 { value } else { b.permute(value, Permutation::Quad([wanted as u8 & 3; 4])) }
+fn side_of(b: &Builder, values: usize) -> u32 {
+    (values as u32 * b.lanes()).isqrt()
+}
+
+/// For each element of value `index`, the one whose number has `wanted` in place of its own `bits`.
+fn broadcast(b: &Builder, values: &[Value], index: usize, bits: u32, wanted: u32) -> Value {
+    let first = (index as u32 * b.lanes()) & !bits | wanted;
+    let value = values[(first / b.lanes()) as usize];
+    match [bits, wanted].map(|number| (number % b.lanes()) as u8) {
+        [0, _] => value,
+        [bits, wanted] => b.permute(value, Permutation::Broadcast { bits, wanted }),
+    }
 }
 
 /// Exchanges each bit of an element's column with the same bit of its row.
 fn transposed(b: &Builder, mut values: Values) -> Values {
-    let has = |bit: u32| b.ne(b.and(b.lane_index(), bit), 0);
-    let across = |value, bits: u32| b.permute(value, Permutation::Xor(bits as u8));
-    for column_bit in (0..MATRIX_SIDE.ilog2()).map(|shift| 1 << shift) {
-        let row_bit = column_bit * MATRIX_SIDE;
-        let index_bit = (row_bit / b.lanes()) as usize;
-        let exchanged = |(index, &own): (usize, &Value)| match index_bit {
-            0 => b.select(b.xor(has(column_bit), has(row_bit)), across(own, column_bit | row_bit), own),
-            _ if index & index_bit == 0 => {
-                b.select(has(column_bit), across(values[index ^ index_bit], column_bit), own)
-            }
-            _ => b.select(has(column_bit), own, across(values[index ^ index_bit], column_bit)),
+    let side = side_of(b, values.len());
+    for column_bit in (0..side.ilog2()).map(|shift| 1 << shift) {
+        let both = column_bit | (column_bit * side);
+        let exchanged = |(index, &own): (u32, &Value)| {
+            let has = |bit: u32| match bit < b.lanes() {
+                true => b.ne(b.and(b.lane_index(), bit), 0),
+                false => b.bool((index * b.lanes()) & bit != 0),
+            };
+            let other = values[(index ^ (both / b.lanes())) as usize];
+            let lane_bits = (both % b.lanes()) as u8;
+            let other = if lane_bits == 0 { other } else { b.permute(other, Permutation::Xor(lane_bits)) };
+            b.select(b.xor(has(column_bit), has(column_bit * side)), other, own)
         };
-        values = values.iter().enumerate().map(exchanged).collect();
+        values = (0..).zip(&values).map(exchanged).collect();
     }
     values
+}
+
+/// Adds the product of two matrices of floats to a third. Each sum takes its terms in ascending order.
+fn add_product(b: &Builder, left: &[Value], right: &[Value], sums: &mut [Value]) {
+    let side = side_of(b, sums.len());
+    let column_bits = side - 1;
+    for (first, block) in (0..).step_by(SUMS_IN_BLOCK).zip(sums.chunks_mut(SUMS_IN_BLOCK)) {
+        for inner in 0..side {
+            for (index, sum) in (first..).zip(&mut *block) {
+                let factor = broadcast(b, left, index, column_bits, inner);
+                *sum = b.fma(factor, broadcast(b, right, index, column_bits * side, inner * side), *sum);
+            }
+        }
+    }
 }
 
 fn elements(ty: &Ty) -> Result<&Sequence> {
@@ -51,10 +74,13 @@ fn elements(ty: &Ty) -> Result<&Sequence> {
 impl Translator<'_> {
     pub fn cooperative_type(&self, words: Words) -> Result<TypeKind> {
         let operand = |index| self.constant(words.at(index)?);
-        if [operand(2)?, operand(3)?, operand(4)?] != [Scope::Subgroup as u32, MATRIX_SIDE, MATRIX_SIDE] {
-            return Err(unsupported!("a cooperative matrix other than {MATRIX_SIDE} by {MATRIX_SIDE} in a subgroup"));
+        let side = operand(3)?;
+        if operand(2)? != Scope::Subgroup as u32 || operand(4)? != side || !MATRIX_SIDES.contains(&side) {
+            return Err(unsupported!(
+                "a cooperative matrix other than a square in a subgroup, with a side in {MATRIX_SIDES:?}"
+            ));
         }
-        self.sequence(Shape::Cooperative, words, MATRIX_SIDE * MATRIX_SIDE / self.b.lanes())
+        self.sequence(Shape::Cooperative, words, side * side / self.b.lanes())
     }
 
     pub fn cooperative_op(&mut self, operation: &Operation) -> Computed {
@@ -105,15 +131,20 @@ impl Translator<'_> {
         self.address(&start)?;
         let Sequence { element, length, .. } = elements(matrix)?;
         let stride = b.mul(words.0.first().map_or(Ok(b.int(0)), |&stride| self.index(stride))?, start.ty.bytes);
-        let rows_in_value = b.lanes() / MATRIX_SIDE;
-        let (row, column) = match rows_in_value {
-            1 => (b.int(0), b.lane_index()),
+        let side = side_of(b, *length as usize);
+        let (row, column) = match b.lanes() <= side {
+            true => (b.int(0), b.lane_index()),
             // Counting in quads shows the compiler that their lanes are neighbours in memory.
-            _ => (b.ushr(b.quad_index(), 1), b.add(b.mul(b.and(b.quad_index(), 1), 4), b.lane_in_quad())),
+            false => {
+                let quads = side / 4;
+                let column = b.add(b.mul(b.and(b.quad_index(), quads - 1), 4), b.lane_in_quad());
+                (b.ushr(b.quad_index(), quads.ilog2()), column)
+            }
         };
         let first = b.add(start.offset, b.add(b.mul(row, stride), b.mul(column, element.bytes)));
         let place = |index: u32| {
-            let offset = b.add(first, b.mul(stride, index * rows_in_value));
+            let number = index * b.lanes();
+            let offset = b.add(b.add(first, b.mul(stride, number / side)), number % side * element.bytes);
             Place { ty: element.clone(), offset, ..Place::clone(&start) }
         };
         Ok((0..*length).map(place).collect())
@@ -128,36 +159,31 @@ impl Translator<'_> {
             return Err(unsupported!("cooperative matrices that saturate"));
         }
         let result = elements(ty)?.element.scalar()?;
-        let operand = |index, signed| {
+        let operand = |index| {
             let id = args.at(index)?;
-            elements(&self.item(id)?.ty)?;
-            let Numbers { scalar, values } = self.numbers_of(result.class, id)?;
-            ensure!(scalar.ir() == result.ir(), "%{id} has elements of a wrong size");
-            Ok(match scalar.class {
-                Class::Integer if flags.contains(signed) => {
-                    values.iter().map(|&x| self.sign_extended(scalar, x)).collect()
-                }
-                _ => values,
-            })
+            ensure!(elements(&self.item(id)?.ty)?.length == elements(ty)?.length, "%{id} has a wrong size");
+            let numbers = self.numbers_of(result.class, id)?;
+            ensure!(numbers.scalar.ir() == result.ir(), "%{id} has elements of a wrong size");
+            Ok(numbers)
         };
-        let left: Values = operand(0, Operands::MATRIX_A_SIGNED_COMPONENTS_KHR)?;
-        let right = operand(1, Operands::MATRIX_B_SIGNED_COMPONENTS_KHR)?;
-        let mut sums = operand(2, Operands::MATRIX_C_SIGNED_COMPONENTS_KHR)?;
-
-        let column_bits = MATRIX_SIDE - 1;
-        let rows: Values = (0..MATRIX_SIDE * MATRIX_SIDE)
-            .step_by(MATRIX_SIDE as usize)
-            .map(|first| broadcast(b, right[(first / b.lanes()) as usize], !column_bits, first % b.lanes()))
-            .collect();
-        for (sum, &own_row) in sums.iter_mut().zip(&left) {
-            for (inner, &row) in (0..).zip(&rows) {
-                let factor = broadcast(b, own_row, column_bits, inner);
-                *sum = match result.class {
-                    Class::Float => b.fma(factor, row, *sum),
-                    _ => self.wrapped(result, b.add(*sum, b.mul(factor, row))),
-                };
-            }
+        let [left, right, addend] = [operand(0)?, operand(1)?, operand(2)?];
+        if result.class == Class::Float {
+            let mut sums = addend.values;
+            add_product(b, &left.values, &right.values, &mut sums);
+            return Ok(sums);
         }
-        Ok(sums)
+
+        if left.scalar.bits > 8 || right.scalar.bits > 8 || result.bits != 32 || addend.scalar.bits != 32 {
+            return Err(unsupported!("cooperative matrices of integers, other than bytes that are summed in words"));
+        }
+        // Floats hold these products and their sums exactly, and multiply faster than integers do.
+        let as_floats = |numbers: Numbers, signed| {
+            numbers.map(|x| b.to_float(if flags.contains(signed) { self.sign_extended(numbers.scalar, x) } else { x }))
+        };
+        let left = as_floats(left, Operands::MATRIX_A_SIGNED_COMPONENTS_KHR);
+        let right = as_floats(right, Operands::MATRIX_B_SIGNED_COMPONENTS_KHR);
+        let mut products = addend.map(|_| b.float(0.0));
+        add_product(b, &left, &right, &mut products);
+        Ok(products.iter().zip(&addend.values).map(|(&product, &addend)| b.add(b.to_int(product), addend)).collect())
     }
 }

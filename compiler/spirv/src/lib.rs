@@ -37,7 +37,9 @@ mod translator;
 mod types;
 mod variable_pointer;
 
-pub use cooperative::MATRIX_SIDE;
+pub use cooperative::MATRIX_SIDES;
+use rspirv::spirv::Op;
+use scoria_abi::SUBGROUP_SIZES;
 use scoria_ir::shader::ShaderInfo;
 use scoria_ir::{Builder, Function, Result};
 pub use source::{Options, Source, most_nesting};
@@ -74,5 +76,10 @@ pub fn translate(source: &Source, options: &Options) -> Result<Translation> {
     let module = module::Module::parse(source.words)?;
     let b = Builder::new(source.subgroup_lanes());
     let (info, subroutines) = translator::Translator::new(&b, &module, source, options).run()?;
+    // A matrix needs every lane of its subgroup, and programs assume that a CPU's subgroup is the smallest.
+    let is_short = info.workgroup_size.iter().product::<u32>() < b.lanes() && b.lanes() > *SUBGROUP_SIZES.start();
+    if is_short && module.globals.iter().any(|inst| inst.op == Op::TypeCooperativeMatrixKHR) {
+        return translate(&Source { subgroup_size: *SUBGROUP_SIZES.start(), ..*source }, options);
+    }
     Ok(Translation { function: b.finish(), subroutines, info })
 }

@@ -2,19 +2,26 @@
 
 use crate::ffi::enumerate_into;
 use ash::vk::{self, ComponentTypeKHR as Component};
-use scoria_compiler::spirv::MATRIX_SIDE;
+use scoria_compiler::spirv::MATRIX_SIDES;
 
-/// The type of the factors, and that of the sum. The translator takes halves and 8-bit integers too, but llama.cpp and
-/// ncnn use those wherever they are on offer, and are faster without them.
-const PRODUCTS: [(Component, Component); 1] = [(Component::FLOAT32, Component::FLOAT32)];
+/// The type of the factors, and that of the sum.
+const PRODUCTS: [(Component, Component); 5] = [
+    (Component::FLOAT16, Component::FLOAT32),
+    (Component::FLOAT16, Component::FLOAT16),
+    (Component::FLOAT32, Component::FLOAT32),
+    (Component::SINT8, Component::SINT32),
+    (Component::UINT8, Component::UINT32),
+];
 
+/// Programs take the first that suits them, so the larger side, which is the faster, comes first.
 pub unsafe fn list(count: *mut u32, out: *mut vk::CooperativeMatrixPropertiesKHR) -> vk::Result {
-    enumerate_into(PRODUCTS, count, out, |place, (factors, sum)| {
+    let products = MATRIX_SIDES.into_iter().flat_map(|side| PRODUCTS.map(|types| (side, types)));
+    enumerate_into(products, count, out, |place, (side, (factors, sum))| {
         *place = vk::CooperativeMatrixPropertiesKHR {
             p_next: place.p_next,
-            m_size: MATRIX_SIDE,
-            n_size: MATRIX_SIDE,
-            k_size: MATRIX_SIDE,
+            m_size: side,
+            n_size: side,
+            k_size: side,
             a_type: factors,
             b_type: factors,
             c_type: sum,
