@@ -91,6 +91,8 @@ features! {
     cooperative_matrix: PhysicalDeviceCooperativeMatrixFeaturesKHR if khr::cooperative_matrix::NAME,
     implicit_samples: PhysicalDeviceMultisampledRenderToSingleSampledFeaturesEXT
         if ext::multisampled_render_to_single_sampled::NAME,
+    ordered_reads: PhysicalDeviceRasterizationOrderAttachmentAccessFeaturesEXT
+        if ext::rasterization_order_attachment_access::NAME,
     ycbcr_arrays: PhysicalDeviceYcbcrImageArraysFeaturesEXT if ext::ycbcr_image_arrays::NAME,
 }
 

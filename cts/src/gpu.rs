@@ -110,6 +110,16 @@ impl Gpu {
         self.keep(unsafe { self.allocate_memory(&info, None) })
     }
 
+    /// Binds sparse memory, and waits.
+    pub fn bind_sparse(&self, info: vk::BindSparseInfo) {
+        let fence = self.fence();
+        // SAFETY: the structure outlives the call, and the fence is new.
+        unsafe {
+            self.queue_bind_sparse(*self.queue(), &[info], fence).unwrap();
+            self.wait_for_fences(&[fence], true, u64::MAX).unwrap();
+        }
+    }
+
     /// Calls a command that is newer than `ash`, and takes one parameter after its command buffer.
     ///
     /// # Safety

@@ -19,8 +19,13 @@ object!(vk::Buffer => Buffer);
 
 pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_VERSION_1_0 {
-        PFN_vkCreateBuffer(_device, info, allocator, out) => create_buffer(&*info, allocator, out);
-        PFN_vkDestroyBuffer(_device, buffer, _allocator) => buffer.destroy();
+        PFN_vkCreateBuffer(device, info, allocator, out) => create_buffer(device, &*info, allocator, out);
+        PFN_vkDestroyBuffer(device, buffer, _allocator) => {
+            if let Some(range) = buffer.try_get().and_then(|buffer| buffer.sparse.as_ref()) {
+                device.get().sparse_buffers.remove(range);
+            }
+            buffer.destroy()
+        };
         PFN_vkGetBufferMemoryRequirements(_device, buffer, out) => out.write(buffer.get().requirements());
     }
     VK_VERSION_1_1 | VK_KHR_get_memory_requirements2 {
@@ -43,7 +48,12 @@ pub unsafe fn span(buffer: vk::Buffer, offset: u64, bytes: u64) -> Span {
     buffer.try_get().map_or(Span::default(), |buffer| buffer.memory.slice(offset, bytes))
 }
 
-unsafe fn create_buffer(info: &vk::BufferCreateInfo, allocator: Allocator, out: *mut vk::Buffer) -> VkResult<()> {
+unsafe fn create_buffer(
+    device: vk::Device,
+    info: &vk::BufferCreateInfo,
+    allocator: Allocator,
+    out: *mut vk::Buffer,
+) -> VkResult<()> {
     let most = if is_sparse(info) { SPARSE_ADDRESS_BYTES } else { MAX_ALLOCATION_BYTES };
     if info.size > most {
         log::error!("a buffer of {} bytes is past the limit of {most}", info.size);
@@ -51,7 +61,9 @@ unsafe fn create_buffer(info: &vk::BufferCreateInfo, allocator: Allocator, out: 
     }
     let sparse = is_sparse(info).then(|| SparseRange::reserve(info.size)).transpose().map_err(sparse::refusal)?;
     let memory = sparse.as_ref().map_or(Span::default(), |range| range.span().slice(0, info.size));
-    create(Buffer { bytes: info.size, memory, sparse }, allocator, out)
+    create(Buffer { bytes: info.size, memory, sparse: sparse.clone() }, allocator, out)?;
+    sparse.inspect(|range| device.get().sparse_buffers.insert(range));
+    Ok(())
 }
 
 fn is_sparse(info: &vk::BufferCreateInfo) -> bool {

@@ -9,6 +9,7 @@ use scoria_runtime::device::Device as Runtime;
 use scoria_runtime::kernels::KernelService;
 use scoria_runtime::memory;
 use scoria_runtime::queue::Queue;
+use scoria_runtime::sparse::SparseBuffers;
 use scoria_runtime::workers::Workers;
 use std::collections::BTreeSet;
 use std::fmt::Display;
@@ -19,6 +20,7 @@ pub struct Device {
     pub runtime: Arc<Runtime>,
     pub heap: Arc<Heap>,
     pub memory: Arc<memory::SlabAllocator>,
+    pub sparse_buffers: SparseBuffers,
     /// The lower of ours and the program's.
     pub api_version: u32,
     pub extensions: BTreeSet<&'static str>,
@@ -61,7 +63,9 @@ impl Device {
         let kernels = KernelService::new(options).map_err(cannot_start)?;
         let threads = settings.threads.unwrap_or_else(scoria_os::core_count);
         let _blocked_in_new_threads = BlockedSignals::on_this_thread();
-        let runtime = Arc::new(Runtime::new(kernels, Workers::new(threads).map_err(cannot_start)?));
+        let mut runtime = Runtime::new(kernels, Workers::new(threads).map_err(cannot_start)?);
+        runtime.depth_is_unrestricted = extensions.contains("VK_EXT_depth_range_unrestricted");
+        let runtime = Arc::new(runtime);
         let queue_count = slice(info.p_queue_create_infos, info.queue_create_info_count).iter().map(|q| q.queue_count);
         let new_queue =
             |_| Owned::new(Queue::new(runtime.clone(), settings.time_limit).map_err(cannot_start)?, allocator);
@@ -72,6 +76,7 @@ impl Device {
             runtime,
             heap: physical.heap.clone(),
             memory: Arc::default(),
+            sparse_buffers: SparseBuffers::default(),
             api_version,
             extensions,
             subgroup_size: settings.subgroup_size,

@@ -1,6 +1,8 @@
 //! Images.
 
-use crate::ffi::{Allocator, Group, Handle, VkResult, create, entry_points, enumerate, find, find_mut, object};
+use crate::ffi::{
+    Allocator, Group, Handle, VkResult, create, entry_points, enumerate, enumerate_into, find, find_mut, object,
+};
 use crate::memory::{self, write_requirements};
 use crate::sparse;
 use ash::vk;
@@ -14,7 +16,8 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkCreateImage(_device, info, allocator, out) => create_image(&*info, allocator, out);
         PFN_vkDestroyImage(_device, image, _allocator) => image.destroy();
         PFN_vkGetImageMemoryRequirements(_device, image, out) => out.write(requirements(image.get(), None));
-        PFN_vkGetImageSparseMemoryRequirements(_device, _image, count, out) => enumerate([], count, out);
+        PFN_vkGetImageSparseMemoryRequirements(_device, image, count, out) =>
+            enumerate(sparse::image_requirements(image.get()), count, out);
         PFN_vkGetImageSubresourceLayout(_device, image, subresource, out) =>
             out.write(image.get().subresource_layout(*subresource));
     }
@@ -23,7 +26,8 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
             let plane = find::<vk::ImagePlaneMemoryRequirementsInfo>((*info).p_next).map(|it| it.plane_aspect);
             write_requirements(requirements((*info).image.get(), plane), &mut *out)
         };
-        PFN_vkGetImageSparseMemoryRequirements2(_device, _info, count, out) => enumerate([], count, out);
+        PFN_vkGetImageSparseMemoryRequirements2(_device, info, count, out) =>
+            list_sparse_requirements(Some((*info).image.get()), count, out);
     }
     VK_VERSION_1_3 | VK_KHR_maintenance4 {
         PFN_vkGetDeviceImageMemoryRequirements(_device, info, out) => {
@@ -31,7 +35,8 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
             let plane = image.flags.contains(vk::ImageCreateFlags::DISJOINT).then_some((*info).plane_aspect);
             write_requirements(new_image(image).map_or(TOO_MUCH, |image| requirements(&image, plane)), &mut *out)
         };
-        PFN_vkGetDeviceImageSparseMemoryRequirements(_device, _info, count, out) => enumerate([], count, out);
+        PFN_vkGetDeviceImageSparseMemoryRequirements(_device, info, count, out) =>
+            list_sparse_requirements(new_image(&*(*info).p_create_info).ok().as_ref(), count, out);
     }
     VK_VERSION_1_4 | VK_KHR_maintenance5 | VK_EXT_host_image_copy {
         PFN_vkGetImageSubresourceLayout2KHR(_device, image, subresource, out) =>
@@ -90,6 +95,15 @@ fn requirements(image: &Image, plane: Option<vk::ImageAspectFlags>) -> vk::Memor
         return sparse::requirements(bytes);
     }
     vk::MemoryRequirements { alignment: ALIGNMENT, ..memory::requirements(bytes) }
+}
+
+unsafe fn list_sparse_requirements(
+    image: Option<&Image>,
+    count: *mut u32,
+    out: *mut vk::SparseImageMemoryRequirements2,
+) -> vk::Result {
+    let requirements = image.and_then(sparse::image_requirements);
+    enumerate_into(requirements, count, out, |place, requirements| place.memory_requirements = requirements)
 }
 
 unsafe fn write_layout(image: &Image, subresource: &vk::ImageSubresource2KHR, out: &mut vk::SubresourceLayout2KHR) {

@@ -5,8 +5,10 @@ use crate::physical::SPARSE_MEMORY_TYPE;
 use crate::queue::{submit, with_values};
 use crate::sharing::Importable;
 use ash::vk;
+use scoria_compiler::abi::sparse::BLOCK_BYTES;
+use scoria_format::Format;
+use scoria_runtime::image::{Image, tile_extent};
 use scoria_runtime::queue::{Queue, Submission};
-use scoria_runtime::sparse::BLOCK_BYTES;
 
 pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_VERSION_1_0 {
@@ -25,7 +27,24 @@ pub fn refusal(error: std::io::Error) -> vk::Result {
     vk::Result::ERROR_OUT_OF_DEVICE_MEMORY
 }
 
-/// Images have no residency, so they are bound only as opaque ranges of bytes.
+/// `None` if such an image cannot be partly resident.
+pub fn format_properties(format: &Format, ty: vk::ImageType, samples: u32) -> Option<vk::SparseImageFormatProperties> {
+    let [width, height, depth] = tile_extent(format, ty, samples)?;
+    let properties = vk::SparseImageFormatProperties::default().aspect_mask(vk::ImageAspectFlags::COLOR);
+    Some(properties.image_granularity(vk::Extent3D { width, height, depth }))
+}
+
+/// Even the smallest level has a tile of its own, so there is no mip tail.
+pub fn image_requirements(image: &Image) -> Option<vk::SparseImageMemoryRequirements> {
+    let info = Some(image.info()).filter(|info| info.has_residency())?;
+    let format_properties = format_properties(info.format, info.ty, info.samples)?;
+    Some(vk::SparseImageMemoryRequirements {
+        format_properties,
+        image_mip_tail_first_lod: info.levels,
+        ..Default::default()
+    })
+}
+
 unsafe fn batch(queue: &Queue, info: &vk::BindSparseInfo) -> Submission {
     let buffers = slice(info.p_buffer_binds, info.buffer_bind_count).iter();
     let images = slice(info.p_image_opaque_binds, info.image_opaque_bind_count).iter();
@@ -37,6 +56,17 @@ unsafe fn batch(queue: &Queue, info: &vk::BindSparseInfo) -> Submission {
             let memory = it.memory.try_get().map(|memory| memory.starting_at(it.memory_offset));
             (range.clone(), it.resource_offset, it.size, memory)
         }));
+    }
+    for tiles in slice(info.p_image_binds, info.image_bind_count) {
+        let image = tiles.image.get();
+        let Some(range) = &image.sparse else { continue };
+        for bind in slice(tiles.p_binds, tiles.bind_count) {
+            let mut memory = bind.memory.try_get().map(|memory| memory.starting_at(bind.memory_offset));
+            for (offset, bytes) in image.rows_of_tiles(bind.subresource, bind.offset, bind.extent) {
+                binds.push((range.clone(), offset, bytes, memory));
+                memory = memory.map(|memory| memory.slice(bytes, vk::WHOLE_SIZE));
+            }
+        }
     }
     let device = queue.device().clone();
     let bind_all = move || {

@@ -12,7 +12,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_VERSION_1_0 {
         PFN_vkCreateImageView(device, info, allocator, out) => create_image_view(device, &*info, allocator, out);
         PFN_vkDestroyImageView(_device, view, _allocator) => view.destroy();
-        PFN_vkCreateBufferView(_device, info, allocator, out) => create_buffer_view(&*info, allocator, out);
+        PFN_vkCreateBufferView(device, info, allocator, out) => create_buffer_view(device, &*info, allocator, out);
         PFN_vkDestroyBufferView(_device, view, _allocator) => view.destroy();
     }
 };
@@ -42,10 +42,12 @@ unsafe fn create_image_view(
 }
 
 unsafe fn create_buffer_view(
+    device: vk::Device,
     info: &vk::BufferViewCreateInfo,
     allocator: Allocator,
     out: *mut vk::BufferView,
 ) -> VkResult<()> {
-    let view = BufferView::new(buffer::span(info.buffer, info.offset, info.range), image::format(info.format)?);
+    let span = buffer::span(info.buffer, info.offset, info.range);
+    let view = BufferView::new(span, image::format(info.format)?, &device.get().sparse_buffers);
     create(view, allocator, out)
 }

@@ -11,6 +11,8 @@ pub struct Device {
     pub workers: Workers,
     /// What the loops of the rasteriser run with.
     pub instructions: InstructionSet,
+    /// An attachment of floats takes depths outside zero to one.
+    pub depth_is_unrestricted: bool,
     pub monitor: Monitor,
     pub block_views: BlockViews,
     pub(crate) blitter: Blitter,
@@ -23,6 +25,7 @@ impl Device {
             kernels,
             workers,
             instructions,
+            depth_is_unrestricted: false,
             monitor: Monitor::default(),
             block_views: BlockViews::default(),
             blitter: Blitter::default(),

@@ -20,14 +20,16 @@ pub const MAX_OFFSET: i32 = 32;
 
 /// An image view or a buffer view.
 ///
-/// A level holds its slices one after another, and a slice its rows. A row is its texels and then `row_padding`.
+/// A level holds its slices one after another, and a slice its rows. A row is its texels and then `row_padding`. An
+/// image that may be partly resident has [another layout](crate::sparse).
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct ImageDescriptor {
     /// The first texel of the view's first level.
     pub address: u64,
-    /// A word that each write sets to one, if the key says so.
-    pub written_flag: u64,
+    /// As the key says, the address of a word that each write sets to one, or that of the first texel's block in the
+    /// residency table.
+    pub status: u64,
     pub key: ImageKey,
     /// The width, the height, and the depth or the number of layers.
     pub extent: [u32; 3],
@@ -41,13 +43,20 @@ pub struct ImageDescriptor {
     pub level_offsets: [u32; MAX_LEVELS],
     /// The finest level that may be read, counted from the view's first, if the key says so.
     pub min_lod: f32,
-    pub padding: u32,
+    /// Where a view that may be partly resident starts in its first block: at which slice, or for a buffer at which byte.
+    pub start_in_block: u32,
 }
 
 impl ImageDescriptor {
     pub fn flag_writes_at(&mut self, address: u64) {
-        self.written_flag = address;
+        self.status = address;
         self.key.flags |= ImageKey::FLAGS_WRITES;
+    }
+
+    pub fn set_residency(&mut self, table: u64, start_in_block: u32) {
+        self.status = table;
+        self.start_in_block = start_in_block;
+        self.key.flags |= ImageKey::HAS_RESIDENCY;
     }
 
     pub fn clamp_lod(&mut self, min_lod: f32) {
@@ -84,6 +93,7 @@ impl ImageKey {
     const BUFFER: u8 = 2;
     const FLAGS_WRITES: u8 = 4;
     const CLAMPS_LOD: u8 = 8;
+    const HAS_RESIDENCY: u8 = 16;
 
     /// `format` is that of one plane or of Y′CbCr, and not compressed.
     pub fn image(format: &Format, components: vk::ComponentMapping, levels: u32) -> ImageKey {
@@ -127,6 +137,21 @@ impl ImageKey {
 
     pub fn clamps_lod(self) -> bool {
         self.flags & ImageKey::CLAMPS_LOD != 0
+    }
+
+    pub fn has_residency(self) -> bool {
+        self.flags & ImageKey::HAS_RESIDENCY != 0
+    }
+
+    pub fn is_tiled(self) -> bool {
+        self.has_residency() && !self.is_buffer()
+    }
+
+    pub fn without_swizzle(self) -> ImageKey {
+        ImageKey {
+            swizzle: std::array::from_fn(|index| (vk::ComponentSwizzle::R.as_raw() as usize + index) as u8),
+            ..self
+        }
     }
 
     pub fn swizzle(self) -> [Swizzle; 4] {

@@ -6,6 +6,7 @@ pub mod descriptor;
 mod frame;
 mod host;
 mod resources;
+pub mod sparse;
 pub mod ycbcr;
 
 pub use code::Code;

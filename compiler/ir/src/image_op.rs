@@ -57,6 +57,8 @@ pub struct ImageOp {
     pub dim: Dim,
     pub arrayed: bool,
     pub multisampled: bool,
+    /// Each result is replaced by a code, which is zero if all the texels that it would come from are resident.
+    pub tests_residency: bool,
 }
 
 impl ImageOp {

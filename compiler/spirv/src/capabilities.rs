@@ -38,6 +38,7 @@ const CAPABILITIES: &[(Capability, Gate)] = table! {
     StorageImageMultisample | ImageMSArray => Device(&["shaderStorageImageMultisample"]),
     ImageCubeArray | SampledCubeArray => Device(&["imageCubeArray"]),
     MinLod => Device(&["shaderResourceMinLod"]),
+    SparseResidency => Device(&["shaderResourceResidency"]),
     ClipDistance => Device(&["shaderClipDistance"]),
     CullDistance => Device(&["shaderCullDistance"]),
     SampleRateShading | InterpolationFunction => Device(&["sampleRateShading"]),

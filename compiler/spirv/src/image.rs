@@ -2,7 +2,7 @@
 
 use super::float::Derivative;
 use super::handle::Handle;
-use super::instruction::{Computed, Operation};
+use super::instruction::{Computed, Operation, single};
 use super::layout::Layout;
 use super::module::{Id, Words};
 use super::place::{Place, Root};
@@ -14,11 +14,23 @@ use scoria_abi::Part;
 use scoria_ir::Result;
 use scoria_ir::image_op::{Action, Dim, ImageArgs, ImageOp, Lod};
 use scoria_ir::shader::Stage;
-use scoria_ir::{System, Type, Value, Values};
+use scoria_ir::{Builder, System, Type, Value, Values};
 use std::rc::Rc;
 
 /// The texel of a gather that lies at its own offset.
 const GATHER_ORIGIN: usize = 3;
+
+/// Each instruction that also tests residency, with the one that does not.
+const SPARSE_FORMS: [(Op, Op); 8] = [
+    (Op::ImageSparseSampleImplicitLod, Op::ImageSampleImplicitLod),
+    (Op::ImageSparseSampleExplicitLod, Op::ImageSampleExplicitLod),
+    (Op::ImageSparseSampleDrefImplicitLod, Op::ImageSampleDrefImplicitLod),
+    (Op::ImageSparseSampleDrefExplicitLod, Op::ImageSampleDrefExplicitLod),
+    (Op::ImageSparseGather, Op::ImageGather),
+    (Op::ImageSparseDrefGather, Op::ImageDrefGather),
+    (Op::ImageSparseFetch, Op::ImageFetch),
+    (Op::ImageSparseRead, Op::ImageRead),
+];
 
 /// An image operation whose operands are being collected.
 #[derive(Clone)]
@@ -29,6 +41,7 @@ pub struct ImageAccess {
     given: ImageOperands,
     /// The four offsets of a gather that has one for each texel.
     gather_offsets: Values,
+    tests_residency: bool,
 }
 
 impl ImageAccess {
@@ -42,7 +55,19 @@ impl ImageAccess {
     }
 
     fn op(&self, action: Action) -> ImageOp {
-        ImageOp { action, dim: self.ty.dim, arrayed: self.ty.arrayed, multisampled: self.ty.multisampled }
+        let ImageType { dim, arrayed, multisampled, .. } = self.ty;
+        ImageOp { action, dim, arrayed, multisampled, tests_residency: self.tests_residency }
+    }
+
+    /// A gather with an offset for each texel is four gathers.
+    fn read(&self, b: &Builder, action: Action) -> [Value; 4] {
+        if self.gather_offsets.is_empty() || !matches!(action, Action::Gather { .. }) {
+            return b.image(self.op(action), &self.args);
+        }
+        std::array::from_fn(|texel| {
+            let offset = [self.gather_offsets[2 * texel], self.gather_offsets[2 * texel + 1], b.int(0)];
+            b.image(self.op(action), &ImageArgs { offset, ..self.args })[GATHER_ORIGIN]
+        })
     }
 }
 
@@ -71,7 +96,14 @@ impl Translator<'_> {
     fn begin_access(&self, ty: &Ty, handle: Handle) -> Result<ImageAccess> {
         let TypeKind::Image(ty) = ty.kind else { return Err(invalid!("%{} is no image type", ty.id)) };
         let args = ImageArgs::new(self.b, self.handle_address(handle, Part::Image)?);
-        Ok(ImageAccess { ty, handle, args, given: ImageOperands::NONE, gather_offsets: Values::new() })
+        Ok(ImageAccess {
+            ty,
+            handle,
+            args,
+            given: ImageOperands::NONE,
+            gather_offsets: Values::new(),
+            tests_residency: false,
+        })
     }
 
     fn image(&self, id: Id) -> Result<ImageAccess> {
@@ -129,11 +161,7 @@ impl Translator<'_> {
         use Op::*;
         let query = |access: ImageAccess, action| self.b.image(access.op(action), &access.args);
         let bits = match op {
-            ImageSampleImplicitLod | ImageSampleExplicitLod => self.sample(*args, false, false)?,
-            ImageSampleDrefImplicitLod | ImageSampleDrefExplicitLod => self.sample(*args, true, false)?,
-            ImageSampleProjImplicitLod | ImageSampleProjExplicitLod => self.sample(*args, false, true)?,
-            ImageSampleProjDrefImplicitLod | ImageSampleProjDrefExplicitLod => self.sample(*args, true, true)?,
-            ImageGather | ImageDrefGather => self.gather(*args, *op == ImageDrefGather)?,
+            ImageSparseTexelsResident => return Ok(Some(single(self.b.eq(self.index(args.at(0)?)?, 0)))),
             ImageQuerySize => query(self.image(args.at(0)?)?, Action::Size),
             ImageQueryLevels => query(self.image(args.at(0)?)?, Action::Levels),
             ImageQuerySamples => query(self.image(args.at(0)?)?, Action::Samples),
@@ -149,25 +177,58 @@ impl Translator<'_> {
                 self.derive_gradients(&mut access);
                 query(access, Action::QueryLod)
             }
-            ImageFetch | ImageRead => {
-                let access = self.texel(self.image(args.at(0)?)?, args.at(1)?, args.skip(2))?;
-                let is_fetch = *op == ImageFetch || access.ty.is_attachment;
-                self.access_texel(&access, if is_fetch { Action::Fetch } else { Action::Read })
+            _ => return self.reading_op(*op, ty, *args),
+        };
+        if *op == ImageQueryLod {
+            return self.texel_values(ty, bits).map(Some);
+        }
+        let scalar = ty.scalar()?;
+        Ok(Some(bits.iter().take(ty.scalars as usize).map(|&count| self.wrapped(scalar, count)).collect()))
+    }
+
+    /// An instruction that reads texels. Its sparse form gives a residency code before them.
+    fn reading_op(&mut self, op: Op, ty: &Ty, words: Words) -> Computed {
+        use Op::*;
+        let plain = SPARSE_FORMS.iter().find_map(|&(sparse, plain)| (sparse == op).then_some(plain));
+        let (access, action) = match plain.unwrap_or(op) {
+            ImageSampleImplicitLod | ImageSampleExplicitLod => self.sample(words, false, false)?,
+            ImageSampleDrefImplicitLod | ImageSampleDrefExplicitLod => self.sample(words, true, false)?,
+            ImageSampleProjImplicitLod | ImageSampleProjExplicitLod => self.sample(words, false, true)?,
+            ImageSampleProjDrefImplicitLod | ImageSampleProjDrefExplicitLod => self.sample(words, true, true)?,
+            op @ (ImageGather | ImageDrefGather) => self.gather(words, op == ImageDrefGather)?,
+            op @ (ImageFetch | ImageRead) => {
+                let access = self.texel(self.image(words.at(0)?)?, words.at(1)?, words.skip(2))?;
+                let is_fetch = op == ImageFetch || access.ty.is_attachment;
+                (access, if is_fetch { Action::Fetch } else { Action::Read })
             }
             _ => return Ok(None),
         };
+        let bits = match action {
+            Action::Fetch | Action::Read => self.access_texel(&access, action),
+            _ => access.read(self.b, action),
+        };
+        if plain.is_none() {
+            return self.texel_values(ty, bits).map(Some);
+        }
+        let [_, texel] = ty.members() else {
+            return Err(invalid!("%{} is no pair of a residency code and a texel", ty.id));
+        };
+        let codes = ImageAccess { tests_residency: true, ..access }.read(self.b, action);
+        let mut values = single(codes.into_iter().fold(self.b.int(0), |all, code| self.b.or(all, code)));
+        values.extend(self.texel_values(&texel.ty, bits)?);
+        Ok(Some(values))
+    }
+
+    fn texel_values(&self, ty: &Ty, bits: [Value; 4]) -> Result<Values> {
         let scalar = ty.scalar()?;
-        let component = |index: usize| match op {
-            ImageQuerySize | ImageQuerySizeLod | ImageQueryLevels | ImageQuerySamples => {
-                Ok(self.wrapped(scalar, bits[index]))
-            }
+        let component = |index: usize| match (scalar.bits, index) {
             // A 64-bit format has only red, whose halves are its first two components.
-            _ if scalar.bits == 64 && index == 0 => self.widened_value(scalar, self.b.join_halves(bits[0], bits[1])),
-            _ if scalar.bits == 64 && index < 3 => Ok(self.b.zero(scalar.ir())),
-            _ if scalar.bits == 64 => self.widened_value(scalar, self.b.zero_extend(bits[index])),
+            (64, 0) => self.widened_value(scalar, self.b.join_halves(bits[0], bits[1])),
+            (64, 1 | 2) => Ok(self.b.zero(scalar.ir())),
+            (64, _) => self.widened_value(scalar, self.b.zero_extend(bits[index])),
             _ => self.widened_value(scalar, bits[index]),
         };
-        (0..bits.len()).take(ty.scalars as usize).map(component).collect::<Result<_>>().map(Some)
+        (0..bits.len()).take(ty.scalars as usize).map(component).collect()
     }
 
     fn derive_gradients(&self, access: &mut ImageAccess) {
@@ -182,7 +243,7 @@ impl Translator<'_> {
         }
     }
 
-    fn sample(&self, words: Words, compare: bool, is_projective: bool) -> Result<[Value; 4]> {
+    fn sample(&self, words: Words, compare: bool, is_projective: bool) -> Result<(ImageAccess, Action)> {
         let b = self.b;
         let mut access = self.sampled_image(words.at(0)?)?;
         let coords = self.singles(words.at(1)?)?.values;
@@ -203,11 +264,10 @@ impl Translator<'_> {
             Lod::Implicit
         };
         let clamped = access.given.contains(ImageOperands::MIN_LOD);
-        Ok(b.image(access.op(Action::Sample { lod, compare, clamped }), &access.args))
+        Ok((access, Action::Sample { lod, compare, clamped }))
     }
 
-    fn gather(&self, words: Words, compare: bool) -> Result<[Value; 4]> {
-        let b = self.b;
+    fn gather(&self, words: Words, compare: bool) -> Result<(ImageAccess, Action)> {
         let mut access = self.sampled_image(words.at(0)?)?;
         ensure!(matches!(access.ty.dim, Dim::D2 | Dim::Cube), "this kind of image cannot be gathered");
         fill(&mut access.args.coords, self.float_bits(words.at(1)?)?);
@@ -217,14 +277,7 @@ impl Translator<'_> {
             false => component = self.constant(words.at(2)?)?.min(3) as u8,
         }
         self.image_operands(&mut access, words.skip(3))?;
-        let op = access.op(Action::Gather { component, compare });
-        if access.gather_offsets.is_empty() {
-            return Ok(b.image(op, &access.args));
-        }
-        Ok(std::array::from_fn(|texel| {
-            let offset = [access.gather_offsets[2 * texel], access.gather_offsets[2 * texel + 1], b.int(0)];
-            b.image(op, &ImageArgs { offset, ..access.args })[GATHER_ORIGIN]
-        }))
+        Ok((access, Action::Gather { component, compare }))
     }
 
     /// Adds integer coordinates and the optional operands.

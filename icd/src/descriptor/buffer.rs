@@ -14,7 +14,8 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkGetDescriptorSetLayoutSizeEXT(_device, layout, out) => out.write(layout.get().bytes(u32::MAX).into());
         PFN_vkGetDescriptorSetLayoutBindingOffsetEXT(_device, layout, binding, out) =>
             out.write(layout.get().offset_of(binding).unwrap_or(0).into());
-        PFN_vkGetDescriptorEXT(_device, info, size, out) => write_descriptor(&*info, Span::new(out as u64, size as u64));
+        PFN_vkGetDescriptorEXT(device, info, size, out) =>
+            write_descriptor(device, &*info, Span::new(out as u64, size as u64));
         // Descriptors cannot be replayed, so the data for that has no bytes.
         PFN_vkGetBufferOpaqueCaptureDescriptorDataEXT(_device, _info, _out) => ();
         PFN_vkGetImageOpaqueCaptureDescriptorDataEXT(_device, _info, _out) => ();
@@ -34,7 +35,7 @@ pub fn descriptor_bytes(ty: DescriptorType) -> u32 {
 }
 
 /// The members of the union are all pointers, and a null one asks for the null descriptor.
-unsafe fn write_descriptor(info: &vk::DescriptorGetInfoEXT, out: Span) {
+unsafe fn write_descriptor(device: vk::Device, info: &vk::DescriptorGetInfoEXT, out: Span) {
     out.as_bytes_mut().fill(0);
     let range = || info.data.p_uniform_buffer.as_ref().filter(|it| it.address != 0);
     let span = |range: &vk::DescriptorAddressInfoEXT| Span::new(range.address, range.range);
@@ -46,7 +47,7 @@ unsafe fn write_descriptor(info: &vk::DescriptorGetInfoEXT, out: Span) {
             if let Some(range) = range()
                 && let Ok(format) = image::format(range.format)
             {
-                out.write(0, BufferView::new(span(range), format).descriptor);
+                out.write(0, BufferView::new(span(range), format, &device.get().sparse_buffers).descriptor);
             }
         }
         DescriptorType::SAMPLER => out.write(0, (*info.data.p_sampler).get().descriptor),

@@ -6,7 +6,6 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_EXT_extended_dynamic_state3 | VK_EXT_shader_object {
         PFN_vkCmdSetConservativeRasterizationModeEXT(_commands, _mode) => lacks("conservative rasterisation");
         PFN_vkCmdSetExtraPrimitiveOverestimationSizeEXT(_commands, _size) => lacks("conservative rasterisation");
-        PFN_vkCmdSetSampleLocationsEnableEXT(_commands, _enable) => lacks("sample locations");
         PFN_vkCmdSetViewportWScalingEnableNV(_commands, _enable) => lacks("scaling of w");
         PFN_vkCmdSetViewportSwizzleNV(_commands, _first, _count, _swizzles) => lacks("viewport swizzles");
         PFN_vkCmdSetCoverageToColorEnableNV(_commands, _enable) => lacks("coverage to colour");

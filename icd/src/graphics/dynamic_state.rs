@@ -4,7 +4,8 @@ use super::recording::place;
 use crate::ffi::{Group, Handle, entry_points, find, slice};
 use ash::vk;
 use scoria_runtime::state::{
-    AdvancedBlend, BlendEquation, DynamicState, FixedState, MAX_COLOR_ATTACHMENTS, MAX_VIEWPORTS, StencilOps,
+    AdvancedBlend, BlendEquation, DynamicState, FixedState, MAX_COLOR_ATTACHMENTS, MAX_VIEWPORTS, SampleLocations,
+    StencilOps,
 };
 
 pub const ENTRY_POINTS: &[Group] = entry_points! {
@@ -67,6 +68,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkCmdSetRasterizationSamplesEXT(commands, samples) => fixed(commands).samples = samples.as_raw();
         PFN_vkCmdSetSampleMaskEXT(commands, _samples, mask) =>
             state(commands).masked_samples = mask.as_ref().map_or(0, |mask| !mask);
+        PFN_vkCmdSetSampleLocationsEnableEXT(commands, enable) => state(commands).sample_locations_enable = enable != 0;
         PFN_vkCmdSetAlphaToCoverageEnableEXT(commands, enable) => fixed(commands).alpha_to_coverage = enable != 0;
         PFN_vkCmdSetAlphaToOneEnableEXT(commands, enable) => fixed(commands).alpha_to_one = enable != 0;
         PFN_vkCmdSetLogicOpEnableEXT(commands, enable) => fixed(commands).logic_op_enable = enable != 0;
@@ -97,6 +99,9 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
             set_depth_bias(state(commands), factors, find(info.p_next));
         };
     }
+    VK_EXT_sample_locations {
+        PFN_vkCmdSetSampleLocationsEXT(commands, info) => state(commands).sample_locations = sample_locations(&*info);
+    }
     VK_EXT_color_write_enable {
         PFN_vkCmdSetColorWriteEnableEXT(commands, count, enables) =>
             state(commands).color_write_disable = disabled_attachments(slice(enables, count));
@@ -106,6 +111,11 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
 /// A bit for each colour attachment that is not enabled.
 pub fn disabled_attachments(enables: &[vk::Bool32]) -> u32 {
     (0..MAX_COLOR_ATTACHMENTS).zip(enables).map(|(index, &enable)| u32::from(enable == 0) << index).sum()
+}
+
+/// Those of the first pixel, since the grid has only one.
+pub unsafe fn sample_locations(info: &vk::SampleLocationsInfoEXT) -> SampleLocations {
+    SampleLocations::nearest(slice(info.p_sample_locations, info.sample_locations_count).iter().map(|it| [it.x, it.y]))
 }
 
 unsafe fn state<'a>(commands: vk::CommandBuffer) -> &'a mut DynamicState {

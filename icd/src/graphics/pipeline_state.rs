@@ -2,7 +2,7 @@
 //!
 //! A pointer that the specification says is ignored may hold anything, so each is followed only when its state applies.
 
-use super::dynamic_state::{disabled_attachments, set_depth_bias};
+use super::dynamic_state::{disabled_attachments, sample_locations, set_depth_bias};
 use super::recording::{place, within};
 use super::render_pass::{AttachmentUse, PlannedRendering};
 use super::rendering::color_locations;
@@ -122,7 +122,13 @@ impl StateReader<'_> {
             None => !has_output_part || self.depth_stencil_formats() != [vk::Format::UNDEFINED; 2],
         };
         if may_have_depth_or_stencil {
-            depth_stencil(Arc::make_mut(&mut state.values), &or_default(self.info.p_depth_stencil_state));
+            use vk::PipelineDepthStencilStateCreateFlags as Flags;
+            let info = or_default(self.info.p_depth_stencil_state);
+            depth_stencil(Arc::make_mut(&mut state.values), &info);
+            state.fixed.reads_depth_in_order = info.flags.intersects(
+                Flags::RASTERIZATION_ORDER_ATTACHMENT_DEPTH_ACCESS_EXT
+                    | Flags::RASTERIZATION_ORDER_ATTACHMENT_STENCIL_ACCESS_EXT,
+            );
         }
     }
 
@@ -161,6 +167,14 @@ impl StateReader<'_> {
         if !self.is_dynamic(Dynamic::SAMPLE_MASK_EXT) {
             values.masked_samples = multisample.p_sample_mask.as_ref().map_or(0, |mask| !mask);
         }
+        if let Some(info) = find::<vk::PipelineSampleLocationsStateCreateInfoEXT>(multisample.p_next) {
+            values.sample_locations_enable = info.sample_locations_enable != 0;
+            let may_be_enabled =
+                values.sample_locations_enable || self.is_dynamic(Dynamic::SAMPLE_LOCATIONS_ENABLE_EXT);
+            if may_be_enabled && !self.is_dynamic(Dynamic::SAMPLE_LOCATIONS_EXT) {
+                values.sample_locations = sample_locations(&info.sample_locations_info);
+            }
+        }
         if fixed.color_formats.iter().any(|&format| format != vk::Format::UNDEFINED) {
             self.color_blend(fixed, values, &or_default(self.info.p_color_blend_state));
         }
@@ -196,6 +210,8 @@ impl StateReader<'_> {
         }
         fixed.logic_op_enable = info.logic_op_enable != 0;
         fixed.logic_op = info.logic_op;
+        fixed.reads_colors_in_order =
+            info.flags.contains(vk::PipelineColorBlendStateCreateFlags::RASTERIZATION_ORDER_ATTACHMENT_ACCESS_EXT);
         values.blend_constants = info.blend_constants;
         if let Some(info) = find::<vk::PipelineColorWriteCreateInfoEXT>(info.p_next)
             && !self.is_dynamic(Dynamic::COLOR_WRITE_ENABLE_EXT)

@@ -130,6 +130,8 @@ const NOT_PROMOTED: &[Extension] = extensions! {
     ext::{blend_operation_advanced, depth_bias_control, fragment_shader_interlock, post_depth_coverage},
     khr::{cooperative_matrix},
     ext::{multisampled_render_to_single_sampled},
+    ext::{depth_range_unrestricted, rasterization_order_attachment_access, sample_locations},
+    arm::{rasterization_order_attachment_access},
     amd::{gcn_shader},
     google::{decorate_string, hlsl_functionality1, user_type},
 };

@@ -55,8 +55,8 @@ const VULKAN_1_0: &[Row] = rows! {
         +shaderStorageImageMultisample +shaderStorageImageReadWithoutFormat +shaderStorageImageWriteWithoutFormat
         ?shaderUniformBufferArrayDynamicIndexing ?shaderSampledImageArrayDynamicIndexing
         ?shaderStorageBufferArrayDynamicIndexing ?shaderStorageImageArrayDynamicIndexing +shaderClipDistance
-        +shaderCullDistance ?shaderFloat64 ?shaderInt64 ?shaderInt16 -shaderResourceResidency +shaderResourceMinLod
-        +sparseBinding +sparseResidencyBuffer -sparseResidencyImage2D -sparseResidencyImage3D -sparseResidency2Samples
+        +shaderCullDistance ?shaderFloat64 ?shaderInt64 ?shaderInt16 +shaderResourceResidency +shaderResourceMinLod
+        +sparseBinding +sparseResidencyBuffer +sparseResidencyImage2D +sparseResidencyImage3D -sparseResidency2Samples
         -sparseResidency4Samples -sparseResidency8Samples -sparseResidency16Samples +sparseResidencyAliased
         +variableMultisampleRate +inheritedQueries
     }
@@ -185,7 +185,7 @@ const EXTENSIONS: &[Row] = rows! {
         +extendedDynamicState3ColorBlendEquation +extendedDynamicState3ColorWriteMask
         +extendedDynamicState3RasterizationStream -extendedDynamicState3ConservativeRasterizationMode
         -extendedDynamicState3ExtraPrimitiveOverestimationSize +extendedDynamicState3DepthClipEnable
-        -extendedDynamicState3SampleLocationsEnable +extendedDynamicState3ColorBlendAdvanced
+        +extendedDynamicState3SampleLocationsEnable +extendedDynamicState3ColorBlendAdvanced
         +extendedDynamicState3ProvokingVertexMode +extendedDynamicState3LineRasterizationMode
         +extendedDynamicState3LineStippleEnable +extendedDynamicState3DepthClipNegativeOneToOne
         -extendedDynamicState3ViewportWScalingEnable -extendedDynamicState3ViewportSwizzle
@@ -228,21 +228,25 @@ const EXTENSIONS: &[Row] = rows! {
         +primitivesGeneratedQueryWithNonZeroStreams
     }
     [PhysicalDeviceProvokingVertexFeaturesEXT] { +provokingVertexLast +transformFeedbackPreservesProvokingVertex }
+    [PhysicalDeviceRasterizationOrderAttachmentAccessFeaturesEXT] {
+        +rasterizationOrderColorAttachmentAccess +rasterizationOrderDepthAttachmentAccess
+        +rasterizationOrderStencilAttachmentAccess
+    }
     [PhysicalDeviceRobustness2FeaturesEXT] { +robustBufferAccess2 +robustImageAccess2 +nullDescriptor }
     [PhysicalDeviceShaderAtomicFloat2FeaturesEXT] {
         ?shaderBufferFloat16Atomics ?shaderBufferFloat16AtomicAdd ?shaderBufferFloat16AtomicMinMax
         ?shaderBufferFloat32AtomicMinMax ?shaderBufferFloat64AtomicMinMax ?shaderSharedFloat16Atomics
         ?shaderSharedFloat16AtomicAdd ?shaderSharedFloat16AtomicMinMax ?shaderSharedFloat32AtomicMinMax
-        ?shaderSharedFloat64AtomicMinMax ?shaderImageFloat32AtomicMinMax -sparseImageFloat32AtomicMinMax
+        ?shaderSharedFloat64AtomicMinMax ?shaderImageFloat32AtomicMinMax +sparseImageFloat32AtomicMinMax
     }
     [PhysicalDeviceShaderAtomicFloatFeaturesEXT] {
         ?shaderBufferFloat32Atomics ?shaderBufferFloat32AtomicAdd ?shaderBufferFloat64Atomics
         ?shaderBufferFloat64AtomicAdd ?shaderSharedFloat32Atomics ?shaderSharedFloat32AtomicAdd
         ?shaderSharedFloat64Atomics ?shaderSharedFloat64AtomicAdd ?shaderImageFloat32Atomics
-        ?shaderImageFloat32AtomicAdd -sparseImageFloat32Atomics -sparseImageFloat32AtomicAdd
+        ?shaderImageFloat32AtomicAdd +sparseImageFloat32Atomics +sparseImageFloat32AtomicAdd
     }
     [PhysicalDeviceShaderClockFeaturesKHR] { ?shaderSubgroupClock ?shaderDeviceClock }
-    [PhysicalDeviceShaderImageAtomicInt64FeaturesEXT] { ?shaderImageInt64Atomics -sparseImageInt64Atomics }
+    [PhysicalDeviceShaderImageAtomicInt64FeaturesEXT] { ?shaderImageInt64Atomics +sparseImageInt64Atomics }
     [PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR] { ?shaderMaximalReconvergence }
     [PhysicalDeviceShaderQuadControlFeaturesKHR] { ?shaderQuadControl }
     [PhysicalDeviceShaderRelaxedExtendedInstructionFeaturesKHR] { ?shaderRelaxedExtendedInstruction }

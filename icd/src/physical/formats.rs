@@ -2,9 +2,10 @@
 
 use super::external::{self, FILE_HANDLE, HOST_HANDLE};
 use crate::ffi::{VkResult, find, find_mut};
+use crate::sparse;
 use ash::vk::{self, FormatFeatureFlags2 as Features, ImageCreateFlags as Create, ImageUsageFlags as Usage};
 use scoria_format::Format;
-use scoria_runtime::image::{MAX_BYTES, MAX_EXTENT, MAX_EXTENT_3D, MAX_LAYERS};
+use scoria_runtime::image::{MAX_BYTES, MAX_EXTENT, MAX_EXTENT_3D, MAX_LAYERS, tile_extent};
 
 /// An image may have a usage if its format has any of the features.
 const USAGES: [(Usage, &[Features]); 7] = [
@@ -16,8 +17,6 @@ const USAGES: [(Usage, &[Features]); 7] = [
     (Usage::DEPTH_STENCIL_ATTACHMENT, &[Features::DEPTH_STENCIL_ATTACHMENT]),
     (Usage::INPUT_ATTACHMENT, &[Features::COLOR_ATTACHMENT, Features::DEPTH_STENCIL_ATTACHMENT]),
 ];
-
-const UNSUPPORTED_FLAGS: [Create; 2] = [Create::SPARSE_RESIDENCY, Create::PROTECTED];
 
 /// Copies by the host, and indirect ones, use the code of the plain ones.
 fn with_other_copies(features: Features) -> Features {
@@ -70,8 +69,10 @@ unsafe fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<
     let lacks =
         |(bit, needs): &(Usage, &[Features])| usage.contains(*bit) && !needs.iter().any(|&it| features.contains(it));
     let external = find::<vk::PhysicalDeviceExternalImageFormatInfo>(info.p_next);
+    let has_residency = info.flags.contains(Create::SPARSE_RESIDENCY);
     if USAGES.iter().any(lacks)
-        || UNSUPPORTED_FLAGS.iter().any(|&flag| info.flags.contains(flag))
+        || info.flags.contains(Create::PROTECTED)
+        || has_residency && (info.tiling != vk::ImageTiling::OPTIMAL || tile_extent(format, info.ty, 1).is_none())
         || info.flags & (Create::DISJOINT | Create::ALIAS) == Create::DISJOINT && format.color_planes().next().is_none()
         || format.requires_conversion() && info.ty != vk::ImageType::TYPE_2D
         || external.is_some_and(|external| !(HOST_HANDLE | FILE_HANDLE).contains(external.handle_type))
@@ -86,7 +87,7 @@ unsafe fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<
     };
     let multisamples = info.ty == vk::ImageType::TYPE_2D
         && info.tiling == vk::ImageTiling::OPTIMAL
-        && !info.flags.contains(Create::CUBE_COMPATIBLE);
+        && !info.flags.intersects(Create::CUBE_COMPATIBLE | Create::SPARSE_RESIDENCY);
     Some(vk::ImageFormatProperties {
         max_extent: vk::Extent3D { width, height, depth },
         max_mip_levels: if format.requires_conversion() { 1 } else { width.ilog2() + 1 },
@@ -94,6 +95,15 @@ unsafe fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<
         sample_counts: if multisamples { format.sample_counts() } else { vk::SampleCountFlags::TYPE_1 },
         max_resource_size: MAX_BYTES,
     })
+}
+
+pub unsafe fn sparse_properties(
+    info: &vk::PhysicalDeviceSparseImageFormatInfo2,
+) -> Option<vk::SparseImageFormatProperties> {
+    let vk::PhysicalDeviceSparseImageFormatInfo2 { format, ty, samples, usage, tiling, .. } = *info;
+    let flags = Create::SPARSE_BINDING | Create::SPARSE_RESIDENCY;
+    _ = image_properties(&vk::PhysicalDeviceImageFormatInfo2 { format, ty, tiling, usage, flags, ..Default::default() })?;
+    sparse::format_properties(Format::of(format)?, ty, samples.as_raw())
 }
 
 pub unsafe fn report_image(

@@ -25,9 +25,6 @@ lavapipe 26.2 has these as well.
 | Extensions | Why Scoria lacks them |
 |---|---|
 | `mesh_shader`, `acceleration_structure`, `ray_query`, `ray_tracing_*`, `deferred_host_operations`, `pipeline_library_group_handles` | There are no mesh or ray stages |
-| `sample_locations` | The rasteriser's loops are compiled for the standard locations |
-| `depth_range_unrestricted` | Depths are compared as integers, which orders them only from zero up |
-| `rasterization_order_attachment_access` | Input attachments are read from the image, not from the tile |
 | `cooperative_matrix2`, `multisampled_render_to_swapchain`, `shader_untyped_pointers`, `descriptor_heap`, `device_address_commands` | Not implemented |
 | `hdr_metadata` | Surfaces are sRGB only |
 | `shader_enqueue` | It is provisional |

@@ -57,9 +57,10 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
             let info = vk::PhysicalDeviceImageFormatInfo2 { format, ty, tiling, usage, flags, ..Default::default() };
             formats::report_image(&info, &mut *out)
         };
-        PFN_vkGetPhysicalDeviceSparseImageFormatProperties(
-            _physical, _format, _ty, _samples, _usage, _tiling, count, out
-        ) => enumerate([], count, out);
+        PFN_vkGetPhysicalDeviceSparseImageFormatProperties(_physical, format, ty, samples, usage, tiling, count, out) => {
+            let info = vk::PhysicalDeviceSparseImageFormatInfo2 { format, ty, samples, usage, tiling, ..Default::default() };
+            enumerate(formats::sparse_properties(&info), count, out)
+        };
     }
     VK_VERSION_1_1 | VK_KHR_get_physical_device_properties2 {
         PFN_vkGetPhysicalDeviceFeatures2(_physical, out) => features::report(out);
@@ -71,7 +72,8 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkGetPhysicalDeviceFormatProperties2(_physical, format, out) => formats::report(format, &mut *out);
         PFN_vkGetPhysicalDeviceImageFormatProperties2(_physical, info, out) =>
             formats::report_image2(&*info, &mut *out);
-        PFN_vkGetPhysicalDeviceSparseImageFormatProperties2(_physical, _info, count, out) => enumerate([], count, out);
+        PFN_vkGetPhysicalDeviceSparseImageFormatProperties2(_physical, info, count, out) =>
+            enumerate_into(formats::sparse_properties(&*info), count, out, |place, it| place.properties = it);
     }
     VK_VERSION_1_1 | VK_KHR_external_memory_capabilities {
         PFN_vkGetPhysicalDeviceExternalBufferProperties(_physical, info, out) =>
@@ -84,6 +86,10 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_VERSION_1_1 | VK_KHR_external_semaphore_capabilities {
         PFN_vkGetPhysicalDeviceExternalSemaphoreProperties(_physical, info, out) =>
             external::report_semaphore((*info).handle_type, &mut *out);
+    }
+    VK_EXT_sample_locations {
+        PFN_vkGetPhysicalDeviceMultisamplePropertiesEXT(_physical, samples, out) =>
+            (*out).max_sample_location_grid_size = properties::sample_location_grid(samples);
     }
     VK_KHR_cooperative_matrix {
         PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR(_physical, count, out) => matrices::list(count, out);

@@ -8,6 +8,7 @@ use scoria_compiler::abi::{DEFAULT_SUBGROUP_SIZE, MAX_DESCRIPTOR_BYTES, MAX_SETS
 use scoria_compiler::spirv::capabilities;
 use scoria_format::SAMPLE_COUNTS;
 use scoria_runtime::kernels::Cache;
+use scoria_runtime::state::SampleLocations;
 use scoria_runtime::state::{MAX_CAPTURE_BUFFERS, MAX_STREAMS};
 use std::ffi::c_char;
 
@@ -44,6 +45,15 @@ const HOST_COPY_LAYOUTS: [vk::ImageLayout; 19] = {
     ]
 };
 
+/// A single sample always lies at the centre of its pixel.
+const CUSTOM_LOCATION_COUNTS: vk::SampleCountFlags = vk::SampleCountFlags::from_raw(SAMPLE_COUNTS.as_raw() & !1);
+
+/// All pixels have the same locations.
+pub fn sample_location_grid(samples: vk::SampleCountFlags) -> vk::Extent2D {
+    let side = CUSTOM_LOCATION_COUNTS.contains(samples).into();
+    vk::Extent2D { width: side, height: side }
+}
+
 fn text<const N: usize>(text: &str) -> [c_char; N] {
     std::array::from_fn(|index| text.as_bytes().get(index).map_or(0, |&byte| byte as c_char))
 }
@@ -59,7 +69,9 @@ pub fn core(api_version: u32) -> vk::PhysicalDeviceProperties {
         device_name: text(&format!("Scoria ({})", std::env::consts::ARCH)),
         pipeline_cache_uuid: Cache::uuid(),
         limits: LIMITS,
-        sparse_properties: Default::default(),
+        sparse_properties: vk::PhysicalDeviceSparseProperties::default()
+            .residency_standard2_d_block_shape(true)
+            .residency_standard3_d_block_shape(true),
     }
 }
 
@@ -462,6 +474,14 @@ unsafe fn offer_extensions(link: &Link) {
         advanced_blend_non_premultiplied_src_color: vk::TRUE,
         advanced_blend_non_premultiplied_dst_color: vk::TRUE,
         advanced_blend_correlated_overlap: vk::TRUE,
+        ..Default::default()
+    });
+    link.offer(|| vk::PhysicalDeviceSampleLocationsPropertiesEXT {
+        sample_location_sample_counts: CUSTOM_LOCATION_COUNTS,
+        max_sample_location_grid_size: sample_location_grid(CUSTOM_LOCATION_COUNTS),
+        sample_location_coordinate_range: [0.0, 1.0 - 1.0 / SampleLocations::STEPS as f32],
+        sample_location_sub_pixel_bits: SampleLocations::BITS,
+        variable_sample_locations: vk::TRUE,
         ..Default::default()
     });
     link.offer(generated_commands);

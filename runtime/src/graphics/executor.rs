@@ -61,7 +61,7 @@ impl<'a> GraphicsExecutor<'a> {
             GraphicsCommand::BeginRendering(framebuffer) => {
                 self.end_pass();
                 framebuffer.loads().for_each(|load| load.execute(&self.device.workers));
-                self.pass = Some(Pass::begin(framebuffer, &self.device.workers, self.device.instructions));
+                self.pass = Some(Pass::begin(framebuffer, self.device));
             }
             GraphicsCommand::EndRendering => self.end_pass(),
             // SAFETY: the caller's promise.

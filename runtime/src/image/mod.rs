@@ -2,21 +2,23 @@
 //!
 //! An image is a few planes: its colour, or its luma and its chroma, or its depth and its stencil, or its compressed
 //! blocks and what they decode to. A plane holds its levels one after another, a level its samples, a sample its
-//! slices, and a slice its rows.
+//! slices, and a slice its rows. An image that may be partly resident is [stored in tiles](scoria_compiler::abi::sparse).
 
 mod block_view;
 mod sampler;
+mod sparse;
 mod surface;
 mod view;
 mod ycbcr;
 
 pub use block_view::BlockView;
 pub use sampler::{Sampler, SamplerInfo};
+pub use sparse::tile_extent;
 pub use surface::{Row, Surface, SurfaceLayout};
 pub use view::{BufferView, ImageView, ViewInfo};
 
 use crate::span::Span;
-use crate::sparse::{BLOCK_BYTES, SparseRange};
+use crate::sparse::SparseRange;
 use arrayvec::ArrayVec;
 use ash::vk;
 use scoria_format::Format;
@@ -89,6 +91,10 @@ impl ImageInfo {
         self.ty == vk::ImageType::TYPE_3D
     }
 
+    pub fn has_residency(&self) -> bool {
+        self.flags.contains(vk::ImageCreateFlags::SPARSE_RESIDENCY)
+    }
+
     /// The levels of a range that the image has.
     pub fn levels_of(&self, range: &vk::ImageSubresourceRange) -> Range<u32> {
         range.base_mip_level..range.base_mip_level.saturating_add(range.level_count).min(self.levels)
@@ -100,6 +106,7 @@ impl ImageInfo {
             .into_iter()
             .chain([(self.levels, MAX_EXTENT.ilog2() + 1), (self.samples, 8)])
             .all(|(value, most)| (1..=most).contains(&value))
+            && (!self.has_residency() || tile_extent(self.format, self.ty, self.samples).is_some())
     }
 
     /// The format of each plane, and the compressed format that it decodes.
@@ -142,21 +149,21 @@ impl Plane {
         let mut next = self.offset;
         (0..info.levels).map(move |level| {
             let extent = self.level_extent(info, level);
-            let row_pitch = u64::from(extent[0] * self.format.bytes) + self.row_padding;
-            let slice_pitch = row_pitch * u64::from(extent[1]);
-            let sample_pitch = slice_pitch * u64::from(extent[2]);
-            let address = next;
-            next += (sample_pitch * u64::from(info.samples)).next_multiple_of(ALIGNMENT);
-            SurfaceLayout {
-                format: self.format,
-                address,
-                extent,
-                samples: info.samples,
-                row_pitch,
-                slice_pitch,
-                sample_pitch,
-            }
+            let layout = match info.has_residency() {
+                true => sparse::tiled_layout(self.format, next, extent, info.is_3d()),
+                false => self.linear_layout(next, extent, info.samples),
+            };
+            next += (layout.sample_pitch * u64::from(info.samples)).next_multiple_of(ALIGNMENT);
+            layout
         })
+    }
+
+    fn linear_layout(&self, address: u64, extent: [u32; 3], samples: u32) -> SurfaceLayout {
+        let format = self.format;
+        let row_pitch = u64::from(extent[0] * format.bytes) + self.row_padding;
+        let slice_pitch = row_pitch * u64::from(extent[1]);
+        let sample_pitch = slice_pitch * u64::from(extent[2]);
+        SurfaceLayout { format, address, extent, samples, row_pitch, slice_pitch, sample_pitch, tiles: None }
     }
 }
 
@@ -192,8 +199,9 @@ impl Image {
                 return None;
             }
             // Filters load the texels to the right of and below a texel even where the plane has none, and give them no
-            // weight. So a row and three texels past the plane must be readable.
-            let readable_end = end + row + plane.row_padding + 3 * u64::from(format.bytes);
+            // weight. So a row and three texels past the plane must be readable, unless it is stored in tiles.
+            let overreach = row + plane.row_padding + 3 * u64::from(format.bytes);
+            let readable_end = if info.has_residency() { end } else { end + overreach };
             plane.bytes = readable_end.next_multiple_of(ALIGNMENT) - plane.offset;
             image.bytes += plane.bytes;
             image.planes.push(plane);
@@ -210,24 +218,6 @@ impl Image {
     pub fn bind(&mut self, memory: Span) -> Result<(), TooLittleMemory> {
         // The last plane reaches farthest, so a failure binds none.
         self.planes.iter_mut().rev().try_for_each(|plane| plane.bind(memory))
-    }
-
-    pub fn is_sparse(&self) -> bool {
-        self.info.flags.contains(vk::ImageCreateFlags::SPARSE_BINDING)
-    }
-
-    /// Gives a sparse image its addresses. Each disjoint plane starts a block.
-    pub fn reserve(&mut self) -> std::io::Result<()> {
-        let is_disjoint = self.info.flags.contains(vk::ImageCreateFlags::DISJOINT);
-        let blocks = |plane: &Plane| plane.bytes.next_multiple_of(BLOCK_BYTES);
-        let range = self.sparse.insert(SparseRange::reserve(self.planes.iter().map(blocks).sum())?);
-        // SAFETY: Vulkan forbids the use of an image that is destroyed, and until then it holds the range.
-        let mut rest = unsafe { range.span() };
-        for plane in &mut self.planes {
-            plane.memory = rest;
-            rest = rest.slice(if is_disjoint { blocks(plane) } else { 0 }, vk::WHOLE_SIZE);
-        }
-        Ok(())
     }
 
     /// The memory that one plane of a disjoint image needs.
@@ -288,6 +278,6 @@ impl Image {
     }
 
     fn level(&self, plane: Plane, level: u32) -> Surface {
-        Surface::new(plane.memory, self.layout(plane, level)).unwrap_or(Surface::empty(plane.format))
+        Surface::of_image(plane.memory, self.layout(plane, level)).unwrap_or(Surface::empty(plane.format))
     }
 }

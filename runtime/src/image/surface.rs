@@ -1,7 +1,9 @@
 //! A box of texels in memory.
 
 use crate::span::Span;
+use scoria_compiler::abi::sparse::BLOCK_BYTES;
 use scoria_format::Format;
+use std::array::from_fn;
 use std::ops::Deref;
 
 /// Part of one level of one plane. Each of its texels lies in the [`Span`] that it was made from.
@@ -22,6 +24,28 @@ pub struct SurfaceLayout {
     pub row_pitch: u64,
     pub slice_pitch: u64,
     pub sample_pitch: u64,
+    /// With tiles, the address is that of the first texel's tile, and the pitches above hold inside a tile.
+    pub tiles: Option<TileGrid>,
+}
+
+/// The tiles of an image that may be partly resident.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TileGrid {
+    /// The logarithms of a tile's extent.
+    pub shifts: [u8; 3],
+    /// The place of the surface's first texel in its tile.
+    pub origin: [u8; 3],
+    /// The blocks from one tile to the next along each axis.
+    pub strides: [u32; 3],
+}
+
+impl TileGrid {
+    /// The offset of a texel's tile, and the texel's place in that.
+    fn locate(&self, texel: [u32; 3]) -> (u64, [u32; 3]) {
+        let position: [u32; 3] = from_fn(|axis| texel[axis] + u32::from(self.origin[axis]));
+        let blocks = |axis: usize| u64::from(position[axis] >> self.shifts[axis]) * u64::from(self.strides[axis]);
+        ((0..3).map(blocks).sum::<u64>() * BLOCK_BYTES, from_fn(|axis| position[axis] % (1 << self.shifts[axis])))
+    }
 }
 
 /// One row of texels in a surface.
@@ -34,11 +58,24 @@ pub struct Row {
 
 impl SurfaceLayout {
     /// The address of a texel of the first sample.
-    pub fn address_of(&self, [x, y, slice]: [u32; 3]) -> u64 {
+    #[inline]
+    pub fn address_of(&self, texel: [u32; 3]) -> u64 {
+        let (tile, [x, y, slice]) = self.tiles.map_or((0, texel), |tiles| tiles.locate(texel));
         self.address
+            + tile
             + u64::from(x) * u64::from(self.format.bytes)
             + u64::from(y) * self.row_pitch
             + u64::from(slice) * self.slice_pitch
+    }
+
+    /// How many texels, from this one on along an axis, come before the end of the surface or of a tile.
+    #[inline]
+    pub fn run_length(&self, axis: usize, start: u32) -> u32 {
+        let left = self.extent[axis].saturating_sub(start);
+        self.tiles.map_or(left, |TileGrid { shifts, origin, .. }| {
+            let side = 1 << shifts[axis];
+            left.min(side - (start + u32::from(origin[axis])) % side)
+        })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -51,16 +88,17 @@ impl SurfaceLayout {
 
     /// The address of the last texel of the last sample, unless there is none. It saturates.
     pub fn last_texel(&self) -> Option<u64> {
-        let [width, height, slices] = self.extent;
-        let axes = [
-            (width, self.format.bytes.into()),
-            (height, self.row_pitch),
-            (slices, self.slice_pitch),
-            (self.samples, self.sample_pitch),
+        let last = (!self.is_empty()).then(|| self.extent.map(|count| count - 1))?;
+        let (tile, [x, y, slice]) = self.tiles.map_or((0, last), |tiles| tiles.locate(last));
+        let steps = [
+            (x, self.format.bytes.into()),
+            (y, self.row_pitch),
+            (slice, self.slice_pitch),
+            (self.samples - 1, self.sample_pitch),
         ];
-        axes.into_iter().try_fold(self.address, |address, (count, pitch)| {
-            Some(address.saturating_add(pitch.saturating_mul(count.checked_sub(1)?.into())))
-        })
+        let step =
+            |address: u64, (count, pitch): (u32, u64)| address.saturating_add(pitch.saturating_mul(count.into()));
+        Some(steps.into_iter().fold(self.address.saturating_add(tile), step))
     }
 }
 
@@ -75,20 +113,52 @@ impl Deref for Surface {
 impl Surface {
     /// Places a layout, whose address is an offset, in `memory`. `None` if it does not fit.
     pub fn new(memory: Span, layout: SurfaceLayout) -> Option<Surface> {
+        // Only in the tiles of an image is the last texel known to be the farthest.
+        Surface::of_image(memory, layout).filter(|_| layout.tiles.is_none())
+    }
+
+    pub(super) fn of_image(memory: Span, layout: SurfaceLayout) -> Option<Surface> {
         let end = layout.last_texel()?.checked_add(layout.format.bytes.into())?;
         (end <= memory.bytes).then(|| Surface(SurfaceLayout { address: memory.address + layout.address, ..layout }))
     }
 
     pub fn empty(format: &'static Format) -> Surface {
         let extent = [0; 3];
-        Surface(SurfaceLayout { format, address: 0, extent, samples: 1, row_pitch: 0, slice_pitch: 0, sample_pitch: 0 })
+        Surface(SurfaceLayout {
+            format,
+            address: 0,
+            extent,
+            samples: 1,
+            row_pitch: 0,
+            slice_pitch: 0,
+            sample_pitch: 0,
+            tiles: None,
+        })
     }
 
     /// A box inside this one, cut to fit.
     pub fn part(&self, offset: [u32; 3], extent: [u32; 3]) -> Surface {
-        let offset = std::array::from_fn(|axis| offset[axis].min(self.extent[axis]));
-        let extent = std::array::from_fn(|axis| extent[axis].min(self.extent[axis] - offset[axis]));
-        Surface(SurfaceLayout { address: self.address_of(offset), extent, ..self.0 })
+        let offset = from_fn(|axis| offset[axis].min(self.extent[axis]));
+        let extent = from_fn(|axis| extent[axis].min(self.extent[axis] - offset[axis]));
+        let Some(tiles) = self.tiles else {
+            return Surface(SurfaceLayout { address: self.address_of(offset), extent, ..self.0 });
+        };
+        let (tile, origin) = tiles.locate(offset);
+        let tiles = Some(TileGrid { origin: origin.map(|at| at as u8), ..tiles });
+        Surface(SurfaceLayout { address: self.address + tile, extent, tiles, ..self.0 })
+    }
+
+    /// Cuts surfaces of one extent across an axis, wherever a tile of any of them ends. Gives where each part starts.
+    pub fn split<const N: usize>(all: [Surface; N], axis: usize) -> impl Iterator<Item = (u32, [Surface; N])> {
+        let mut next = 0;
+        std::iter::from_fn(move || {
+            let start = next;
+            let length = all.iter().map(|surface| surface.run_length(axis, start)).min().filter(|&it| it > 0)?;
+            next += length;
+            let offset = from_fn(|other| if other == axis { start } else { 0 });
+            let extent = from_fn(|other| if other == axis { length } else { u32::MAX });
+            Some((start, all.map(|surface| surface.part(offset, extent))))
+        })
     }
 
     /// At most `count` whole slices.
@@ -110,15 +180,21 @@ impl Surface {
         (format.bytes == self.format.bytes).then_some(Surface(SurfaceLayout { format, ..self.0 }))
     }
 
-    /// The texels of a row, without the padding after them. Empty if the surface has no such row.
+    /// The texels of a row, up to the end of its first tile if it has tiles. Empty if the surface has no such row.
     #[inline]
-    pub fn row(&self, Row { y, slice, sample }: Row) -> Span {
-        if y >= self.extent[1] || slice >= self.extent[2] || sample >= self.samples {
+    pub fn row(&self, row: Row) -> Span {
+        self.row_from(0, row)
+    }
+
+    /// The same from column `x` on.
+    #[inline]
+    pub fn row_from(&self, x: u32, Row { y, slice, sample }: Row) -> Span {
+        if x >= self.extent[0] || y >= self.extent[1] || slice >= self.extent[2] || sample >= self.samples {
             return Span::default();
         }
-        let address = self.address_of([0, y, slice]) + u64::from(sample) * self.sample_pitch;
-        // SAFETY: the row is part of the span that the surface was made from.
-        unsafe { Span::new(address, self.row_bytes() as u64) }
+        let address = self.address_of([x, y, slice]) + u64::from(sample) * self.sample_pitch;
+        // SAFETY: the texels are part of the span that the surface was made from.
+        unsafe { Span::new(address, u64::from(self.run_length(0, x) * self.format.bytes)) }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::{BlockView, Image, MAX_TEXEL_BUFFER_ELEMENTS, Plane, Surface, ycbcr};
 use crate::span::Span;
+use crate::sparse::SparseBuffers;
 use ash::vk;
 use bytemuck::Zeroable;
 use scoria_compiler::abi::ycbcr::Conversion;
@@ -59,7 +60,7 @@ impl ImageView {
             descriptor.flag_writes_at(blocks.flag_address());
         }
         let storage_descriptor = match info.storage_slices {
-            Some((slice, count)) => narrowed(descriptor, first.slices(slice, count)),
+            Some((slice, count)) => narrowed(image, descriptor, first.slices(slice, count)),
             None => descriptor,
         };
         let min_lod = info.min_lod - info.range.base_mip_level as f32;
@@ -81,14 +82,15 @@ impl ImageView {
 }
 
 /// A descriptor of some slices of its first level.
-fn narrowed(whole: ImageDescriptor, slices: Surface) -> ImageDescriptor {
+fn narrowed(image: &Image, whole: ImageDescriptor, slices: Surface) -> ImageDescriptor {
     match slices
         .last_texel()
         .filter(|_| whole.levels == 1 && whole.key.format() == Some(slices.format) && slices.format.block == [1, 1])
     {
         Some(last) => {
             let last_texel = (last - slices.address) as u32;
-            ImageDescriptor { address: slices.address, extent: slices.extent, last_texel, ..whole }
+            let descriptor = ImageDescriptor { address: slices.address, extent: slices.extent, last_texel, ..whole };
+            image.with_residency(descriptor, &slices)
         }
         None => ImageDescriptor::zeroed(),
     }
@@ -157,7 +159,7 @@ impl ViewInfo {
         }
         descriptor.key = ImageKey::image(first.format, self.decoded_components(), descriptor.levels)
             .with_conversion(self.conversion);
-        (descriptor.levels > 0 && first.format.block == [1, 1]).then_some(descriptor)
+        (descriptor.levels > 0 && first.format.block == [1, 1]).then(|| image.with_residency(descriptor, &first))
     }
 }
 
@@ -167,7 +169,7 @@ pub struct BufferView {
 }
 
 impl BufferView {
-    pub fn new(span: Span, format: &Format) -> BufferView {
+    pub fn new(span: Span, format: &Format, sparse: &SparseBuffers) -> BufferView {
         let elements = (span.bytes / u64::from(format.bytes)).min(MAX_TEXEL_BUFFER_ELEMENTS.into()) as u32;
         let mut descriptor = ImageDescriptor::zeroed();
         if elements > 0 && !format.buffer_features().is_empty() {
@@ -180,6 +182,9 @@ impl BufferView {
                 last_texel: (elements - 1) * format.bytes,
                 ..descriptor
             };
+            if let Some((table, start_in_block)) = sparse.residency_of(span) {
+                descriptor.set_residency(table, start_in_block);
+            }
         }
         BufferView { descriptor }
     }

@@ -24,7 +24,8 @@ impl ImplicitSamples {
             .ok()?;
         // SAFETY: the pages live as long as the surface, and are used only while a pass has the attachment to itself.
         let memory = unsafe { Span::new(pages.as_ptr() as u64, pages.bytes() as u64) };
-        let layout = SurfaceLayout { address: 0, samples, row_pitch, slice_pitch, sample_pitch, ..*attachment };
+        let layout =
+            SurfaceLayout { address: 0, samples, row_pitch, slice_pitch, sample_pitch, tiles: None, ..*attachment };
         let surface = Surface::new(memory, layout)?;
         let load = loads.then(|| Transfer::Copy(Box::new([attachment.replicated(samples), surface])));
         Some(ImplicitSamples { surface, load, _pages: pages })

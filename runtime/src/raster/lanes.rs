@@ -1,7 +1,7 @@
 //! The window positions of eight primitives, one in each lane.
 
-use super::primitive::{PIXEL, sample_margin};
 use super::rect::Rect;
+use super::samples::{PIXEL, SamplePattern};
 use crate::simd::{Vector, gather_columns};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, i32x8, mask32x8};
@@ -42,10 +42,9 @@ impl<S: Simd> RectLanes<S> {
         }
     }
 
-    /// For rectangles in sub-pixels, gives the pixels of `scissor` that have a sample in them.
+    /// For rectangles in sub-pixels, gives the pixels of `scissor` that may have a sample in them.
     #[inline(always)]
-    pub fn pixels(mut self, samples: u32, scissor: Rect) -> Self {
-        let margin = sample_margin(samples);
+    pub fn pixels(mut self, &SamplePattern { margin, .. }: &SamplePattern, scissor: Rect) -> Self {
         for axis in 0..2 {
             self.min[axis] = ((self.min[axis] + (margin - 1)) >> SUBPIXEL_BITS).max(scissor.min[axis]);
             self.max[axis] = ((self.max[axis] + (PIXEL - margin)) >> SUBPIXEL_BITS).min(scissor.max[axis]);

@@ -16,6 +16,7 @@ mod primitive;
 mod queue;
 mod rect;
 mod rendering;
+mod samples;
 mod scene;
 mod state;
 mod tile;

@@ -7,8 +7,8 @@ use super::framebuffer::{DEPTH, Framebuffer, STENCIL};
 use super::queue::{WorkQueue, run_serially};
 use super::rect::Rect;
 use super::scene::{Clear, Draw, Scene};
+use crate::device::Device;
 use crate::geometry::Capture;
-use crate::simd::InstructionSet;
 use crate::workers::Workers;
 use ash::vk;
 
@@ -26,9 +26,9 @@ pub struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    pub fn begin(framebuffer: &'a Framebuffer, workers: &'a Workers, instructions: InstructionSet) -> Pass<'a> {
-        let scene = Scene::new(instructions, framebuffer);
-        Pass { workers, scene, queue: WorkQueue::default(), bins: Bins::new(), owes_flush: false }
+    pub fn begin(framebuffer: &'a Framebuffer, device: &'a Device) -> Pass<'a> {
+        let scene = Scene::new(device, framebuffer);
+        Pass { workers: &device.workers, scene, queue: WorkQueue::default(), bins: Bins::new(), owes_flush: false }
     }
 
     pub fn framebuffer(&self) -> &'a Framebuffer {

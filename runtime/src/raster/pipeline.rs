@@ -103,6 +103,8 @@ fn kernel_state(fixed: &FixedState) -> State {
         alpha_to_coverage: fixed.alpha_to_coverage,
         alpha_to_one: fixed.alpha_to_one,
         smooth_lines: fixed.line_mode == vk::LineRasterizationModeKHR::RECTANGULAR_SMOOTH,
+        reads_colors_in_order: fixed.reads_colors_in_order,
+        reads_depth_in_order: fixed.reads_depth_in_order,
         colors: colors.collect(),
     }
 }

@@ -1,12 +1,9 @@
 //! The arithmetic of primitives in the window: exact edges for coverage, and planes for everything else.
 
 use super::rect::Rect;
+use super::samples::PIXEL;
 use bytemuck::{Pod, Zeroable};
-use scoria_compiler::stage::fragment::{Header, SUBPIXEL_BITS, sample_locations};
-
-pub const MAX_SAMPLES: usize = 8;
-/// The sub-pixels across a pixel.
-pub const PIXEL: i32 = 1 << SUBPIXEL_BITS;
+use scoria_compiler::stage::fragment::Header;
 
 /// A vertex after the viewport transform, with `x` and `y` in sub-pixels.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -21,29 +18,6 @@ pub struct WindowVertex {
 #[inline(always)]
 pub fn doubled_area([a, b, c]: [[i32; 2]; 3]) -> i64 {
     i64::from(b[0] - a[0]) * i64::from(c[1] - a[1]) - i64::from(c[0] - a[0]) * i64::from(b[1] - a[1])
-}
-
-/// The place of a sample in its pixel, in sub-pixels.
-#[inline(always)]
-pub const fn sample_offset(samples: usize, sample: usize) -> [i32; 2] {
-    let [x, y] = sample_locations(samples as u32)[sample];
-    [x as i32 * PIXEL / 16, y as i32 * PIXEL / 16]
-}
-
-/// How far the standard samples keep from every side of their pixel, in sub-pixels.
-#[inline(always)]
-pub fn sample_margin(samples: u32) -> i32 {
-    (PIXEL / 2) >> samples.trailing_zeros()
-}
-
-/// The pixels that have a sample between two corners, which are in sub-pixels.
-#[inline(always)]
-pub fn pixel_bounds(low: [i32; 2], high: [i32; 2], samples: u32) -> Rect {
-    let margin = sample_margin(samples);
-    Rect {
-        min: low.map(|low| (low + margin - 1) >> SUBPIXEL_BITS),
-        max: high.map(|high| (high - margin + PIXEL) >> SUBPIXEL_BITS),
-    }
 }
 
 /// The corners of a square, clockwise.

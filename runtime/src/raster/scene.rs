@@ -4,8 +4,8 @@ use super::framebuffer::Framebuffer;
 use super::pipeline::RasterStages;
 use super::rect::Rect;
 use super::state::DrawState;
+use crate::device::Device;
 use crate::geometry::{PreRasterStages, VertexInput};
-use crate::simd::InstructionSet;
 use crate::state::{DrawCall, DynamicState, VertexBuffers};
 use scoria_compiler::abi::Resources;
 use scoria_compiler::stage::fragment::Testing;
@@ -29,7 +29,7 @@ pub struct Draw<'a> {
 
 /// Bins refer to its contents by index. Jobs only read it.
 pub struct Scene<'a> {
-    pub instructions: InstructionSet,
+    pub device: &'a Device,
     pub framebuffer: &'a Framebuffer,
     draws: Vec<QueuedDraw<'a>>,
     pub clears: Vec<Clear>,
@@ -70,9 +70,9 @@ pub struct Clear {
 }
 
 impl<'a> Scene<'a> {
-    pub fn new(instructions: InstructionSet, framebuffer: &'a Framebuffer) -> Scene<'a> {
+    pub fn new(device: &'a Device, framebuffer: &'a Framebuffer) -> Scene<'a> {
         Scene {
-            instructions,
+            device,
             framebuffer,
             draws: Vec::new(),
             clears: Vec::new(),
@@ -95,7 +95,7 @@ impl<'a> Scene<'a> {
             last.filter(|last| ptr::eq(last.raster, draw.raster) && ptr::eq(last.geometry, draw.geometry));
         let same_state = same_pipeline.filter(|last| ptr::eq(last.state, draw.state));
         if same_state.is_none() {
-            self.states.push(DrawState::new(draw.raster, draw.state, self.framebuffer));
+            self.states.push(DrawState::new(draw.raster, draw.state, self.framebuffer, self.device));
         }
         if !same_state.is_some_and(|last| ptr::eq(last.buffers, draw.buffers)) {
             self.inputs.push(draw.geometry.input(draw.state, draw.buffers));

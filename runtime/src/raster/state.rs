@@ -3,8 +3,10 @@
 use super::depth_stencil::DepthStencilState;
 use super::framebuffer::{DEPTH, Framebuffer, STENCIL};
 use super::pipeline::RasterStages;
-use super::primitive::{PIXEL, Weights};
+use super::primitive::Weights;
 use super::rect::Rect;
+use super::samples::{PIXEL, SamplePattern};
+use crate::device::Device;
 use crate::state::{DynamicState, MAX_VIEWPORTS};
 use ash::vk::{self, DepthBiasRepresentationEXT as Representation};
 use scoria_compiler::stage::fragment::{Projection, Testing, full_coverage};
@@ -24,6 +26,8 @@ pub struct DrawState {
     pub line_width: f32,
     /// The factor and the pattern.
     pub stipple: Option<(u32, u16)>,
+    standard_samples: &'static SamplePattern,
+    custom_samples: Option<Box<SamplePattern>>,
     /// The sample mask, as a coverage word.
     pub coverage: u32,
     pub tests: DepthStencilState,
@@ -51,7 +55,7 @@ struct DepthBias {
 }
 
 impl DrawState {
-    pub fn new(pipeline: &RasterStages, state: &DynamicState, framebuffer: &Framebuffer) -> DrawState {
+    pub fn new(pipeline: &RasterStages, state: &DynamicState, framebuffer: &Framebuffer, device: &Device) -> DrawState {
         let fixed = &pipeline.fixed;
         // Kernels address a tile by the pipeline's sample count and texel size, so attachments that differ stay out.
         let format = |index| {
@@ -66,11 +70,17 @@ impl DrawState {
         let is_opaque = pipeline.traits().is_some_and(|traits| {
             traits.testing == Testing::Early
                 && !traits.has_side_effects
+                && !traits.reads_in_order
                 && traits.replaced & color_writes == framebuffer.color_bits()
         });
+        let has_float_depth = format(DEPTH).is_some_and(|format| format.numeric == Numeric::Sfloat);
+        let depth_limits =
+            if device.depth_is_unrestricted && has_float_depth { [f32::MIN, f32::MAX] } else { [0.0, 1.0] };
         let viewports = (0..(state.viewport_count as usize).clamp(1, MAX_VIEWPORTS)).map(|index| {
-            Viewport::new(state, &state.viewports[index], framebuffer.area.intersect(state.scissors[index].into()))
+            let scissor = framebuffer.area.intersect(state.scissors[index].into());
+            Viewport::new(state, &state.viewports[index], scissor, depth_limits)
         });
+        let custom_locations = (state.sample_locations_enable && fixed.samples > 1).then_some(state.sample_locations);
         let masked_in = (0..fixed.samples).filter(|sample| state.masked_samples >> sample & 1 == 0);
         DrawState {
             viewports: viewports.collect(),
@@ -79,12 +89,19 @@ impl DrawState {
             bias: state.depth_bias_enable.then(|| DepthBias::new(state, format(DEPTH))),
             line_width: clamp_width(state.line_width),
             stipple: fixed.line_stipple.then_some((state.line_stipple_factor.max(1), state.line_stipple_pattern)),
+            standard_samples: SamplePattern::standard(fixed.samples),
+            custom_samples: custom_locations.map(|locations| SamplePattern::new(locations, fixed.samples).into()),
             coverage: masked_in.fold(0, |coverage, sample| coverage | full_coverage(1) << (4 * sample)),
             tests: DepthStencilState::new(state, format(DEPTH), format(STENCIL).is_some()),
             color_writes,
             blend_constants: state.blend_constants,
             is_opaque,
         }
+    }
+
+    #[inline(always)]
+    pub fn samples(&self) -> &SamplePattern {
+        self.custom_samples.as_deref().unwrap_or(self.standard_samples)
     }
 
     /// Whether a polygon with this signed area faces the front.
@@ -109,7 +126,8 @@ pub fn clamp_width(width: f32) -> f32 {
 }
 
 impl Viewport {
-    fn new(state: &DynamicState, viewport: &vk::Viewport, scissor: Rect) -> Viewport {
+    /// The attachment can hold no depth outside `limits`.
+    fn new(state: &DynamicState, viewport: &vk::Viewport, scissor: Rect, limits @ [low, high]: [f32; 2]) -> Viewport {
         let &vk::Viewport { x, y, width, height, min_depth, max_depth } = viewport;
         let (near, depth_scale, depth_offset) = match state.negative_one_to_one {
             true => (-1.0, (max_depth - min_depth) / 2.0, (max_depth + min_depth) / 2.0),
@@ -127,8 +145,8 @@ impl Viewport {
         let first_pixel = |side: f32| (side - 0.5).ceil() as i32;
         let min = [x, y.min(y + height)].map(first_pixel);
         let max = [x + width, y.max(y + height)].map(first_pixel);
-        let clamped = [min_depth.min(max_depth), min_depth.max(max_depth)].map(|depth| depth.clamp(0.0, 1.0) + 0.0);
-        let depth_range = if state.depth_clamp { clamped } else { [0.0, 1.0] };
+        let clamped = [min_depth.min(max_depth), min_depth.max(max_depth)].map(|depth| depth.clamp(low, high));
+        let depth_range = if state.depth_clamp { clamped } else { limits };
         Viewport { projection, scissor: scissor.intersect(Rect { min, max }), depth_range }
     }
 }

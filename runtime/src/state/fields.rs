@@ -4,7 +4,7 @@ use super::limits::{MAX_COLOR_ATTACHMENTS, MAX_VERTEX_BINDINGS, MAX_VIEWPORTS};
 use super::table::state_table;
 use arrayvec::ArrayVec;
 use ash::vk;
-pub use scoria_compiler::stage::fragment::AdvancedBlend;
+pub use scoria_compiler::stage::fragment::{AdvancedBlend, SampleLocations};
 pub use scoria_compiler::stage::geometry::VertexAttribute;
 
 state_table! {
@@ -31,6 +31,8 @@ state_table! {
             /// The sample counts at which each sample gets an invocation of its own.
             sample_shading: vk::SampleCountFlags,
             fragment_view_index_is_zero: bool,
+            /// Input attachments show the depth and the stencil of all earlier fragments, with no barrier.
+            reads_depth_in_order: bool,
         }
         FRAGMENT_OUTPUT_INTERFACE {
             samples: u32 => RASTERIZATION_SAMPLES_EXT,
@@ -46,6 +48,7 @@ state_table! {
             write_masks: [vk::ColorComponentFlags; MAX_COLOR_ATTACHMENTS] => COLOR_WRITE_MASK_EXT,
             logic_op_enable: bool => LOGIC_OP_ENABLE_EXT,
             logic_op: vk::LogicOp => LOGIC_OP_EXT,
+            reads_colors_in_order: bool,
         }
     }
 }
@@ -97,6 +100,8 @@ state_table! {
         FRAGMENT_OUTPUT_INTERFACE {
             /// A bit for each sample that the sample mask leaves out.
             masked_samples: u32 => SAMPLE_MASK_EXT,
+            sample_locations_enable: bool => SAMPLE_LOCATIONS_ENABLE_EXT,
+            sample_locations: SampleLocations => SAMPLE_LOCATIONS_EXT,
             blend_constants: [f32; 4] => BLEND_CONSTANTS,
             /// A bit for each colour attachment whose writes are switched off.
             color_write_disable: u32 => COLOR_WRITE_ENABLE_EXT,

@@ -7,6 +7,8 @@ mod limits;
 mod table;
 
 pub use draw::{DrawCall, VertexBuffers};
-pub use fields::{AdvancedBlend, BlendEquation, DynamicState, FixedState, StencilOps, VertexAttribute};
+pub use fields::{
+    AdvancedBlend, BlendEquation, DynamicState, FixedState, SampleLocations, StencilOps, VertexAttribute,
+};
 pub use graphics::GraphicsState;
 pub use limits::*;

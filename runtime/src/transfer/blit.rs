@@ -23,7 +23,7 @@ pub struct Blitter {
 
 pub struct Blit {
     key: BlitKey,
-    /// For the first row of the first slice.
+    /// For the first texel of the first slice, and without a target.
     job: BlitJob,
     to: Surface,
     /// How the third coordinate grows from slice to slice.
@@ -90,9 +90,9 @@ impl Blit {
             let job = BlitJob {
                 image,
                 sampler,
-                target: to.address,
+                target: 0,
                 row_pitch: to.row_pitch as u32,
-                width: to.extent[0],
+                width: 0,
                 rows: [0; 2],
                 start: [x.start, y.start, first_slice],
                 step: [x.step, y.step],
@@ -125,14 +125,25 @@ fn clamping_sampler(filter: vk::Filter) -> Sampler {
 impl Blit {
     pub(crate) fn execute(&self, workers: &Workers, kernels: &KernelService, blitter: &Blitter) {
         let kernel = blitter.kernel(kernels, self.key);
-        let [width, height, slices] = self.to.extent;
+        for (x, strip) in Surface::split([self.to], 0) {
+            for (y, [to]) in Surface::split(strip, 1) {
+                self.fill(workers, &kernel, &to, [x, y]);
+            }
+        }
+    }
+
+    /// `to` is the part of the target from `offset` on, and has the same pitch between all the rows of a slice.
+    fn fill(&self, workers: &Workers, kernel: &Kernel<BlitJob>, to: &Surface, offset: [u32; 2]) {
+        let [width, height, slices] = to.extent;
         let rows_in_piece = PIECE_TEXELS.div_ceil(width.max(1));
         let pieces = height.div_ceil(rows_in_piece);
         workers.for_each((pieces * slices) as usize, |worker, index| {
             let slice = index as u32 / pieces;
             let top = index as u32 % pieces * rows_in_piece;
             let mut job = self.job;
-            job.target = self.to.address_of([0, 0, slice]);
+            job.target = to.address_of([0, 0, slice]);
+            job.width = width;
+            (0..2).for_each(|axis| job.start[axis] += offset[axis] as f32 * job.step[axis]);
             job.rows = [top, height.min(top + rows_in_piece)];
             job.start[2] += slice as f32 * self.slice_step;
             // SAFETY: the kernel was built for this job's keys, and the job's rows lie in the target.

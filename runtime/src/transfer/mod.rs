@@ -60,14 +60,19 @@ impl Transfer {
                 for_each_piece(workers, to.slice(0, to.bytes & !3), |_, piece| fill(piece, &pattern));
             }
             Transfer::Copy(surfaces) => {
-                let [from, to] = &**surfaces;
-                for_each_row(workers, to, 1, |row| to.row(row).copy_from(from.row(row)));
+                for (_, [from, to]) in Surface::split(**surfaces, 0) {
+                    for_each_row(workers, &to, 1, |row| to.row(row).copy_from(from.row(row)));
+                }
             }
             Transfer::Clear(to, texel) => {
                 let pattern = texel.repeated();
-                for_each_row(workers, to, 1, |row| fill(to.row(row), &pattern));
+                for (_, [to]) in Surface::split([**to], 0) {
+                    for_each_row(workers, &to, 1, |row| fill(to.row(row), &pattern));
+                }
             }
-            Transfer::Resolve(surfaces, mode) => resolve(workers, &surfaces[0], &surfaces[1], *mode),
+            Transfer::Resolve(surfaces, mode) => {
+                Surface::split(**surfaces, 0).for_each(|(_, [from, to])| resolve(workers, &from, &to, *mode))
+            }
             Transfer::Indirect(copies) => copies.execute(workers),
             Transfer::Decode(surfaces) => decode::decode(workers, &surfaces[0], &surfaces[1]),
         }

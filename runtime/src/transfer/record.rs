@@ -81,7 +81,7 @@ fn in_buffer(buffer: Span, texels: Surface, copy: &vk::BufferImageCopy2) -> Opti
     // A pitch that reaches past the buffer is either refused below or never stepped by, and capped it cannot overflow.
     let row_pitch = (u64::from(width) * u64::from(texels.format.bytes)).min(buffer.bytes);
     let slice_pitch = row_pitch.saturating_mul(height.into()).min(buffer.bytes);
-    let layout = SurfaceLayout { address: 0, row_pitch, slice_pitch, sample_pitch: 0, ..*texels };
+    let layout = SurfaceLayout { address: 0, row_pitch, slice_pitch, sample_pitch: 0, tiles: None, ..*texels };
     let needed = layout.last_texel()?.saturating_add(texels.format.bytes.into());
     Surface::new(buffer, layout).or_else(|| {
         log::error!("a copy needs {needed} bytes of a buffer that has only {} after its offset", buffer.bytes);

@@ -51,8 +51,10 @@ impl<'a> Place<'a> {
 
     /// For the active lanes, which are inside.
     fn pointer(&self) -> Pointer {
-        let texels = self.view.b.trusted(self.view.address(), Memory::Shared);
-        Pointer { offset: self.offset_of(self.indices), bounds: Bounds::Active, ..texels }
+        let offset = self.offset_of(self.indices);
+        // The shape of a tile follows the dimensions that the shader declares, which may not be the view's.
+        let offset = if self.view.key.is_tiled() { self.view.texel_at(offset).offset } else { offset };
+        Pointer { offset, bounds: Bounds::Active, ..self.view.b.trusted(self.view.address(), Memory::Shared) }
     }
 
     /// Whether each quad names four texels side by side in the image, and a pointer that is right if so. Shaders
@@ -69,7 +71,7 @@ impl<'a> Place<'a> {
         let holds = |axis: usize| b.all(b.and(b.eq(starts[axis], shared[axis]), checks[axis]));
         let first = Pointer { memory: Memory::Shared, ..view.texel_at(self.offset_of(shared)) };
         (
-            (0..4).map(holds).fold(b.bool(!view.per_lane), |all, holds| b.and(all, holds)),
+            (0..4).map(holds).fold(b.bool(!view.per_lane && !view.key.is_tiled()), |all, holds| b.and(all, holds)),
             b.offset(first, b.mul(b.lane_in_quad(), view.format.bytes)),
         )
     }
@@ -96,6 +98,12 @@ pub fn read(view: View, args: &ImageArgs) -> [Value; 4] {
         gathered()
     };
     texel::decode(b, view.format, &words)
+}
+
+/// Zero unless the texel lies inside the view and is not resident.
+pub fn is_absent(view: View, args: &ImageArgs) -> Value {
+    let place = Place::new(view, args);
+    view.b.select(place.is_inside(), view.load(place.offset_of(place.indices))[0], 0)
 }
 
 pub fn write(view: View, args: &ImageArgs) {

@@ -43,6 +43,12 @@ impl<'a> Sampling<'a> {
         Sampling { b, view, args, state, compares: compares && !view.format.numeric.is_integer(), face }
     }
 
+    /// Reaches the same texels, but reads them through `view` and only averages them.
+    pub fn averaging(self, view: View<'a>) -> Self {
+        let state = SamplerState { reduction: vk::SamplerReductionMode::WEIGHTED_AVERAGE, ..self.state };
+        Sampling { view, state, compares: false, ..self }
+    }
+
     /// The filtered components, before the view's swizzle.
     pub fn sample(&self) -> [Value; 4] {
         let (lod, probes) = self.lod();
@@ -167,7 +173,10 @@ impl<'a> Sampling<'a> {
             let nearest = b.fclamp(b.round_even(given), 0.0, b.to_float(b.sub(view.layers(), 1)));
             layer = b.mul(b.to_int(nearest), view.faces());
         }
-        let border = std::array::from_fn(|index| field!(b, self.args.sampler, SamplerDescriptor.border[index]));
+        let border = std::array::from_fn(|index| match view.op.tests_residency {
+            true => b.int(0),
+            false => field!(b, self.args.sampler, SamplerDescriptor.border[index]),
+        });
         let has_border = self.state.address_modes.contains(&vk::SamplerAddressMode::CLAMP_TO_BORDER);
         Footprint {
             view,

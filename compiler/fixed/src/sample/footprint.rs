@@ -29,7 +29,7 @@ impl Footprint<'_> {
     }
 
     fn load(&self, level: &Level, position: [Value; 3]) -> Values {
-        texel::load(self.view.b, self.view.format, self.view.texel_at(self.view.offset_of(level, position)))
+        self.view.load(self.view.offset_of(level, position))
     }
 
     /// The texel that these indices wrap to.
@@ -49,7 +49,9 @@ impl Footprint<'_> {
     /// What `combine` makes of the texels from these indices to the next along each axis. It may be built twice.
     pub fn combine(&self, level: &Level, indices: &[Value], combine: impl Fn(Texels) -> Values) -> Values {
         let b = self.view.b;
-        let &[x, y] = indices else { return combine(self.wrapped(level, indices)) };
+        let (&[x, y], false) = (indices, self.view.key.is_tiled()) else {
+            return combine(self.wrapped(level, indices));
+        };
         // Nearly always, no lane touches an edge, and nothing needs wrapping.
         let is_inner = |index, size| b.ult(index, b.sub(size, 1));
         let at_edge = || {

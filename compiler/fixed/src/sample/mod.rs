@@ -10,6 +10,7 @@ mod filter;
 mod footprint;
 mod lod;
 mod mix;
+mod residency;
 mod view;
 mod ycbcr;
 
@@ -38,7 +39,12 @@ pub fn build(b: &Builder, op: ImageOp, args: &ImageArgs, specialisation: Special
     let format = image.format().filter(|_| !(image.is_buffer() && op.uses_sampler()));
     let Some(format) = format else { return [zero; 4] };
     let plane = format.ycbcr().map_or(format, |ycbcr| ycbcr.luma().format);
-    let view = View { b, op, format: plane, key: image, descriptor: args.image, chroma: None, per_lane, texels };
+    let descriptor = args.image;
+    let view =
+        View { b, op, format: plane, texel_bytes: plane.bytes, key: image, descriptor, chroma: None, per_lane, texels };
+    if op.tests_residency {
+        return residency::test(view, args, sampler.into());
+    }
     let sampling = || Sampling::new(view, args, sampler.into());
     let results = match op.action {
         Action::Sample { .. } => ycbcr::sample(view, format, args, sampler.into()),

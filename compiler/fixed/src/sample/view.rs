@@ -2,10 +2,11 @@
 
 use crate::texel;
 use scoria_abi::descriptor::{ImageDescriptor, ImageKey, MAX_LEVELS, Swizzle};
+use scoria_abi::sparse::{BLOCK_SHIFT, tile_shifts};
 use scoria_abi::ycbcr::ChromaPlane;
 use scoria_format::Format;
 use scoria_ir::image_op::{Dim, ImageOp};
-use scoria_ir::{Builder, Memory, Pointer, Type, Value, field};
+use scoria_ir::{Builder, Memory, Pointer, Type, Value, Values, field};
 
 /// A view that is not null, as one operation sees it.
 #[derive(Clone, Copy)]
@@ -13,6 +14,8 @@ pub struct View<'a> {
     pub b: &'a Builder,
     pub op: ImageOp,
     pub format: &'static Format,
+    /// That of the format, unless the operation [tests residency](super::residency).
+    pub texel_bytes: u32,
     pub key: ImageKey,
     pub descriptor: Value,
     /// The address of the [`ChromaPlane`] whose texels are read in place of the descriptor's own.
@@ -58,8 +61,7 @@ impl View<'_> {
     }
 
     pub fn written_flag(&self) -> Pointer {
-        let address = field!(self.b, self.descriptor, ImageDescriptor.written_flag);
-        self.b.trusted(address, Memory::Shared)
+        self.b.trusted(field!(self.b, self.descriptor, ImageDescriptor.status), Memory::Shared)
     }
 
     pub fn extent(&self) -> [Value; 3] {
@@ -117,13 +119,48 @@ impl View<'_> {
     }
 
     fn row_pitch(&self, width: Value) -> Value {
-        self.b.add(self.b.mul(width, self.format.bytes), of_plane!(self, row_padding))
+        self.b.add(self.b.mul(width, self.texel_bytes), of_plane!(self, row_padding))
     }
 
     pub fn offset_of(&self, level: &Level, [x, y, slice]: [Value; 3]) -> Value {
         let b = self.b;
+        if self.key.is_tiled() {
+            return self.offset_in_tiles(level, [x, y, b.add(slice, self.start_in_block())]);
+        }
         let row = b.add(b.mul(slice, level.extent[1]), y);
-        b.add(b.add(b.mul(row, level.row_pitch), level.offset), b.mul(x, self.format.bytes))
+        b.add(b.add(b.mul(row, level.row_pitch), level.offset), b.mul(x, self.texel_bytes))
+    }
+
+    fn offset_in_tiles(&self, level: &Level, position: [Value; 3]) -> Value {
+        let b = self.b;
+        let shifts = tile_shifts(self.texel_bytes, self.op.dim == Dim::D3);
+        let mut tile = b.int(0);
+        let mut texel = b.int(0);
+        for axis in (0..3).rev() {
+            let last_in_tile = (1u32 << shifts[axis]) - 1;
+            let tiles = b.ushr(b.add(level.extent[axis], last_in_tile), shifts[axis]);
+            tile = b.add(b.mul(tile, tiles), b.ushr(position[axis], shifts[axis]));
+            texel = b.or(b.shl(texel, shifts[axis]), b.and(position[axis], last_in_tile));
+        }
+        b.add(b.add(b.shl(tile, BLOCK_SHIFT), level.offset), b.mul(texel, self.texel_bytes))
+    }
+
+    fn start_in_block(&self) -> Value {
+        field!(self.b, self.descriptor, ImageDescriptor.start_in_block)
+    }
+
+    /// The words of the [texel at `offset`](View::texel_at). A test of residency gets a float in their place: one if
+    /// the texel is absent, and otherwise zero.
+    pub fn load(&self, offset: Value) -> Values {
+        let b = self.b;
+        let texel = self.texel_at(offset);
+        if !self.op.tests_residency {
+            return texel::load(b, self.format, texel);
+        }
+        let from_block = if self.key.is_buffer() { b.add(texel.offset, self.start_in_block()) } else { texel.offset };
+        let table = b.trusted(field!(b, self.descriptor, ImageDescriptor.status), Memory::ReadOnly);
+        let entry = b.load_narrow(1, b.offset(table, b.ushr(from_block, BLOCK_SHIFT)));
+        Values::from_elem(b.select(b.eq(entry, 0), 1f32.to_bits(), 0), 1)
     }
 
     /// The texel at `offset`, or the view's last if that is outside.

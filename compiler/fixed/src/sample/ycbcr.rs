@@ -43,7 +43,12 @@ fn sample_chroma(luma: View, ycbcr: Ycbcr, args: &ImageArgs, mut state: SamplerS
     let sample = |index: usize, source: ComponentSource| {
         let plane =
             b.add(luma.descriptor, offset_of!(ImageDescriptor, level_offsets) + index * size_of::<ChromaPlane>());
-        Sampling::new(View { format: source.format, chroma: Some(plane), ..luma }, &args, state).sample()
+        Sampling::new(
+            View { format: source.format, texel_bytes: source.format.bytes, chroma: Some(plane), ..luma },
+            &args,
+            state,
+        )
+        .sample()
     };
     let [red, _, blue] = ycbcr.sources();
     let with_red = sample(0, red);

@@ -49,6 +49,7 @@ fn build(b: &Builder, key: &BlitKey) {
         dim: if key.is_3d { Dim::D3 } else { Dim::D2 },
         arrayed: !key.is_3d,
         multisampled: false,
+        tests_residency: false,
     };
     let specialisation = Specialisation { kind: key.source, per_lane: false, follows_write: false };
     let mut args = ImageArgs::new(b, b.add(job, offset_of!(BlitJob, image)));

@@ -3,14 +3,6 @@
 use super::{add, adding_shader};
 use scoria_cts::*;
 
-fn bind(gpu: &Gpu, info: vk::BindSparseInfo) {
-    let fence = gpu.fence();
-    unsafe {
-        gpu.queue_bind_sparse(*gpu.queue(), &[info], fence).unwrap();
-        gpu.wait_for_fences(&[fence], true, u64::MAX).unwrap();
-    }
-}
-
 #[test]
 fn a_huge_buffer_takes_only_the_blocks_that_are_bound_and_these_can_alias() {
     let gpu = Gpu::unvalidated();
@@ -36,7 +28,7 @@ fn a_huge_buffer_takes_only_the_blocks_that_are_bound_and_these_can_alias() {
                 .memory_offset(offset)
         });
         let buffers = [vk::SparseBufferMemoryBindInfo::default().buffer(buffer).binds(&binds)];
-        bind(&gpu, vk::BindSparseInfo::default().buffer_binds(&buffers));
+        gpu.bind_sparse(vk::BindSparseInfo::default().buffer_binds(&buffers));
     };
     let adders = places.map(|offset| {
         let binding = Binding::buffer(vk::DescriptorType::STORAGE_BUFFER, buffer, offset, 4);
@@ -67,7 +59,7 @@ fn an_image_is_bound_from_blocks_in_any_order() {
     };
     let binds: Vec<_> = (0..needs.size).step_by(block as usize).map(reversed).collect();
     let images = [vk::SparseImageOpaqueMemoryBindInfo::default().image(image.handle).binds(&binds)];
-    bind(&gpu, vk::BindSparseInfo::default().image_opaque_binds(&images));
+    gpu.bind_sparse(vk::BindSparseInfo::default().image_opaque_binds(&images));
 
     gpu.run(|commands| commands.transition(&image, vk::ImageLayout::UNDEFINED, vk::ImageLayout::GENERAL));
     let texels = Vec::from_iter(7..60_007u32);

@@ -4,6 +4,7 @@ mod compressed;
 mod cubes;
 mod formats;
 mod reference;
+mod residency;
 mod sampling;
 mod storage;
 mod transfers;

@@ -1,4 +1,4 @@
-//! Interlock, coverage after the depth test, advanced blending and the units of depth bias.
+//! Interlock, coverage after the depth test, advanced blending, and the units and the range of depth.
 
 use super::*;
 
@@ -134,4 +134,41 @@ fn an_attachment_with_one_sample_is_drawn_with_four_and_resolved_into_itself() {
         unsafe { gpu.cmd_end_rendering(commands.handle) };
     });
     assert_eq!(gpu.read_image::<[f32; 4]>(&target), [3.0, 2.0, 4.5, 4.0].map(|value| [value; 4]));
+}
+
+#[test]
+fn depths_of_any_sign_and_size_are_ordered_when_their_range_is_unrestricted() {
+    const LARGE: Square = Square(128);
+    let gpu = Gpu::new();
+    let mut rng = fastrand::Rng::with_seed(5);
+    let layers = Vec::from_iter((0..300).map(|_| (LARGE.random_rectangle(&mut rng), rng.i32(0..=32))));
+    let vertices =
+        layers.iter().flat_map(|&(rectangle, step)| LARGE.rectangle(rectangle, step as f32 / 32.0, [0.0; 4]));
+    let vertices = Vec::from_iter(vertices);
+    let viewports = [vk::Viewport { min_depth: -24.0, max_depth: 8.0, ..LARGE.pass().viewport() }];
+    for (compare, clear, samples) in
+        [(vk::CompareOp::LESS, 9, 1), (vk::CompareOp::GREATER, -30, 1), (vk::CompareOp::LESS, -2, 4)]
+    {
+        let [depth, resolved] = [samples, 1].map(|samples| LARGE.image(&gpu, vk::Format::D32_SFLOAT, samples));
+        let mut pass = LARGE.pass().depth_stencil(&depth, clear as f32, 0);
+        if samples > 1 {
+            pass.depth = (pass.depth.resolve_mode(vk::ResolveModeFlags::MIN))
+                .resolve_image_view(resolved.view)
+                .resolve_image_layout(vk::ImageLayout::GENERAL);
+        }
+        let mut state = painter("void main() {}").depth_test(compare);
+        state.viewport = state.viewport.viewports(&viewports);
+        // Only the last sample is drawn, so a resolve has to choose between it and the cleared ones.
+        let mask = [1 << (samples - 1)];
+        state.multisample = state.multisample.sample_mask(&mask);
+        draw(&gpu, &pass, &state, &[], &vertices);
+
+        let nearer = if compare == vk::CompareOp::LESS { i32::min } else { i32::max };
+        let mut expected = vec![clear; LARGE.pixels().count()];
+        for &(rectangle, step) in &layers {
+            LARGE.inside(rectangle).for_each(|pixel| expected[pixel] = nearer(expected[pixel], step - 24));
+        }
+        let expected = Vec::from_iter(expected.into_iter().map(|depth| depth as f32));
+        assert_same(&gpu.read_image(if samples > 1 { &resolved } else { &depth }), &expected, &format!("{compare:?}"));
+    }
 }

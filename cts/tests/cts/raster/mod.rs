@@ -7,6 +7,7 @@ mod depth_stencil;
 mod extensions;
 mod lines;
 mod multisample;
+mod ordered_reads;
 mod tiles;
 
 use bytemuck::{Pod, Zeroable};

@@ -42,6 +42,33 @@ fn each_sample_is_shaded_at_its_standard_location() {
 }
 
 #[test]
+fn chosen_locations_decide_coverage_depth_and_interpolation() {
+    let gpu = Gpu::new();
+    let points = [[0.0, 0.0], [0.9375, 0.25], [0.1875, 0.9375], [0.25, 0.5]];
+    let locations = points.map(|[x, y]| vk::SampleLocationEXT { x, y });
+    let mut chosen = vk::PipelineSampleLocationsStateCreateInfoEXT::default().sample_locations_enable(true);
+    chosen.sample_locations_info = vk::SampleLocationsInfoEXT::default()
+        .sample_locations_per_pixel(vk::SampleCountFlags::TYPE_4)
+        .sample_location_grid_size(vk::Extent2D { width: 1, height: 1 })
+        .sample_locations(&locations);
+    let body = "layout(early_fragment_tests) in;
+         layout(binding = 0) buffer Places { vec4 places[]; };
+         void main() { if (gl_FragCoord.y < 1) places[gl_SampleID] = vec4(value.xy, gl_SamplePosition); }";
+    let mut state = painter_with("sample", "", body).depth_test(vk::CompareOp::LESS);
+    state.multisample = state.multisample.push_next(&mut chosen);
+    let flags = vk::ImageCreateFlags::SAMPLE_LOCATIONS_COMPATIBLE_DEPTH_EXT;
+    let depth =
+        gpu.image_with(image_info(vk::Format::D32_SFLOAT, 2, 2).samples(vk::SampleCountFlags::TYPE_4).flags(flags));
+
+    // The right edge leaves out the second sample. Depth is half of `y`, so the third lies behind the cleared one.
+    let mut vertices = placed_rectangle(0.5);
+    vertices.iter_mut().for_each(|vertex| vertex.position[2] = vertex.value[1] / 2.0);
+    let places = gpu.buffer(&[[-1f32; 4]; 4]);
+    draw(&gpu, &SQUARE.pass().depth_stencil(&depth, 0.375, 0), &state, &[places.storage()], &vertices);
+    assert_eq!(places.read::<[f32; 4]>(), [[0.0; 4], [-1.0; 4], [-1.0; 4], [0.25, 0.5, 0.25, 0.5]]);
+}
+
+#[test]
 fn a_centroid_lies_inside_the_primitive() {
     // Only the third of four samples is covered, and the centre is not.
     let state = painter_with("centroid", "", "void main() { color = 4 * value; }");

@@ -10,7 +10,7 @@ fn declaring(capabilities: &str) -> Assembly<'_> {
 #[test]
 fn what_the_driver_lacks_is_refused_by_name() {
     let lacking = [
-        ("OpCapability SparseResidency", "SparseResidency"),
+        ("OpCapability FragmentDensityEXT", "FragmentDensityEXT"),
         ("OpCapability RayQueryKHR", "RayQueryKHR"),
         (r#"OpExtension "SPV_NV_shader_sm_builtins""#, "SPV_NV_shader_sm_builtins"),
         (r#"%set = OpExtInstImport "OpenCL.std""#, "OpenCL.std"),

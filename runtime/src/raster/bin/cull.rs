@@ -60,7 +60,7 @@ impl Culler<'_> {
 
             let area = signed_area(&corners);
             let is_clockwise = area.simd_gt(0);
-            let bounds = extent.pixels(self.pipeline.fixed.samples, self.segment.scissor);
+            let bounds = extent.pixels(self.state.samples(), self.segment.scissor);
             let is_kept = (is_clockwise & keeps_clockwise | area.simd_lt(0) & keeps_anticlockwise)
                 & bounds.has_area()
                 & lane_numbers(simd).simd_lt(count as i32);

@@ -5,7 +5,6 @@ use super::chunk::Entry;
 use super::clip::{Clipper, Corner, Polygon, Sides};
 use super::shapes::ShapeBuilder;
 use crate::raster::primitive::{Shape, Weights, doubled_area};
-use crate::state::FixedState;
 use ash::vk;
 
 impl<'a> PrimitiveBatch<'a> {
@@ -101,8 +100,13 @@ impl<'a> PrimitiveBatch<'a> {
     }
 
     fn builder(&self, id: u32) -> ShapeBuilder<'a> {
-        let FixedState { samples, line_mode, .. } = self.pipeline.fixed;
-        ShapeBuilder { state: self.state, samples, line_mode, id, is_front: true, depth_bias: 0.0 }
+        ShapeBuilder {
+            state: self.state,
+            line_mode: self.pipeline.fixed.line_mode,
+            id,
+            is_front: true,
+            depth_bias: 0.0,
+        }
     }
 
     #[inline(never)]

@@ -1,6 +1,7 @@
 //! What a line covers, in sub-pixels.
 
-use crate::raster::primitive::{Edge, PIXEL, doubled_area};
+use crate::raster::primitive::{Edge, doubled_area};
+use crate::raster::samples::PIXEL;
 use scoria_compiler::stage::fragment::SUBPIXEL_BITS;
 
 const HALF_PIXEL: i32 = PIXEL / 2;

@@ -159,7 +159,7 @@ impl PrimitiveSink for Binner<'_> {
         let queued = &self.scene.draws()[self.draw as usize];
         let BinScratch { records, places, chunk, unsorted, .. } = self.scratch;
         let mut batch = PrimitiveBatch {
-            instructions: self.scene.instructions,
+            instructions: self.scene.device.instructions,
             pipeline: queued.draw.raster,
             state: self.scene.state(queued),
             source: SegmentSource::Draw(self.draw),

@@ -5,7 +5,7 @@ use super::chunk::Entry;
 use super::cull::Culler;
 use super::lines::LineStyle;
 use super::shapes::point_radius;
-use crate::raster::primitive::{doubled_area, pixel_bounds};
+use crate::raster::primitive::doubled_area;
 use crate::simd::with_simd;
 use crate::state::FixedState;
 use ash::vk;
@@ -79,7 +79,7 @@ impl PrimitiveBatch<'_> {
         let low = [from[0].min(to[0]) - reach, from[1].min(to[1]) - reach];
         let high = [from[0].max(to[0]) + reach, from[1].max(to[1]) + reach];
         if from != to {
-            self.push_entry(entry, pixel_bounds(low, high, self.pipeline.fixed.samples));
+            self.push_entry(entry, self.state.samples().pixel_bounds(low, high));
         }
     }
 
@@ -91,8 +91,7 @@ impl PrimitiveBatch<'_> {
         }
         let size = self.point_size(vertex);
         let radius = point_radius(size);
-        let bounds =
-            pixel_bounds(center.map(|at| at - radius), center.map(|at| at + radius), self.pipeline.fixed.samples);
+        let bounds = self.state.samples().pixel_bounds(center.map(|at| at - radius), center.map(|at| at + radius));
         let words = [vertex, size.to_bits(), radius as u32];
         self.push_entry(Entry::new(words, self.chunk.segments.len() - 1, Entry::POINT | Entry::FRONT), bounds);
     }

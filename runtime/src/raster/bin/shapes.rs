@@ -2,7 +2,8 @@
 
 use super::clip::Corner;
 use super::lines::{Bresenham, Rectangle};
-use crate::raster::primitive::{Edge, PIXEL, Shape, ShapeInterpolation, Stipple, Weights, pixel_bounds, square};
+use crate::raster::primitive::{Edge, Shape, ShapeInterpolation, Stipple, Weights, square};
+use crate::raster::samples::{PIXEL, SamplePattern};
 use crate::raster::state::DrawState;
 use ash::vk;
 use bytemuck::Zeroable;
@@ -14,7 +15,6 @@ const HALF_PIXEL: i32 = PIXEL / 2;
 #[derive(Clone, Copy)]
 pub struct ShapeBuilder<'a> {
     pub state: &'a DrawState,
-    pub samples: u32,
     pub line_mode: vk::LineRasterizationModeKHR,
     pub id: u32,
     pub is_front: bool,
@@ -120,7 +120,7 @@ impl ShapeBuilder<'_> {
             perspective: weights.scaled([inverse_w[1], inverse_w[2]]).of_vertices(corners.map(|corner| corner.weights)),
             linear: weights.of_vertices(corners.map(|corner| corner.linear_weights)),
         };
-        let bounds = pixel_bounds(low, high, if by_centers { 1 } else { self.samples });
+        let bounds = if by_centers { SamplePattern::standard(1) } else { self.state.samples() }.pixel_bounds(low, high);
         Shape { edges, bounds, by_centers, stipple: None, origin: corners[0].window.at, interpolation }
     }
 }

@@ -2,8 +2,9 @@
 
 use super::chunk::{BinRange, Chunk, Entry, SegmentSource};
 use crate::raster::framebuffer::Framebuffer;
-use crate::raster::primitive::{Edge, PIXEL};
+use crate::raster::primitive::Edge;
 use crate::raster::rect::{Rect, TILE_SHIFT};
+use crate::raster::samples::PIXEL;
 use bytemuck::{Pod, Zeroable};
 
 /// Primitives that are large on average go into cells of several tiles, so that each is copied about this often at

@@ -91,6 +91,13 @@ impl TileBuffer {
         }
     }
 
+    /// Brings part of the image up to date, if the buffer may have changed.
+    pub fn store_part(&mut self, surface: &Surface, part: &mut TileRegion) {
+        if self.content == Content::Changed {
+            self.store_to(surface, part);
+        }
+    }
+
     /// Ends the pass: stores if that is wanted, and resolves. The buffer is then spoiled.
     pub fn finish(&mut self, instructions: InstructionSet, target: &RenderTarget, region: &mut TileRegion) {
         let content = self.content;
@@ -143,7 +150,7 @@ impl TileBuffer {
         if let (FormatKind::Depth | FormatKind::Stencil, Some(channel)) =
             (surface.format.kind, surface.format.channels[0])
         {
-            let mask = channel.ones() as i32 & i32::MAX;
+            let mask = channel.ones() as i32;
             bytemuck::cast_slice_mut(self.vectors()).iter_mut().for_each(|word: &mut i32| *word &= mask);
         }
         self.content = Content::Loaded;

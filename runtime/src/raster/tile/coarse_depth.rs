@@ -3,7 +3,7 @@
 //! It is not kept exact. While draws only bring depth nearer, old values stay true bounds, and they are worked out
 //! afresh only when many quads have failed the test itself. A scene without overdraw therefore pays nothing.
 
-use super::depth::{DepthEncoder, PlaneLanes, SampleTile};
+use super::depth::{DepthEncoder, PlaneLanes, SampleTile, in_depth_order};
 use crate::raster::depth_stencil::{DepthOrder, DepthStencilState};
 use crate::raster::lanes::RectLanes;
 use crate::simd::{LANES, load_pair};
@@ -101,7 +101,7 @@ impl DepthBlocks {
             let mut farthest = nearest;
             for row in 0..BLOCK_QUADS {
                 for pair in tile[first + row * TILE_COLUMNS as usize..][..BLOCK_QUADS].as_flattened().chunks_exact(2) {
-                    farthest = farthest.max(load_pair(simd, pair) ^ inversion);
+                    farthest = farthest.max(in_depth_order(load_pair(simd, pair)) ^ inversion);
                 }
             }
             self.farthest[0][block / BLOCKS][block % BLOCKS] = farthest.reduce_max();
@@ -147,7 +147,7 @@ impl DepthBlocks {
         if N > 1 {
             nearest -= steepness * 0.5;
         }
-        let nearest = encoder.encode::<S, _, i32x8<S>>(nearest * sign) ^ -i32::from(is_inverted);
+        let nearest = in_depth_order(encoder.encode::<S, _, i32x8<S>>(nearest * sign)) ^ -i32::from(is_inverted);
 
         let squares = self.farthest.as_flattened().as_flattened();
         let indices = (((size << BLOCKS.ilog2()) + first_blocks[1]) << BLOCKS.ilog2()) + first_blocks[0];

@@ -1,13 +1,13 @@
 //! Depth at the samples of quads, and the test of depth alone, which is the usual case.
 //!
-//! A tile holds depth as the bits of its format. Those of a float that is not negative order as integers do.
+//! A tile holds depth as the bits of its format.
 //!
 //! Each four lanes of a vector are the pixels of a quad. A wider vector holds neighbouring quads if a pixel has one
 //! sample, and otherwise several samples of one quad, which is how they lie in the tile.
 
 use super::buffer::BUFFER_QUADS;
 use super::fragments::TilePrimitive;
-use crate::raster::primitive::{MAX_SAMPLES, PIXEL, sample_offset};
+use crate::raster::samples::SamplePattern;
 use crate::simd::{Vector, WIDEST_LANES, permute};
 use ash::vk;
 use fearless_simd::prelude::*;
@@ -136,28 +136,15 @@ impl<S: Simd, F: SimdFloat<S, Element = f32, Block = f32x4<S>>> DepthLanes<S, F>
 
     /// Moves depth from the centres of the pixels to the samples in vector number `part` of their quad.
     #[inline(always)]
-    pub fn at_samples<const N: usize>(&self, at_centers: F, part: usize) -> F {
+    pub fn at_samples<const N: usize>(&self, at_centers: F, samples: &SamplePattern, part: usize) -> F {
         if N == 1 {
             return at_centers;
         }
-        let [right, down] = &const { from_centers(N) };
+        let [right, down] = &samples.from_centers;
         let right = F::from_slice(self.simd, &right[part * F::LEN..][..F::LEN]);
         let down = F::from_slice(self.simd, &down[part * F::LEN..][..F::LEN]);
         at_centers + (right * self.slopes[0] + down * self.slopes[1])
     }
-}
-
-/// On each axis, how far each sample of a quad lies from the centre of its pixel.
-const fn from_centers(samples: usize) -> [[f32; 4 * MAX_SAMPLES]; 2] {
-    let mut offsets = [[0.0; _]; 2];
-    let mut lane = 0;
-    while lane < 4 * samples {
-        let [x, y] = sample_offset(samples, lane / 4);
-        offsets[0][lane] = x as f32 / PIXEL as f32 - 0.5;
-        offsets[1][lane] = y as f32 / PIXEL as f32 - 0.5;
-        lane += 1;
-    }
-    offsets
 }
 
 /// Clamps depth, and gives the bits that the attachment would hold.
@@ -178,12 +165,33 @@ impl DepthEncoder {
         let depth = depth.max(self.range[0]).min(self.range[1]);
         match self.scale {
             Some(scale) => (depth * scale).round_ties_even().to_int(),
-            None => depth.bitcast(),
+            // The sum is never minus zero, which would give a difference that counts as negative.
+            None => (depth + 0.0).bitcast(),
+        }
+    }
+
+    /// An integer with the sign of the difference between an encoded depth and a stored one.
+    #[inline(always)]
+    pub fn difference<S: Simd, F, I>(&self, new: I, stored: I) -> I
+    where
+        F: SimdFloat<S, Element = f32>,
+        I: SimdInt<S, ByteVector = F::ByteVector>,
+    {
+        match self.scale {
+            Some(_) => new - stored,
+            None => (new.bitcast::<F>() - stored.bitcast::<F>()).bitcast(),
         }
     }
 }
 
-/// Any comparison of two numbers that are not negative, as one test of the range of their difference.
+/// Integers that are ordered as the depths with these bits are. It is its own inverse, but for the sign of a zero.
+#[inline(always)]
+pub fn in_depth_order<S: Simd, I: SimdInt<S, Element = i32>>(bits: I) -> I {
+    let sign = bits >> 31u32;
+    (bits ^ (sign & i32::MAX)) - sign
+}
+
+/// Any comparison of two numbers, as one test of the range of their difference.
 #[derive(Clone, Copy)]
 pub struct Comparison {
     shift: i32,
@@ -209,8 +217,8 @@ impl Comparison {
     }
 
     #[inline(always)]
-    pub fn holds<S: Simd, I: SimdInt<S, Element = i32>>(&self, a: I, b: I) -> I::Mask {
-        (a + self.shift - b).simd_lt(self.limit)
+    pub fn holds<S: Simd, I: SimdInt<S, Element = i32>>(&self, difference: I) -> I::Mask {
+        (difference + self.shift).simd_lt(self.limit)
     }
 }
 
@@ -218,6 +226,7 @@ impl Comparison {
 pub struct DepthTest<'a, const N: usize> {
     pub comparison: Comparison,
     pub encoder: DepthEncoder,
+    pub samples: &'a SamplePattern,
     pub writes: bool,
     pub tile: &'a mut SampleTile<N>,
 }
@@ -237,7 +246,7 @@ impl<const N: usize> DepthTest<'_, N> {
         let stored = &mut words[place % TILE_QUADS as usize * 4 * N + part * S::i32s::LEN..][..S::i32s::LEN];
         let old = S::i32s::from_slice(simd, stored);
         let new: S::i32s = self.encoder.encode(depth);
-        let passes = self.comparison.holds(new, old) & is_alive;
+        let passes = self.comparison.holds(self.encoder.difference::<S, S::f32s, _>(new, old)) & is_alive;
         if self.writes {
             passes.select(new, old).store_slice(stored);
         }
@@ -269,8 +278,8 @@ impl<const N: usize> DepthTest<'_, N> {
         for part in 0..vectors_in_quad::<S>(N) {
             let first_bit = part * S::i32s::LEN;
             let is_alive = S::mask32s::from_bitmask(simd, (alive >> first_bit).into());
-            passed |=
-                self.test_vector(simd, place, part, plane.at_samples::<N>(at_centers, part), is_alive) << first_bit;
+            let depth = plane.at_samples::<N>(at_centers, self.samples, part);
+            passed |= self.test_vector(simd, place, part, depth, is_alive) << first_bit;
         }
         passed
     }
@@ -286,7 +295,7 @@ impl<const N: usize> DepthTest<'_, N> {
             WIDEST_LANES => mask32x4::from_bitmask(simd, alive.into()),
             _ => mask32x4::from_vector(PIXEL_MASKS[alive as usize % 16].ints(simd)),
         };
-        let passes = self.comparison.holds(new, old) & is_alive;
+        let passes = self.comparison.holds(self.encoder.difference::<S, f32x4<S>, _>(new, old)) & is_alive;
         if self.writes {
             *stored = passes.select(new, old).into();
         }
@@ -307,7 +316,7 @@ mod tests {
             let expected = op >> (a.cmp(&b) as i32 + 1) & 1 != 0;
             let holds = with_simd!(InstructionSet::up_to(Default::default()), simd => {
                 let comparison = Comparison::new(vk::CompareOp::from_raw(op));
-                comparison.holds(i32x8::splat(simd, a), i32x8::splat(simd, b)).all_true()
+                comparison.holds(i32x8::splat(simd, a - b)).all_true()
             });
             assert_eq!(holds, expected, "operation {op} of {a} and {b}");
         }

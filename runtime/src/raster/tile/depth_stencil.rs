@@ -3,6 +3,7 @@
 use super::depth::{Comparison, DepthEncoder, DepthLanes, DepthTest};
 use super::fragments::{TileList, TilePrimitive};
 use crate::raster::depth_stencil::DepthStencilState;
+use crate::raster::samples::SamplePattern;
 use crate::simd::{Vector, load_pair, store_pair};
 use ash::vk;
 use fearless_simd::prelude::*;
@@ -22,6 +23,7 @@ pub struct Exports<'a> {
 pub struct DepthStencilTest<'a, const N: usize> {
     pub state: &'a DepthStencilState,
     pub depth_range: [f32; 2],
+    pub samples: &'a SamplePattern,
     /// Each may be empty if the tests do not use it.
     pub depth: &'a mut [[Vector; N]],
     pub stencil: &'a mut [[Vector; N]],
@@ -34,6 +36,7 @@ impl<const N: usize> DepthStencilTest<'_, N> {
         Some(DepthTest {
             comparison: Comparison::new(self.state.depth_alone()?),
             encoder: self.encoder(),
+            samples: self.samples,
             writes: self.state.writes_depth,
             tile: self.depth.try_into().expect("the tile has been prepared"),
         })
@@ -84,11 +87,11 @@ impl<const N: usize> DepthStencilTest<'_, N> {
             }
             let depth: i32x8<S> = self.encoder().encode(match exports.depth {
                 Some(depth) => f32x8::block_splat(depth.floats(simd)),
-                None => plane.at_samples::<N>(at_centers, pair),
+                None => plane.at_samples::<N>(at_centers, self.samples, pair),
             });
             let mut passes = is_alive;
             if let Some(op) = state.depth {
-                passes &= Comparison::new(op).holds(depth, stored);
+                passes &= Comparison::new(op).holds(self.encoder().difference::<S, f32x8<S>, _>(depth, stored));
             }
             if let Some(faces) = &state.stencil {
                 let face = &faces[usize::from(primitive.front_facing != 0)];
@@ -131,7 +134,7 @@ fn test_stencil<S: Simd>(
 ) -> mask32x8<S> {
     let old = *stored;
     let compared = face.compare_mask as i32;
-    let passes = Comparison::new(face.compare_op).holds(reference & compared, old & compared);
+    let passes = Comparison::new(face.compare_op).holds((reference & compared) - (old & compared));
     let if_passes = passes_depth.select(apply(face.pass_op, old, reference), apply(face.depth_fail_op, old, reference));
     let new = passes.select(if_passes, apply(face.fail_op, old, reference));
     let written = is_alive.to_vector() & (face.write_mask as i32 & STENCIL_MAX);

@@ -1,8 +1,9 @@
 //! The lists of a tile: the primitives that have been set up in it, and the quads that they cover.
 
 use crate::raster::bin::Entry;
+use crate::raster::rect::Rect;
 use bytemuck::{Pod, Zeroable};
-use scoria_compiler::stage::fragment::{Quad, TILE_QUADS};
+use scoria_compiler::stage::fragment::{QUAD_PIXELS, Quad, TILE_QUADS};
 use std::mem::offset_of;
 
 /// A power of two, so that an index needs no check.
@@ -41,6 +42,16 @@ pub fn quad(covered: u32, alive: u32, key: u32) -> Quad {
     const _: () =
         assert!(offset_of!(Quad, alive) == 4 && offset_of!(Quad, place) == 8 && cfg!(target_endian = "little"));
     bytemuck::cast([covered, alive, key])
+}
+
+/// How many quads come before the first that has the place of an earlier one, and the pixels of the tile around them.
+pub fn without_overlap(quads: &[Quad]) -> (usize, Rect) {
+    let mut is_taken = [false; TILE_QUADS as usize];
+    let apart = quads.iter().take_while(|quad| !std::mem::replace(&mut is_taken[usize::from(quad.place)], true));
+    apart.fold((0, Rect::NOWHERE), |(count, bounds), quad| {
+        let min = QUAD_PIXELS[usize::from(quad.place)].map(|pixel| pixel as i32);
+        (count + 1, bounds.union(Rect { min, max: min.map(|pixel| pixel + 2) }))
+    })
 }
 
 /// A list that grows and is filtered without branches, as coverage cannot be predicted.

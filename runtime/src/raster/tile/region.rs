@@ -20,6 +20,11 @@ impl TileRegion {
         TileRegion { rect, layer }
     }
 
+    /// Runs `job` on the part of the region that is inside `rect`.
+    pub fn with_part(&mut self, rect: Rect, job: impl FnOnce(&mut TileRegion)) {
+        job(&mut TileRegion { rect: rect.intersect(self.rect), layer: self.layer });
+    }
+
     pub fn rect(&self) -> Rect {
         self.rect
     }
@@ -57,7 +62,9 @@ impl TileRegion {
     fn span(&self, surface: &Surface, y: i32, sample: usize) -> Span {
         assert!(self.rect.span(1).contains(&y), "the row is in the region");
         let texel_bytes = u64::from(surface.format.bytes);
-        let row = surface.row(Row { y: y as u32, slice: self.layer, sample: sample as u32 });
-        row.slice(self.rect.min[0] as u64 * texel_bytes, self.rect.length(0) as u64 * texel_bytes)
+        // The tiles of a sparse image are at least as wide as ours, so the row is never cut short.
+        let row =
+            surface.row_from(self.rect.min[0] as u32, Row { y: y as u32, slice: self.layer, sample: sample as u32 });
+        row.slice(0, self.rect.length(0) as u64 * texel_bytes)
     }
 }

@@ -3,7 +3,7 @@
 use super::buffer::{self, TileBuffer};
 use super::coarse_depth::CoarseDepth;
 use super::depth_stencil::DepthStencilTest;
-use super::fragments::{TileList, TilePrimitive};
+use super::fragments::{TileList, TilePrimitive, without_overlap};
 use super::kernels::FragmentKernels;
 use super::opaque::{FragmentBatch, OpaqueQueue};
 use super::region::TileRegion;
@@ -15,9 +15,10 @@ use crate::raster::counters::FragmentCounters;
 use crate::raster::depth_stencil::DepthStencilState;
 use crate::raster::framebuffer::{DEPTH, RENDER_TARGETS, RenderTarget, STENCIL};
 use crate::raster::rect::Rect;
+use crate::raster::samples::SamplePattern;
 use crate::raster::scene::{QueuedDraw, Scene};
 use crate::simd::Vector;
-use scoria_compiler::stage::fragment::{FIRST_LANE, Job, QUAD_PIXELS, Quad};
+use scoria_compiler::stage::fragment::{FIRST_LANE, Job, QUAD_PIXELS, Quad, Traits};
 use std::ops::Range;
 
 /// Everything that was binned.
@@ -126,7 +127,7 @@ impl<'a> TileRenderer<'a> {
         }
         self.shade_waiting();
         for (index, target) in scene.framebuffer.targets() {
-            self.scratch.buffers[index].finish(scene.instructions, target, &mut self.region);
+            self.scratch.buffers[index].finish(scene.device.instructions, target, &mut self.region);
         }
     }
 
@@ -177,7 +178,8 @@ impl<'a> TileRenderer<'a> {
             SegmentSource::Draw(draw) => {
                 let draw = &scene.draws()[draw as usize];
                 // Input attachments are read from the images, but only at the fragment's own pixel.
-                if draw.draw.raster.reads_attachments() && self.stored_barriers != Some(draw.barriers) {
+                let is_stale = |traits: &Traits| traits.reads_in_order || self.stored_barriers != Some(draw.barriers);
+                if draw.draw.raster.traits().is_some_and(|traits| traits.reads_attachments && is_stale(traits)) {
                     self.store();
                     self.stored_barriers = Some(draw.barriers);
                 }
@@ -225,10 +227,10 @@ impl<'a> TileRenderer<'a> {
                 primitives.set_len(0);
             }
             let first = fragments.len();
-            let test = early_tests.map(|tests| bind_tests::<N>(tests, depth_range, buffers));
+            let test = early_tests.map(|tests| bind_tests::<N>(tests, state.samples(), depth_range, buffers));
             let mut scanner =
                 Scanner { state, chunk, corner: self.corner, scissor, fragments, primitives, coarse_depth, scratch };
-            scanner.scan(scene.instructions, &mut entries, test);
+            scanner.scan(scene.device.instructions, &mut entries, test);
 
             let mut found = first..fragments.len();
             while let Some(batch) = self.first_batch(chunk, found.clone()) {
@@ -238,9 +240,10 @@ impl<'a> TileRenderer<'a> {
                 }
                 if state.is_opaque {
                     self.waiting.push(batch);
-                } else if traits.is_some() {
+                } else if let Some(traits) = traits {
                     self.shade_waiting();
-                    self.shade::<N>(&batch, draw.tests_late.then_some(depth_range));
+                    let shade = if traits.reads_in_order { Self::shade_in_order::<N> } else { Self::shade::<N> };
+                    shade(self, &batch, draw.tests_late.then_some(depth_range));
                 }
             }
             if traits.is_none() {
@@ -309,6 +312,21 @@ impl<'a> TileRenderer<'a> {
         self.waiting = waiting;
     }
 
+    /// As [`TileRenderer::shade`], but the images get each fragment before another is shaded in its place.
+    fn shade_in_order<const N: usize>(&mut self, batch: &FragmentBatch, late_depth_range: Option<[f32; 2]>) {
+        let mut rest = batch.fragments.clone();
+        while !rest.is_empty() {
+            let (count, bounds) = without_overlap(&self.scratch.fragments[rest.clone()]);
+            self.shade::<N>(&FragmentBatch { fragments: rest.start..rest.start + count, ..*batch }, late_depth_range);
+            self.region.with_part(bounds.relative_to(self.corner.map(|pixel| -pixel)), |part| {
+                for (index, target) in self.binned.scene.framebuffer.targets() {
+                    self.scratch.buffers[index].store_part(&target.surface, part);
+                }
+            });
+            rest.start += count;
+        }
+    }
+
     /// With a depth range, the tests are still to do, and the tile has `N` samples.
     fn shade<const N: usize>(&mut self, batch: &FragmentBatch, late_depth_range: Option<[f32; 2]>) {
         let BinnedScene { scene, kernels, .. } = self.binned;
@@ -332,11 +350,12 @@ impl<'a> TileRenderer<'a> {
             corner: self.corner.map(|pixel| pixel as f32),
             layer: self.region.layer(),
             view: if has_view_index { self.region.layer() } else { 0 },
+            sample_locations: state.samples().locations,
             ..Job::default()
         };
         let TileScratch { buffers, fragments, primitives, kernel_buffers, .. } = self.scratch;
         let mut shading = FragmentShading {
-            instructions: scene.instructions,
+            instructions: scene.device.instructions,
             kernels,
             traits,
             resources: draw.resources,
@@ -353,7 +372,7 @@ impl<'a> TileRenderer<'a> {
         // the tile.
         let passed = unsafe {
             let Some(range) = late_depth_range else { return shading.shade(fragments) };
-            shading.shade_and_test(fragments, &mut bind_tests::<N>(&state.tests, range, buffers))
+            shading.shade_and_test(fragments, &mut bind_tests::<N>(&state.tests, state.samples(), range, buffers))
         };
         if draw.counted {
             self.counters_of(batch.draw).samples_passed += passed;
@@ -363,11 +382,13 @@ impl<'a> TileRenderer<'a> {
 
 fn bind_tests<'a, const N: usize>(
     state: &'a DepthStencilState,
+    samples: &'a SamplePattern,
     depth_range: [f32; 2],
     [.., depth, stencil]: &'a mut [TileBuffer; RENDER_TARGETS],
 ) -> DepthStencilTest<'a, N> {
     DepthStencilTest {
         state,
+        samples,
         depth_range,
         depth: depth.vectors().as_chunks_mut().0,
         stencil: stencil.vectors().as_chunks_mut().0,

@@ -1,8 +1,9 @@
 //! Turns a tile with several samples into a tile with one, in place.
 
+use super::depth::in_depth_order;
 use crate::image::Surface;
-use crate::raster::primitive::MAX_SAMPLES;
 use crate::raster::rect::Rect;
+use crate::raster::samples::MAX_SAMPLES;
 use crate::simd::{Vector, load_pair};
 use arrayvec::ArrayVec;
 use ash::vk;
@@ -20,6 +21,7 @@ const MAX_WORDS: usize = 4;
 pub fn resolve<S: Simd>(simd: S, tile: &mut [Vector], from: &Surface, pixels: Rect, mode: vk::ResolveModeFlags) {
     let samples = from.samples as usize;
     let words = from.format.words();
+    let rank = |bits: i32x4<S>| if mode == vk::ResolveModeFlags::AVERAGE { bits } else { in_depth_order(bits) };
     let quads = pixels.relative_to(pixels.min.map(|first| first & -(TILE[0] as i32))).cells(1);
     for row in quads.span(1) {
         let first = row as usize * TILE_COLUMNS as usize;
@@ -35,16 +37,16 @@ pub fn resolve<S: Simd>(simd: S, tile: &mut [Vector], from: &Surface, pixels: Re
             let mut texels = [Vector::ZERO; MAX_WORDS];
             let mut is_uniform = true;
             for (word, texel) in texels[..words].iter_mut().enumerate() {
-                let mut least = quad[word].ints(simd);
+                let mut least = rank(quad[word].ints(simd));
                 let mut most = least;
                 for sample in 1..samples {
-                    least = least.min(quad[sample * words + word].ints(simd));
-                    most = most.max(quad[sample * words + word].ints(simd));
+                    least = least.min(rank(quad[sample * words + word].ints(simd)));
+                    most = most.max(rank(quad[sample * words + word].ints(simd)));
                 }
                 is_uniform &= least.simd_eq(most).all_true();
                 *texel = match mode {
-                    vk::ResolveModeFlags::MIN if words == 1 => least.into(),
-                    vk::ResolveModeFlags::MAX if words == 1 => most.into(),
+                    vk::ResolveModeFlags::MIN if words == 1 => rank(least).into(),
+                    vk::ResolveModeFlags::MAX if words == 1 => rank(most).into(),
                     _ => quad[word],
                 };
             }

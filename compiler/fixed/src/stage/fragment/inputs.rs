@@ -153,10 +153,15 @@ impl<'a> Inputs<'a> {
 
     fn sample_place(&self, sample: Value) -> Shift {
         let b = self.lane.b;
-        let locations = sample_locations(self.context.state.samples);
+        let samples = self.context.state.samples;
+        if samples == 1 {
+            return self.center();
+        }
+        let shift = b.mul(b.and(sample, samples - 1), SampleLocations::BITS);
         [0, 1].map(|axis| {
-            let packed = locations.iter().cycle().take(8).fold(0, |bits, at| bits >> 4 | u32::from(at[axis]) << 28);
-            b.fsub(b.fmul(b.to_float(b.and(b.ushr(packed, b.shl(sample, 2)), 15)), 1.0 / 16.0), 0.5)
+            let all = b.field(Type::I32, self.lane.job(), offset_of!(Job, sample_locations.axes) + 4 * axis);
+            let steps = b.and(b.ushr(all, shift), SampleLocations::STEPS - 1);
+            b.fsub(b.fmul(b.to_float(steps), 1.0 / SampleLocations::STEPS as f32), 0.5)
         })
     }
 

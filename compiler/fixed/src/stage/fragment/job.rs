@@ -3,7 +3,7 @@
 //! A quad's lanes are its top left, top right, bottom left and bottom right pixels. A vector is a word for each lane.
 //! A coverage word has four bits for each sample, one for each lane.
 
-use super::ColorTarget;
+use super::{ColorTarget, SampleLocations};
 use bytemuck::{Pod, Zeroable};
 use scoria_ir::{Argument, Builder, Memory, Pointer, Type, Value, field};
 use std::mem::offset_of;
@@ -26,16 +26,6 @@ pub static QUAD_PIXELS: [[f32; 2]; TILE_QUADS as usize + 1] = {
     }
     pixels
 };
-
-/// The standard sample locations, in sixteenths of a pixel.
-#[inline]
-pub const fn sample_locations(samples: u32) -> &'static [[u8; 2]] {
-    match samples {
-        4 => &[[6, 2], [14, 6], [2, 10], [10, 14]],
-        8 => &[[9, 5], [7, 11], [13, 9], [5, 3], [3, 13], [1, 7], [11, 15], [15, 1]],
-        _ => &[[8, 8]],
-    }
-}
 
 /// The coverage word with every bit set.
 #[inline]
@@ -66,6 +56,7 @@ pub struct Job {
     pub layer: u32,
     pub view: u32,
     pub sample: u32,
+    pub sample_locations: SampleLocations,
 }
 
 /// The places of a quad's exported vectors.

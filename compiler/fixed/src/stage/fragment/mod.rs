@@ -9,12 +9,14 @@ mod inputs;
 mod interpolants;
 mod job;
 mod outputs;
+mod sample_locations;
 
 pub use super::geometry::window::*;
 pub use advanced_blend::AdvancedBlend;
 pub use blend::ColorTarget;
 pub use interpolants::Interpolants;
 pub use job::*;
+pub use sample_locations::SampleLocations;
 
 use super::geometry::VertexLayout;
 use super::lanes::LaneCounts;
@@ -37,6 +39,10 @@ pub struct State {
     pub alpha_to_coverage: bool,
     pub alpha_to_one: bool,
     pub smooth_lines: bool,
+    /// Input attachments show the colours of all earlier fragments, with no barrier.
+    pub reads_colors_in_order: bool,
+    /// The same for depth and stencil.
+    pub reads_depth_in_order: bool,
     pub colors: Vec<ColorTarget>,
 }
 
@@ -64,6 +70,8 @@ pub struct Traits {
     pub export_vectors: usize,
     pub has_side_effects: bool,
     pub reads_attachments: bool,
+    /// It must find there what each earlier fragment wrote.
+    pub reads_in_order: bool,
     /// Some result depends on the one before it, so the quads of a group must lie in different places.
     pub reads_colors: bool,
     /// Every sample of a primitive must be shaded before any of the next.
@@ -97,9 +105,11 @@ impl Stage {
 
         let drops_samples = uses(StageOp::Demote) || writes(slot::SAMPLE_MASK) || state.alpha_to_coverage;
         let [exports_depth, exports_stencil] = [slot::FRAG_DEPTH, slot::STENCIL_REFERENCE].map(writes);
+        let reads_attachments = uses(StageOp::System(System::AttachmentLayer));
         let testing = match drops_samples {
             _ if info.early_fragment_tests => Testing::Early,
             _ if exports_depth || exports_stencil || info.has_side_effects => Testing::Late,
+            _ if reads_attachments && state.reads_depth_in_order => Testing::Late,
             true => Testing::Either,
             false => Testing::Early,
         };
@@ -115,7 +125,8 @@ impl Stage {
             exports_stencil,
             export_vectors: Outputs::export_vectors(info),
             has_side_effects: info.has_side_effects,
-            reads_attachments: uses(StageOp::System(System::AttachmentLayer)),
+            reads_attachments,
+            reads_in_order: reads_attachments && (state.reads_colors_in_order || state.reads_depth_in_order),
             reads_colors: bits(ColorTarget::reads_destination) != 0 || info.has_interlock,
             has_interlock: info.has_interlock,
             written: bits(|_| true),

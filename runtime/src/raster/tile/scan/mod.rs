@@ -14,8 +14,9 @@ use super::depth::DepthTest;
 use super::depth_stencil::DepthStencilTest;
 use super::fragments::{TileList, TilePrimitive};
 use crate::raster::bin::{Chunk, Entry};
-use crate::raster::primitive::{PIXEL, Stipple, sample_offset};
+use crate::raster::primitive::Stipple;
 use crate::raster::rect::Rect;
+use crate::raster::samples::{PIXEL, SamplePattern};
 use crate::raster::state::DrawState;
 use crate::simd::{InstructionSet, LANES, lane_numbers, prefetch, prefetch_whole, set_bits, with_simd};
 use fearless_simd::mask32x8;
@@ -103,7 +104,8 @@ impl Scanner<'_> {
         let weights = group.weights(simd);
         let mut depth = group.depth_planes(simd, &weights, self.state);
         let extent = group.extent();
-        let mut pixels = extent.pixels(N as u32, self.scissor);
+        let samples = self.state.samples().of_count::<N>();
+        let mut pixels = extent.pixels(samples, self.scissor);
         let is_present = lane_numbers(simd).simd_lt(count as i32);
         let shapes = (is_present & group.is_shape()).to_bitmask();
         let mut wanted = (is_present & pixels.has_area()).to_bitmask() & !shapes;
@@ -114,6 +116,7 @@ impl Scanner<'_> {
             return count;
         }
 
+        let ScanScratch { small, spans } = self.scratch;
         let first_fragment = self.fragments.len();
         let first_primitive = self.primitives.len();
         let primitives = self.primitives.spare::<LANES>();
@@ -136,12 +139,11 @@ impl Scanner<'_> {
             depth = planes;
         }
 
-        let ScanScratch { small, spans } = self.scratch;
         let bounds = QuadBounds::new(&pixels, mask32x8::from_bitmask(simd, may_be_small));
         let small_lanes = if N <= small::MAX_SAMPLES { bounds.is_small.to_bitmask() } else { 0 };
         let listed = match small_lanes {
             0 => 0,
-            _ => list_small::<S, N>(simd, small, &group, &bounds, chunk, &entries, self.corner),
+            _ => list_small::<S, N>(small, &group, &bounds, samples, chunk, &entries, self.corner),
         };
 
         // The small primitives take turns with the others, so that all stay in order.
@@ -161,14 +163,15 @@ impl Scanner<'_> {
             let by_centers = shape.is_some_and(|shape| shape.by_centers);
             let first = self.fragments.len();
             let index = first_primitive + lane;
-            spans.find::<S, N>(simd, &chunk.edges(entries[lane]), self.corner, pixels.lane(lane), by_centers);
+            let offsets = samples.deciding::<N>(by_centers);
+            spans.find::<S, N>(simd, &chunk.edges(entries[lane]), self.corner, pixels.lane(lane), offsets);
             // Each arm is compiled for its own case.
             visited += match test {
                 Some(test) => spans.emit(simd, &primitives[lane], index, Some(test), &mut self.fragments.appender()),
                 None => spans.emit::<S, N>(simd, &primitives[lane], index, None, &mut self.fragments.appender()),
             };
             if let Some(stipple) = shape.and_then(|shape| shape.stipple.as_ref()) {
-                apply_stipple::<N>(stipple, by_centers, &primitives[lane], self.fragments, first);
+                apply_stipple(stipple, &offsets, &primitives[lane], self.fragments, first);
             }
             if self.fragments.len() > pause || self.fragments.is_full() {
                 count = lane + 1;
@@ -200,24 +203,25 @@ impl Scanner<'_> {
 /// Lists the quads of a group's small primitives, and returns how many there are.
 #[inline(always)]
 fn list_small<S: Simd, const N: usize>(
-    simd: S,
     scan: &mut SmallScan,
     group: &EntryGroup<S>,
     bounds: &QuadBounds<S>,
+    samples: &SamplePattern,
     chunk: &Chunk,
     entries: &[Entry; LANES],
     corner: [i32; 2],
 ) -> usize {
-    let origin @ [x, y] = bounds.first_sample::<N>();
+    let origin @ [x, y] = bounds.first_sample(samples);
+    let simd = x.simd;
     let has_shapes = (bounds.is_small & group.is_shape()).any_true();
     let edges = match group.kind {
         PrimitiveKind::Triangles if !has_shapes => {
-            return scan.scan::<S, N, 3>(simd, bounds, &group.triangle_edges(origin));
+            return scan.scan::<S, N, 3>(simd, bounds, &group.triangle_edges(origin), samples);
         }
         PrimitiveKind::Points if !has_shapes => rect_edges(simd, &group.extent(), origin),
         _ => gather_edges(simd, chunk, entries, bounds.is_small, [x + corner[0] * PIXEL, y + corner[1] * PIXEL]),
     };
-    scan.scan::<S, N, 4>(simd, bounds, &edges)
+    scan.scan::<S, N, 4>(simd, bounds, &edges, samples)
 }
 
 /// Asks for what the eight entries from `first` on refer to, which has left the cache since it was binned.
@@ -243,22 +247,20 @@ fn load_group(entries: &[Entry]) -> [Entry; LANES] {
 
 /// Removes the gaps of a stippled line from its fragments, which start at `first`.
 #[inline(never)]
-fn apply_stipple<const N: usize>(
+fn apply_stipple(
     stipple: &Stipple,
-    by_centers: bool,
+    samples: &[[i32; 2]],
     line: &TilePrimitive,
     fragments: &mut TileList<Quad>,
     first: usize,
 ) {
-    let samples = if by_centers { 1 } else { N };
     fragments.restrict(first, |quad| {
         let offset: [f32; 2] = from_fn(|axis| line.to_tile[axis] + QUAD_PIXELS[usize::from(quad.place)][axis]);
         let is_drawn = |&bit: &usize| {
-            let sample = sample_offset(samples, bit / 4);
+            let sample = samples[bit / 4];
             let pixel = [bit % 2, bit / 2 % 2];
             stipple.keeps(from_fn(|axis| offset[axis] + pixel[axis] as f32 + sample[axis] as f32 / PIXEL as f32 - 0.5))
         };
-        let drawn = (0..4 * samples).filter(is_drawn).fold(0, |drawn, bit| drawn | 1 << bit);
-        quad.covered & if by_centers { drawn * FIRST_LANE } else { drawn }
+        quad.covered & (0..4 * samples.len()).filter(is_drawn).fold(0, |drawn, bit| drawn | 1 << bit)
     });
 }

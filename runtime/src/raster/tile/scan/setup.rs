@@ -3,7 +3,8 @@
 use super::small::EdgeLanes;
 use crate::raster::bin::{Chunk, Entry};
 use crate::raster::lanes::{RectLanes, VertexLanes};
-use crate::raster::primitive::{PIXEL, Shape, Weights};
+use crate::raster::primitive::{Shape, Weights};
+use crate::raster::samples::PIXEL;
 use crate::raster::state::DrawState;
 use crate::raster::tile::depth::PlaneLanes;
 use crate::raster::tile::fragments::TilePrimitive;

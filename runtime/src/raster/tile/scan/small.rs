@@ -4,7 +4,8 @@
 //! on the size or the coverage of a single primitive, which no CPU could predict.
 
 use crate::raster::lanes::RectLanes;
-use crate::raster::primitive::{PIXEL, Shape, sample_offset};
+use crate::raster::primitive::Shape;
+use crate::raster::samples::{PIXEL, SamplePattern};
 use crate::raster::tile::depth::{DepthLanes, DepthTest, PlaneLanes};
 use crate::raster::tile::fragments::{Appender, TilePrimitive, quad};
 use crate::simd::{LANES, Vector, lane_numbers, load_pair, to_records};
@@ -79,8 +80,8 @@ impl<S: Simd> QuadBounds<S> {
 
     /// The first sample of each lane's first quad, in sub-pixels.
     #[inline(always)]
-    pub fn first_sample<const N: usize>(&self) -> [i32x8<S>; 2] {
-        let [x, y] = sample_offset(N, 0);
+    pub fn first_sample(&self, samples: &SamplePattern) -> [i32x8<S>; 2] {
+        let [x, y] = samples.offsets[0];
         [(self.first[0] << (SUBPIXEL_BITS + 1)) + x, (self.first[1] << (SUBPIXEL_BITS + 1)) + y]
     }
 }
@@ -150,10 +151,11 @@ impl SmallScan {
         simd: S,
         bounds: &QuadBounds<S>,
         edges: &[EdgeLanes<S>; EDGES],
+        samples: &SamplePattern,
     ) -> usize {
         let steps = bounds.count.reduce_max() as usize;
         let blocks = steps.div_ceil(BLOCK);
-        let mut walk = Walk::<S, N, EDGES>::new(simd, bounds, edges);
+        let mut walk = Walk::<S, N, EDGES>::new(simd, bounds, edges, samples);
         for block in 0..blocks {
             let mut words = [i32x8::splat(simd, 0); BLOCK];
             for word in &mut words[..(steps - block * BLOCK).min(BLOCK)] {
@@ -247,7 +249,7 @@ struct Walk<S: Simd, const N: usize, const EDGES: usize> {
 
 impl<S: Simd, const N: usize, const EDGES: usize> Walk<S, N, EDGES> {
     #[inline(always)]
-    fn new(simd: S, bounds: &QuadBounds<S>, edges: &[EdgeLanes<S>; EDGES]) -> Self {
+    fn new(simd: S, bounds: &QuadBounds<S>, edges: &[EdgeLanes<S>; EDGES], samples: &SamplePattern) -> Self {
         let QuadBounds { first: [column, row], columns, count, .. } = *bounds;
         let place = (row << TILE_COLUMNS.ilog2()) + column;
         let zeroes = [i32x8::splat(simd, 0); EDGES];
@@ -271,7 +273,7 @@ impl<S: Simd, const N: usize, const EDGES: usize> Walk<S, N, EDGES> {
             walk.to_below[index] = down << SUBPIXEL_BITS;
             walk.to_next_row[index] = (down - right * columns) << (SUBPIXEL_BITS + 1);
             for sample in 1..N {
-                let [first, own] = [sample_offset(N, 0), sample_offset(N, sample)];
+                let [first, own] = [samples.offsets[0], samples.offsets[sample]];
                 walk.to_samples[sample][index] = right * (own[0] - first[0]) + down * (own[1] - first[1]);
             }
         }

@@ -3,8 +3,9 @@
 //! Rows are solved eight at a time, and only quads in a span are visited. So the cost follows the pixels covered,
 //! however thin the primitive and however large its bounds.
 
-use crate::raster::primitive::{Edge, MAX_SAMPLES, PIXEL, sample_offset};
+use crate::raster::primitive::Edge;
 use crate::raster::rect::Rect;
+use crate::raster::samples::{MAX_SAMPLES, PIXEL};
 use crate::raster::tile::depth::{DepthLanes, DepthTest, quads_in_vector, vectors_in_quad};
 use crate::raster::tile::fragments::{Appender, TilePrimitive, quad, quad_key};
 use crate::simd::{LANES, WIDEST_LANES, lane_numbers};
@@ -92,7 +93,7 @@ fn round<S: Simd>([low, high]: [f64x4<S>; 2]) -> i32x8<S> {
 
 impl Spans {
     /// Finds the spans inside `bounds`, which is not empty, and is measured from the tile's first pixel, `corner`.
-    /// With `by_centers`, the centre of a pixel decides for all its samples.
+    /// `samples` are the places in a pixel that decide, in sub-pixels.
     #[inline(always)]
     pub fn find<S: Simd, const N: usize>(
         &mut self,
@@ -100,14 +101,14 @@ impl Spans {
         edges: &[Edge; 4],
         corner: [i32; 2],
         bounds: Rect,
-        by_centers: bool,
+        samples: [[i32; 2]; N],
     ) {
         let crossings = Crossings::new(simd, edges, corner);
         let per_row = crossings.per_row();
         let [left, right] = [f64::from(bounds.min[0]), f64::from(bounds.max[0])];
         self.rows = 0;
-        for sample in 0..N {
-            let first = crossings.in_first_row(if by_centers { sample_offset(1, 0) } else { sample_offset(N, sample) });
+        for (sample, offset) in samples.into_iter().enumerate() {
+            let first = crossings.in_first_row(offset);
             let mut y = bounds.min[1] & !1;
             while y < bounds.max[1] {
                 let mut starts = [f64x4::splat(simd, 0.0); 2];
@@ -241,7 +242,7 @@ impl<S: Simd> QuadRow<S> {
         let place = self.first_key as usize + column;
         let mut alive = 0;
         for (part, &is_inside) in inside[..vectors_in_quad::<S>(N)].iter().enumerate() {
-            let depth = self.depth.at_samples::<N>(at_centers, part);
+            let depth = self.depth.at_samples::<N>(at_centers, test.samples, part);
             alive |= test.test_vector(simd, place, part, depth, is_inside) << (part * S::i32s::LEN);
         }
         alive
