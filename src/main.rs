@@ -17,7 +17,7 @@ use driver::Driver;
 /// A Vulkan driver that runs on the CPU
 #[derive(Parser)]
 #[command(version)]
-enum Action {
+enum Request {
     /// Run a program with Scoria as its only Vulkan driver
     Run {
         /// The program and its arguments
@@ -36,19 +36,19 @@ enum Action {
 }
 
 fn main() -> ExitCode {
-    perform(Action::parse()).unwrap_or_else(|error| {
+    perform(Request::parse()).unwrap_or_else(|error| {
         eprintln!("scoria: {error:#}");
         ExitCode::FAILURE
     })
 }
 
-fn perform(action: Action) -> Result<ExitCode> {
+fn perform(action: Request) -> Result<ExitCode> {
     match action {
-        Action::Run { command } => return run(&command[0], &command[1..]),
-        Action::Doctor => return Ok(doctor::examine()),
-        Action::Install(scope) => register::install(&scope)?,
-        Action::Uninstall(scope) => register::uninstall(&scope)?,
-        Action::Probe { probe } => probe.perform()?,
+        Request::Run { command } => return run(&command[0], &command[1..]),
+        Request::Doctor => return Ok(doctor::examine()),
+        Request::Install(scope) => register::install(&scope)?,
+        Request::Uninstall(scope) => register::uninstall(&scope)?,
+        Request::Probe { probe } => probe.perform()?,
     }
     Ok(ExitCode::SUCCESS)
 }

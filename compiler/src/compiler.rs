@@ -2,7 +2,7 @@
 
 use crate::key::{BackEnd, Key, Tier};
 use crate::options::{Isa, Options};
-use crate::pipeline::{self, Context};
+use crate::pipeline::{self, PassContext};
 use scoria_abi::Code;
 use scoria_cranelift::{CodeGenerator, Cpu};
 use scoria_fixed_function::stage::{KernelSource, subroutine};
@@ -89,7 +89,7 @@ impl Compiler {
         let all = subroutines.iter_mut().map(|subroutine| (subroutine, writes)).chain([(&mut function, false)]);
         for (function, follows_write) in all {
             verify(function, Phase::Translated, Scoping::Dominance).map_err(Error::Invalid)?;
-            let context = Context { follows_write, ..self.context(&nothing, self.cranelift.capabilities()) };
+            let context = PassContext { follows_write, ..self.context(&nothing, self.cranelift.capabilities()) };
             options.timed(&name, "optimising", || pipeline::run(pipeline::SHADER, function, &context))?;
             for def in function.values.values_mut() {
                 if let Op::Image(_, site) = &mut def.op {
@@ -116,8 +116,8 @@ impl Compiler {
         Ok(KernelBinary { code, subroutines, reads, cost })
     }
 
-    fn context<'a>(&'a self, known: &'a Known, target: Capabilities) -> Context<'a> {
-        Context { options: &self.options, known, target, follows_write: false }
+    fn context<'a>(&'a self, known: &'a Known, target: Capabilities) -> PassContext<'a> {
+        PassContext { options: &self.options, known, target, follows_write: false }
     }
 
     fn generate(&self, key: &Key, function: Function) -> Result<Code> {

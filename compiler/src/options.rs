@@ -14,7 +14,7 @@ pub enum Isa {
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    pub spirv: scoria_spirv::Options,
+    pub spirv: scoria_spirv::TranslationOptions,
     /// Loops stop when [`Host::cancelled`](scoria_abi::Host::cancelled) is set.
     pub cancellable: bool,
     /// The most that code may use, if the CPU has it.

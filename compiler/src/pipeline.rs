@@ -86,7 +86,7 @@ pub enum Pass {
 }
 
 /// What passes need beside the function.
-pub struct Context<'a> {
+pub struct PassContext<'a> {
     pub options: &'a Options,
     pub known: &'a Known,
     pub target: Capabilities,
@@ -96,7 +96,7 @@ pub struct Context<'a> {
 
 impl Pass {
     /// Gives whether the pass may have changed the function.
-    pub fn run(self, function: &mut Function, context: &Context) -> Result<bool> {
+    pub fn run(self, function: &mut Function, context: &PassContext) -> Result<bool> {
         match self {
             LowerAliasing => lower_aliasing::run(function, context.follows_write),
             LowerBarriers => lower_barriers::run(function)?,
@@ -109,7 +109,7 @@ impl Pass {
     }
 
     /// The result of a pass that makes a new function, unless it finds nothing to do.
-    fn copy(self, function: &Function, context: &Context) -> Option<Function> {
+    fn copy(self, function: &Function, context: &PassContext) -> Option<Function> {
         match self {
             Lanes => Some(lanes::run(function, context.target)),
             Legalize => Some(legalize::run(function, context.target)),
@@ -130,7 +130,7 @@ impl Pass {
     }
 }
 
-pub fn run(steps: &[Step], function: &mut Function, context: &Context) -> Result<()> {
+pub fn run(steps: &[Step], function: &mut Function, context: &PassContext) -> Result<()> {
     let dumps = context.options.dump_ir;
     let run_pass = |pass: Pass, function: &mut Function| {
         let has_changed = pass.run(function, context)?;

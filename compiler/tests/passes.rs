@@ -8,7 +8,7 @@
 //! - `; setting: 2 = 7` makes a setting known, as it is in hot code.
 
 use scoria_compiler::ir::{Function, Phase, Scoping, verify};
-use scoria_compiler::pipeline::{self, Context, Pass, Step};
+use scoria_compiler::pipeline::{self, Pass, PassContext, Step};
 use scoria_compiler::{Known, Options};
 use scoria_passes::legalize::Capabilities;
 use serde::Deserialize;
@@ -72,7 +72,7 @@ fn output(input: &str) -> Result<String> {
         Some(other) => return Err(format!("{other} is no target").into()),
     };
     let options = Options { cancellable: true, ..Options::default() };
-    let context = Context { options: &options, known: &known, target, follows_write: false };
+    let context = PassContext { options: &options, known: &known, target, follows_write: false };
     let mut function = scoria_ir_reader::parse(input)?;
     verify_in_some_phase(&function)?;
     for pass in passes(input)? {

@@ -95,8 +95,20 @@ impl Commands<'_> {
 
     /// Wraps what `record` records in a dynamic render pass.
     pub fn render(&self, pass: &Pass, record: impl FnOnce()) {
+        self.render_as(&pass.rendering_info(), record);
+    }
+
+    /// The same with the samples of the pass, although its attachments have only one.
+    pub fn render_with_implicit_samples(&self, pass: &Pass, record: impl FnOnce()) {
+        let mut implicit = vk::MultisampledRenderToSingleSampledInfoEXT::default()
+            .multisampled_render_to_single_sampled_enable(true)
+            .rasterization_samples(pass.samples);
+        self.render_as(&pass.rendering_info().push_next(&mut implicit), record);
+    }
+
+    fn render_as(&self, info: &vk::RenderingInfo, record: impl FnOnce()) {
         // SAFETY: the command buffer is being recorded.
-        unsafe { self.gpu.cmd_begin_rendering(self.handle, &pass.rendering_info()) };
+        unsafe { self.gpu.cmd_begin_rendering(self.handle, info) };
         record();
         // SAFETY: the pass began above.
         unsafe { self.gpu.cmd_end_rendering(self.handle) };

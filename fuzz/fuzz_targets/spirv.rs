@@ -13,7 +13,7 @@ const STAGES: [Stage; 6] =
 
 /// One compiler without bounds reports, and one with them.
 static COMPILERS: LazyLock<[Compiler; 2]> = LazyLock::new(|| {
-    [false, true].map(|check_bounds| Compiler::new(Options { spirv: spirv::Options { check_bounds, ..Default::default() }, ..Options::default() }).unwrap())
+    [false, true].map(|check_bounds| Compiler::new(Options { spirv: spirv::TranslationOptions { check_bounds, ..Default::default() }, ..Options::default() }).unwrap())
 });
 
 /// Bindings that a shader may use as any kind of descriptor.

@@ -15,7 +15,7 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::sync::Arc;
 
-pub struct Device {
+pub struct LogicalDevice {
     queues: Vec<Owned<vk::Queue>>,
     pub runtime: Arc<Runtime>,
     pub heap: Arc<Heap>,
@@ -28,12 +28,12 @@ pub struct Device {
     pub subgroup_size: u32,
 }
 
-object!(vk::Device => Device);
+object!(vk::Device => LogicalDevice);
 
 pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_VERSION_1_0 {
         PFN_vkCreateDevice(physical, info, allocator, out) =>
-            Device::new(physical.get(), &*info, allocator).and_then(|device| create(device, allocator, out));
+            LogicalDevice::new(physical.get(), &*info, allocator).and_then(|device| create(device, allocator, out));
         PFN_vkDestroyDevice(device, _allocator) => device.destroy();
         PFN_vkGetDeviceQueue(device, _family, index, out) => out.write(device.get().queue(index, Default::default()));
         PFN_vkDeviceWaitIdle(device) =>
@@ -50,8 +50,12 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
 /// Copies and any other access, both ways.
 const PEER_MEMORY_FEATURES: vk::PeerMemoryFeatureFlags = vk::PeerMemoryFeatureFlags::from_raw(0b1111);
 
-impl Device {
-    unsafe fn new(physical: &PhysicalDevice, info: &vk::DeviceCreateInfo, allocator: Allocator) -> VkResult<Device> {
+impl LogicalDevice {
+    unsafe fn new(
+        physical: &PhysicalDevice,
+        info: &vk::DeviceCreateInfo,
+        allocator: Allocator,
+    ) -> VkResult<LogicalDevice> {
         let settings = &physical.settings;
         let offered = extensions::of_device(settings.api_version);
         let extensions = extensions::enable(offered, info.pp_enabled_extension_names, info.enabled_extension_count)?;
@@ -71,7 +75,7 @@ impl Device {
             |_| Owned::new(Queue::new(runtime.clone(), settings.time_limit).map_err(cannot_start)?, allocator);
         let queues = (0..queue_count.sum::<u32>()).map(new_queue).collect::<VkResult<_>>()?;
         log::info!("created a device with {threads} threads");
-        Ok(Device {
+        Ok(LogicalDevice {
             queues,
             runtime,
             heap: physical.heap.clone(),

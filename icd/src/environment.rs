@@ -23,20 +23,20 @@ pub struct Settings {
     pub kernels: ServiceOptions,
 }
 
-struct Variable {
+struct EnvironmentVariable {
     name: &'static str,
     expects: &'static str,
     /// Gives `None` for a bad value.
     apply: fn(&mut Settings, &str) -> Option<()>,
 }
 
-const VARIABLES: &[Variable] = &[
-    Variable {
+const VARIABLES: &[EnvironmentVariable] = &[
+    EnvironmentVariable {
         name: "LOG",
         expects: "off, error, warn, info, debug or trace",
         apply: |settings, value| value.parse().ok().map(|level| settings.log = level),
     },
-    Variable {
+    EnvironmentVariable {
         name: "THREADS",
         expects: "a number from 1 to 1024",
         apply: |settings, value| {
@@ -44,7 +44,7 @@ const VARIABLES: &[Variable] = &[
             Some(())
         },
     },
-    Variable {
+    EnvironmentVariable {
         name: "API_VERSION",
         expects: "1.1, 1.2, 1.3 or 1.4",
         apply: |settings, value| {
@@ -53,7 +53,7 @@ const VARIABLES: &[Variable] = &[
             Some(())
         },
     },
-    Variable {
+    EnvironmentVariable {
         name: "TIMEOUT_MS",
         expects: "a positive number of milliseconds",
         apply: |settings, value| {
@@ -62,12 +62,12 @@ const VARIABLES: &[Variable] = &[
             Some(())
         },
     },
-    Variable {
+    EnvironmentVariable {
         name: "CHECK",
         expects: "bounds",
         apply: |settings, value| (value == "bounds").then(|| settings.kernels.compiler.spirv.check_bounds = true),
     },
-    Variable {
+    EnvironmentVariable {
         name: "SUBGROUP_SIZE",
         expects: "8, 16, 32 or 64",
         apply: |settings, value| {
@@ -76,7 +76,7 @@ const VARIABLES: &[Variable] = &[
             Some(())
         },
     },
-    Variable {
+    EnvironmentVariable {
         name: "ISA",
         expects: "baseline, avx2 or avx512",
         apply: |settings, value| {
@@ -85,7 +85,7 @@ const VARIABLES: &[Variable] = &[
             Some(())
         },
     },
-    Variable {
+    EnvironmentVariable {
         name: "DEBUG",
         expects: "any of ir, asm, times, perf, baseline, general, hot, nogather and aarch64, with commas between them",
         apply: |settings, value| {
@@ -136,7 +136,7 @@ impl Settings {
 
     fn parse(lookup: impl Fn(&str) -> Option<String>) -> (Settings, Vec<String>) {
         let mut settings = Settings::default();
-        let complaint = |variable: &Variable| {
+        let complaint = |variable: &EnvironmentVariable| {
             let name = format!("{PREFIX}{}", variable.name);
             let value = lookup(&name).filter(|value| !value.is_empty())?;
             let is_bad = (variable.apply)(&mut settings, value.trim()).is_none();

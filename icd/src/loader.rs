@@ -1,7 +1,7 @@
 //! The three functions that the library exports, and the lookup of all the others.
 
-use crate::device::Device;
-use crate::ffi::{EntryPoint, Group, Handle, Level, entry_points, guard};
+use crate::device::LogicalDevice;
+use crate::ffi::{DispatchLevel, EntryPoint, Group, Handle, entry_points, guard};
 use crate::physical::extensions;
 use crate::{
     bind_memory, buffer, clock, command, descriptor, device, generated, graphics, host_copy, image, instance, memory,
@@ -62,7 +62,7 @@ fn suffix_of(provider: &str) -> &str {
     provider.split('_').nth(1).filter(|&vendor| vendor != "VERSION").unwrap_or_default()
 }
 
-fn find(name: &CStr, offers: impl Fn(Level, &str) -> bool) -> vk::PFN_vkVoidFunction {
+fn find(name: &CStr, offers: impl Fn(DispatchLevel, &str) -> bool) -> vk::PFN_vkVoidFunction {
     let name = name.to_str().ok()?;
     let (stem, suffix) = name.split_at(EntryPoint::without_vendor(name).len());
     let (providers, entry) = BY_NAME.get(stem)?;
@@ -76,10 +76,11 @@ fn instance_offers(instance: &instance::Instance, provider: &str) -> bool {
     version_of(provider).is_some() || instance.has_extension(provider) || extensions::is_device_extension(provider)
 }
 
-fn device_function(device: &Device, name: &CStr) -> vk::PFN_vkVoidFunction {
+fn device_function(device: &LogicalDevice, name: &CStr) -> vk::PFN_vkVoidFunction {
     find(name, |level, provider| {
         let is_enabled = || device.extensions.contains(provider);
-        level == Level::Device && version_of(provider).map_or_else(is_enabled, |version| version <= device.api_version)
+        level == DispatchLevel::Device
+            && version_of(provider).map_or_else(is_enabled, |version| version <= device.api_version)
     })
 }
 
@@ -105,7 +106,7 @@ unsafe extern "system" fn vk_icdGetInstanceProcAddr(
             (b"vk_icdNegotiateLoaderICDInterfaceVersion", _) => untyped(vk_icdNegotiateLoaderICDInterfaceVersion as _),
             (b"vk_icdGetPhysicalDeviceProcAddr", _) => untyped(vk_icdGetPhysicalDeviceProcAddr as _),
             (b"vkGetInstanceProcAddr", _) => untyped(vk_icdGetInstanceProcAddr as _),
-            (_, None) => find(name, |level, _| level == Level::Global),
+            (_, None) => find(name, |level, _| level == DispatchLevel::Global),
             (_, Some(instance)) => find(name, |_, provider| instance_offers(instance, provider)),
         }
     })
@@ -119,7 +120,7 @@ unsafe extern "system" fn vk_icdGetPhysicalDeviceProcAddr(
     guard(|| {
         let instance = instance.try_get()?;
         let name = CStr::from_ptr(name.as_ref()?);
-        find(name, |level, provider| level == Level::PhysicalDevice && instance_offers(instance, provider))
+        find(name, |level, provider| level == DispatchLevel::PhysicalDevice && instance_offers(instance, provider))
     })
 }
 

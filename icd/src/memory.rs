@@ -1,6 +1,6 @@
 //! Device memory: our own pages, the program's, or a file that other processes map too.
 
-use crate::device::Device;
+use crate::device::LogicalDevice;
 use crate::ffi::{Allocator, Group, Handle, VkResult, create, entry_points, find, find_mut, object};
 use crate::physical::{FILE_HANDLE, HOST_HANDLE, MEMORY_TYPE_BITS, Reservation, SPARSE_MEMORY_TYPE};
 use crate::sharing;
@@ -63,7 +63,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
 };
 
 unsafe fn allocate(
-    device: &Device,
+    device: &LogicalDevice,
     info: &vk::MemoryAllocateInfo,
     allocator: Allocator,
     out: *mut vk::DeviceMemory,
@@ -80,7 +80,7 @@ unsafe fn allocate(
 }
 
 impl DeviceMemory {
-    unsafe fn new(device: &Device, info: &vk::MemoryAllocateInfo) -> VkResult<DeviceMemory> {
+    unsafe fn new(device: &LogicalDevice, info: &vk::MemoryAllocateInfo) -> VkResult<DeviceMemory> {
         let bytes = info.allocation_size;
         let import = find::<vk::ImportMemoryHostPointerInfoEXT>(info.p_next);
         if let Some(import) = import.filter(|import| !import.handle_type.is_empty()) {

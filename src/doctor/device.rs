@@ -5,21 +5,21 @@
 use anyhow::{Context, Result};
 use ash::vk;
 
-pub struct Device {
+pub struct TrialDevice {
     pub api: ash::Device,
     pub properties: vk::PhysicalDeviceProperties,
 }
 
 /// A buffer that the host can read.
-pub struct Buffer {
+pub struct HostBuffer {
     pub handle: vk::Buffer,
     memory: vk::DeviceMemory,
     words: usize,
 }
 
-impl Device {
+impl TrialDevice {
     /// The first device that the loader lists.
-    pub fn open(entry: &ash::Entry) -> Result<Device> {
+    pub fn open(entry: &ash::Entry) -> Result<TrialDevice> {
         let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
         let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
         let mut features = vk::PhysicalDeviceVulkan13Features::default().dynamic_rendering(true);
@@ -31,7 +31,7 @@ impl Device {
             let instance = instance.context("cannot create an instance")?;
             let physical = *instance.enumerate_physical_devices()?.first().context("the driver has no device")?;
             let api = instance.create_device(physical, &info, None).context("cannot create a device")?;
-            Ok(Device { api, properties: instance.get_physical_device_properties(physical) })
+            Ok(TrialDevice { api, properties: instance.get_physical_device_properties(physical) })
         }
     }
 
@@ -42,18 +42,18 @@ impl Device {
         unsafe { self.api.allocate_memory(&info, None) }.context("cannot allocate memory")
     }
 
-    pub fn buffer(&self, words: usize, usage: vk::BufferUsageFlags) -> Result<Buffer> {
+    pub fn buffer(&self, words: usize, usage: vk::BufferUsageFlags) -> Result<HostBuffer> {
         let info = vk::BufferCreateInfo::default().size((words * size_of::<u32>()) as u64).usage(usage);
         // SAFETY: the memory is new, and made for this buffer.
         unsafe {
             let handle = self.api.create_buffer(&info, None)?;
             let memory = self.allocate(self.api.get_buffer_memory_requirements(handle))?;
             self.api.bind_buffer_memory(handle, memory, 0)?;
-            Ok(Buffer { handle, memory, words })
+            Ok(HostBuffer { handle, memory, words })
         }
     }
 
-    pub fn read(&self, buffer: Buffer) -> Result<Vec<u32>> {
+    pub fn read(&self, buffer: HostBuffer) -> Result<Vec<u32>> {
         // SAFETY: the memory is not yet mapped, and holds this many words. `run` has waited for whatever wrote them.
         unsafe {
             let start = self.api.map_memory(buffer.memory, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty())?;

@@ -5,7 +5,7 @@ use std::mem::ManuallyDrop;
 use anyhow::{Result, ensure};
 use ash::vk;
 
-use super::device::Device;
+use super::device::TrialDevice;
 use super::trial;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -26,7 +26,7 @@ impl Probe {
             Probe::Compute => trial::compute,
             Probe::Draw => trial::draw,
         };
-        let device = Device::open(&entry)?;
+        let device = TrialDevice::open(&entry)?;
         job(&device)?;
         println!("{}", describe(&device.properties)?);
         Ok(())

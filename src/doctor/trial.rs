@@ -5,7 +5,7 @@
 use anyhow::{Context, Result, ensure};
 use ash::vk::{self, ShaderStageFlags as Stage};
 
-use super::device::Device;
+use super::device::TrialDevice;
 
 const SIZE: u32 = 16;
 const EXTENT: vk::Extent2D = vk::Extent2D { width: SIZE, height: SIZE };
@@ -14,7 +14,7 @@ const RED: [u8; 4] = [255, 0, 0, 255];
 const BLUE: [u8; 4] = [0, 0, 255, 255];
 
 /// Squares the numbers below 256.
-pub fn compute(device: &Device) -> Result<()> {
+pub fn compute(device: &TrialDevice) -> Result<()> {
     const KIND: vk::DescriptorType = vk::DescriptorType::STORAGE_BUFFER;
     const POINT: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
     let api = &device.api;
@@ -52,7 +52,7 @@ pub fn compute(device: &Device) -> Result<()> {
 }
 
 /// Draws a red triangle over the top left half of a blue square.
-pub fn draw(device: &Device) -> Result<()> {
+pub fn draw(device: &TrialDevice) -> Result<()> {
     const LAYOUT: vk::ImageLayout = vk::ImageLayout::GENERAL;
     let api = &device.api;
     let pipeline = triangle_pipeline(device)?;
@@ -90,7 +90,7 @@ pub fn draw(device: &Device) -> Result<()> {
     Ok(())
 }
 
-fn color_image(device: &Device) -> Result<vk::Image> {
+fn color_image(device: &TrialDevice) -> Result<vk::Image> {
     let info = vk::ImageCreateInfo::default()
         .image_type(vk::ImageType::TYPE_2D)
         .format(FORMAT)
@@ -107,7 +107,7 @@ fn color_image(device: &Device) -> Result<vk::Image> {
     }
 }
 
-fn triangle_pipeline(device: &Device) -> Result<vk::Pipeline> {
+fn triangle_pipeline(device: &TrialDevice) -> Result<vk::Pipeline> {
     let stages = [
         device.stage(Stage::VERTEX, include_bytes!("shaders/corner.vert.spv"))?,
         device.stage(Stage::FRAGMENT, include_bytes!("shaders/red.frag.spv"))?,

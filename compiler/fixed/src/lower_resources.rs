@@ -21,7 +21,7 @@ struct LowerResources<'a> {
 
 /// An image operation in the new function.
 #[derive(Clone, Copy)]
-struct Operation<'a> {
+struct ImageOperation<'a> {
     b: &'a Builder,
     op: ImageOp,
     site: Site,
@@ -44,7 +44,7 @@ impl Rewrite for LowerResources<'_> {
                 b.load(Type::I64, b.trusted(frame, Memory::Staging))
             }
             Op::Image(op, site) => {
-                let operation = Operation { b, op, site, args: ImageArgs::from_values(&copier.values(&def.args)) };
+                let operation = ImageOperation { b, op, site, args: ImageArgs::from_values(&copier.values(&def.args)) };
                 let results = match (self.known.kind(copier.source, op, &def.args), self.known.likely.get(&site.number))
                 {
                     (Some(kind), _) => operation.inline(kind),
@@ -99,7 +99,7 @@ impl FirstDescriptor {
     }
 }
 
-impl Operation<'_> {
+impl ImageOperation<'_> {
     fn inline(self, kind: ImageKind) -> Values {
         let specialisation = Specialisation { kind, per_lane: false, follows_write: self.site.follows_write };
         sample::build(self.b, self.op, &self.args, specialisation)[..].into()
@@ -119,7 +119,7 @@ impl Operation<'_> {
                 b.and(fits, has_key(sampler.address, offset_of!(SamplerDescriptor, key), bytemuck::cast(kind.sampler)));
         }
         let shared =
-            Operation { args: ImageArgs { image: image.address, sampler: sampler.address, ..self.args }, ..self };
+            ImageOperation { args: ImageArgs { image: image.address, sampler: sampler.address, ..self.args }, ..self };
         let applies = b.and(fits, b.all(b.and(image.is_own, sampler.is_own)));
         b.choose(applies, || shared.inline(kind), || self.inline_likely([image, sampler], others, frame))
     }

@@ -26,7 +26,7 @@ struct AccessKey {
 }
 
 #[derive(Clone, Copy)]
-struct Member {
+struct CombinedAccess {
     value: Value,
     constant: i32,
     position: usize,
@@ -35,7 +35,7 @@ struct Member {
 struct Run {
     key: AccessKey,
     /// In ascending order of address.
-    members: Vec<Member>,
+    members: Vec<CombinedAccess>,
     loaded: Option<Value>,
 }
 
@@ -49,8 +49,8 @@ struct Plan<'a> {
 
 impl Plan<'_> {
     fn region(&mut self, region: &Region) {
-        let mut unchanging: FxHashMap<AccessKey, Vec<Member>> = FxHashMap::default();
-        let mut ordered: Vec<(AccessKey, Vec<Member>)> = Vec::new();
+        let mut unchanging: FxHashMap<AccessKey, Vec<CombinedAccess>> = FxHashMap::default();
+        let mut ordered: Vec<(AccessKey, Vec<CombinedAccess>)> = Vec::new();
         for (position, node) in region.nodes.iter().enumerate() {
             let (effect, candidate) = match node {
                 Node::Inst(value) => (self.order_effect(*value), self.candidate(*value, position)),
@@ -65,7 +65,7 @@ impl Plan<'_> {
                 continue;
             }
             // Loads pass loads, and a store passes only stores to other elements of its own record.
-            let passes = |(key, members): &(AccessKey, Vec<Member>)| match (key.op, candidate) {
+            let passes = |(key, members): &(AccessKey, Vec<CombinedAccess>)| match (key.op, candidate) {
                 (Op::Load(_), _) => effect == Effect::Reads,
                 (_, Some((own, member))) => {
                     *key == own && members.iter().all(|other| other.constant != member.constant)
@@ -93,7 +93,7 @@ impl Plan<'_> {
         }
     }
 
-    fn candidate(&self, value: Value, position: usize) -> Option<(AccessKey, Member)> {
+    fn candidate(&self, value: Value, position: usize) -> Option<(AccessKey, CombinedAccess)> {
         let def = &self.function.values[value];
         let (Op::Load(access) | Op::Store(access)) = def.op else { return None };
         let is_uniform = def.args[..3].iter().all(|&arg| self.shapes[arg].is_scalar());
@@ -111,10 +111,10 @@ impl Plan<'_> {
             _ => (Some(def.args[1]), 0),
         };
         let key = AccessKey { op: def.op, base: def.args[0], variable, limit: def.args[2] };
-        Some((key, Member { value, constant: constant as i32, position }))
+        Some((key, CombinedAccess { value, constant: constant as i32, position }))
     }
 
-    fn form_runs(&mut self, key: AccessKey, mut members: Vec<Member>) {
+    fn form_runs(&mut self, key: AccessKey, mut members: Vec<CombinedAccess>) {
         let (Op::Load(access) | Op::Store(access)) = key.op else { return };
         let is_load = matches!(key.op, Op::Load(_));
         let is_uniform = is_load && self.shapes[members[0].value].is_scalar();
@@ -123,8 +123,8 @@ impl Plan<'_> {
         members.sort_by_key(|member| member.constant);
         let mut rest = &members[..];
         while let Some(first) = rest.first() {
-            let fits = |(index, member): (usize, &Member)| {
-                let distance_from = |other: &Member| i64::from(member.constant) - i64::from(other.constant);
+            let fits = |(index, member): (usize, &CombinedAccess)| {
+                let distance_from = |other: &CombinedAccess| i64::from(member.constant) - i64::from(other.constant);
                 let distance = distance_from(first);
                 let step = distance_from(&rest[index.saturating_sub(1)]);
                 // A load may span elements that nobody wants, but a store may not.

@@ -33,7 +33,7 @@ fn dynamically_indexed(function: &Function) -> EntitySet<Local> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Slot {
+enum LocalElement {
     Element(Local, u64, Type),
     Escaping(Value),
 }
@@ -42,8 +42,8 @@ struct Survey<'a> {
     function: &'a Function,
     indexed: EntitySet<Local>,
     escaping: EntitySet<Value>,
-    slots: Vec<Slot>,
-    numbers: FxHashMap<Slot, usize>,
+    slots: Vec<LocalElement>,
+    numbers: FxHashMap<LocalElement, usize>,
     elements: SecondaryMap<Local, Vec<usize>>,
     /// The slots that a jump to each label passes.
     passed: SecondaryMap<Label, Vec<usize>>,
@@ -81,9 +81,9 @@ impl<'a> Survey<'a> {
         values.iter().filter(|&&value| ended.contains(value)).for_each(|&value| _ = self.escaping.insert(value));
     }
 
-    fn number(&mut self, slot: Slot) -> usize {
+    fn number(&mut self, slot: LocalElement) -> usize {
         *self.numbers.entry(slot).or_insert_with(|| {
-            if let Slot::Element(local, ..) = slot {
+            if let LocalElement::Element(local, ..) = slot {
                 self.elements[local].push(self.slots.len());
             }
             self.slots.push(slot);
@@ -92,20 +92,20 @@ impl<'a> Survey<'a> {
     }
 
     /// The element that a `Get` or a `Set` of a promoted local refers to.
-    fn element(&self, def: &Def) -> Option<Slot> {
+    fn element(&self, def: &Def) -> Option<LocalElement> {
         let (local, ty) = match def.op {
             Op::Get(local) => (local, def.ty),
             Op::Set(local) => (local, self.function.values[def.args[1]].ty),
             _ => return None,
         };
         let index = self.function.constant(def.args[0]).filter(|_| !self.indexed.contains(local))?;
-        Some(Slot::Element(local, index, ty))
+        Some(LocalElement::Element(local, index, ty))
     }
 
     fn note_definitions(&mut self, values: &[Value], written: &mut Vec<usize>) {
         for &value in values {
             if self.escaping.contains(value) {
-                written.push(self.number(Slot::Escaping(value)));
+                written.push(self.number(LocalElement::Escaping(value)));
             }
         }
     }
@@ -128,7 +128,7 @@ impl<'a> Survey<'a> {
                     inside.sort_unstable();
                     inside.dedup();
                     if let Some(entry) = construct.entry() {
-                        let is_element = |&slot: &usize| matches!(self.slots[slot], Slot::Element(..));
+                        let is_element = |&slot: &usize| matches!(self.slots[slot], LocalElement::Element(..));
                         self.passed[entry.target] = inside.iter().copied().filter(is_element).collect();
                     }
                     written.extend(&inside);
@@ -139,15 +139,15 @@ impl<'a> Survey<'a> {
         }
         declared.sort_unstable();
         written.retain(
-            |&slot| !matches!(self.slots[slot], Slot::Element(local, ..) if declared.binary_search(&local).is_ok()),
+            |&slot| !matches!(self.slots[slot], LocalElement::Element(local, ..) if declared.binary_search(&local).is_ok()),
         );
         written
     }
 
     fn type_of(&self, slot: usize) -> Type {
         match self.slots[slot] {
-            Slot::Element(_, _, ty) => ty,
-            Slot::Escaping(value) => self.function.values[value].ty,
+            LocalElement::Element(_, _, ty) => ty,
+            LocalElement::Escaping(value) => self.function.values[value].ty,
         }
     }
 }
@@ -170,7 +170,7 @@ impl Promote<'_> {
     fn receive(&mut self, copier: &mut Copier, label: Label, values: &[Value]) {
         for (&slot, &value) in self.survey.passed[label].iter().zip(values) {
             self.current[slot] = Some(value);
-            if let Slot::Escaping(old) = self.survey.slots[slot] {
+            if let LocalElement::Escaping(old) = self.survey.slots[slot] {
                 copier.bind(&[old], &[value]);
             }
         }
@@ -178,7 +178,7 @@ impl Promote<'_> {
 
     fn define(&mut self, old: Value, new: Value) {
         if self.survey.escaping.contains(old) {
-            self.current[self.survey.numbers[&Slot::Escaping(old)]] = Some(new);
+            self.current[self.survey.numbers[&LocalElement::Escaping(old)]] = Some(new);
         }
     }
 

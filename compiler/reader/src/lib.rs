@@ -14,17 +14,17 @@ use scoria_ir::Function;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {reason}")]
-pub struct Error {
+pub struct ParseError {
     /// The first is 1.
     pub line: usize,
     pub reason: String,
 }
 
-pub fn parse(text: &str) -> Result<Function, Error> {
+pub fn parse(text: &str) -> Result<Function, ParseError> {
     let mut reader = Reader::default();
     let lines = (1..).zip(text.lines().map(str::trim));
     for (line, text) in lines.filter(|(_, text)| !text.is_empty() && !text.starts_with(';')) {
-        reader.read_line(line, text).map_err(|reason| Error { line, reason })?;
+        reader.read_line(line, text).map_err(|reason| ParseError { line, reason })?;
     }
-    reader.finish().map_err(|(line, reason)| Error { line, reason })
+    reader.finish().map_err(|(line, reason)| ParseError { line, reason })
 }

@@ -2,7 +2,7 @@
 
 use super::layout::{Layout, end_of};
 use super::module::Id;
-use super::place::{Descriptor, Place, Root};
+use super::place::{DescriptorElement, Place, Root};
 use super::translator::Translator;
 use super::types::{Ty, align};
 use super::{invalid, limits};
@@ -79,7 +79,7 @@ impl Translator<'_> {
         Ok(if is_storage && (sees_others || !is_read_only) { Memory::Shared } else { Memory::Bound })
     }
 
-    pub fn buffer(&self, descriptor: Descriptor, memory: Memory) -> Result<Pointer> {
+    pub fn buffer(&self, descriptor: DescriptorElement, memory: Memory) -> Result<Pointer> {
         let b = self.b;
         let (set, layout) = self.binding(descriptor)?;
         if layout.kind == DescriptorKind::InlineBlock {
@@ -98,7 +98,7 @@ impl Translator<'_> {
         Ok(b.checked(base, field!(b, at, BufferDescriptor.bytes), memory))
     }
 
-    pub fn part_address(&self, descriptor: Descriptor, part: Part) -> Result<Value> {
+    pub fn part_address(&self, descriptor: DescriptorElement, part: Part) -> Result<Value> {
         let (set, layout) = self.binding(descriptor)?;
         let within = layout.kind.offset_of(part).ok_or_else(|| {
             let part = format!("{part:?}").to_lowercase();
@@ -111,22 +111,22 @@ impl Translator<'_> {
         self.b.emit(Op::Descriptor(0), Type::I64, &[self.b.int(NO_DESCRIPTOR)])
     }
 
-    pub fn is_partly_bound(&self, descriptor: Descriptor) -> bool {
+    pub fn is_partly_bound(&self, descriptor: DescriptorElement) -> bool {
         self.source.bindings.get(&self.set_and_binding(descriptor)).is_some_and(|layout| layout.is_partly_bound)
     }
 
-    fn set_and_binding(&self, descriptor: Descriptor) -> (u32, u32) {
+    fn set_and_binding(&self, descriptor: DescriptorElement) -> (u32, u32) {
         let number = |decoration| self.module.decorations(descriptor.variable).get(decoration).unwrap_or(0);
         (number(Decoration::DescriptorSet), number(Decoration::Binding))
     }
 
-    fn binding(&self, descriptor: Descriptor) -> Result<(u8, BindingLayout)> {
+    fn binding(&self, descriptor: DescriptorElement) -> Result<(u8, BindingLayout)> {
         let key = self.set_and_binding(descriptor);
         let layout = self.source.bindings.get(&key);
         Ok((key.0 as u8, *layout.ok_or_else(|| invalid!("the pipeline's layout lacks {}", self.describe(descriptor)))?))
     }
 
-    fn descriptor_address(&self, set: u8, layout: BindingLayout, descriptor: Descriptor, within: u32) -> Value {
+    fn descriptor_address(&self, set: u8, layout: BindingLayout, descriptor: DescriptorElement, within: u32) -> Value {
         let b = self.b;
         let index = descriptor.index;
         let is_outside = b.ule(layout.count, index);
@@ -135,7 +135,7 @@ impl Translator<'_> {
         b.emit(Op::Descriptor(set), Type::I64, &[b.select(is_outside, NO_DESCRIPTOR, offset)])
     }
 
-    pub fn describe(&self, descriptor: Descriptor) -> String {
+    pub fn describe(&self, descriptor: DescriptorElement) -> String {
         let (set, binding) = self.set_and_binding(descriptor);
         format!("set {set}, binding {binding}")
     }

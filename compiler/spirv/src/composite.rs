@@ -3,7 +3,7 @@
 use super::instruction::Operation;
 use super::module::{Id, Words};
 use super::translator::{Form, Item, Translator};
-use super::types::{Class, Shape, Ty, TypeKind};
+use super::types::{Class, SequenceKind, Ty, TypeKind};
 use super::{ensure, invalid};
 use rspirv::spirv::Op;
 use scoria_ir::Result;
@@ -34,7 +34,7 @@ impl Translator<'_> {
             }
             Op::Undef => self.zeroes(ty)?,
             Op::CopyLogical => self.flatten(args.at(0)?, ty)?,
-            Op::CompositeConstruct if ty.as_sequence(Shape::Cooperative).is_some() => {
+            Op::CompositeConstruct if ty.as_sequence(SequenceKind::Cooperative).is_some() => {
                 self.replicate(ty, args.at(0)?)?
             }
             Op::CompositeConstruct => self.construct(ty, args.0)?,
@@ -47,7 +47,10 @@ impl Translator<'_> {
             }
             Op::Select => {
                 let conditions = self.numbers_of(Class::Bool, args.at(0)?)?.values;
-                ensure!(conditions.len() == 1 || ty.as_sequence(Shape::Vector).is_some(), "the condition is no scalar");
+                ensure!(
+                    conditions.len() == 1 || ty.as_sequence(SequenceKind::Vector).is_some(),
+                    "the condition is no scalar"
+                );
                 let first = self.flatten(args.at(1)?, ty)?;
                 let second = self.flatten(args.at(2)?, ty)?;
                 first
@@ -111,7 +114,7 @@ impl Translator<'_> {
         super::limits::OBJECT_SCALARS.check(ty.scalars as usize)?;
         let mut values = Values::with_capacity(ty.scalars as usize);
         for (index, &part) in (0..).zip(parts) {
-            values.extend(match ty.as_sequence(Shape::Vector) {
+            values.extend(match ty.as_sequence(SequenceKind::Vector) {
                 Some(_) => self.components(part, ty)?,
                 None => self.flatten(part, ty.part(index)?.0)?,
             });

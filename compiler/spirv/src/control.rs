@@ -17,7 +17,7 @@ const CALL_STEPS: usize = 64;
 
 /// One inlined call.
 #[derive(Default)]
-pub struct Frame<'a> {
+pub struct InlinedCall<'a> {
     pub cfg: Option<Rc<Cfg<'a>>>,
     /// What each ID stands for, and the block that defines it.
     pub items: FxHashMap<Id, (Item, BlockIndex)>,
@@ -56,12 +56,12 @@ impl<'a> Translator<'a> {
             Some(ty) => Some((self.b.begin_block(&self.ir_types(&ty)?), ty)),
             None => None,
         };
-        let frame = Frame {
+        let frame = InlinedCall {
             cfg: Some(cfg.clone()),
             items: cfg.parameters.iter().copied().zip(arguments.into_iter().map(|item| (item, 0))).collect(),
             states: vec![BlockState::Waiting; cfg.blocks.len()],
             exit,
-            ..Frame::default()
+            ..InlinedCall::default()
         };
         let caller = std::mem::replace(&mut self.frame, frame);
         self.callers.push(function);

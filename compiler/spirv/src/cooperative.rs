@@ -9,7 +9,7 @@ use super::layout::Layout;
 use super::module::{Id, Words};
 use super::place::Place;
 use super::translator::{Numbers, Translator};
-use super::types::{Class, Sequence, Shape, Ty, TypeKind};
+use super::types::{Class, Sequence, SequenceKind, Ty, TypeKind};
 use super::{ensure, invalid, unsupported};
 use rspirv::spirv::{CooperativeMatrixLayout, CooperativeMatrixOperands as Operands, Op, Scope};
 use scoria_ir::{Builder, Permutation, Result, Value, Values};
@@ -68,7 +68,7 @@ fn add_product(b: &Builder, left: &[Value], right: &[Value], sums: &mut [Value])
 }
 
 fn elements(ty: &Ty) -> Result<&Sequence> {
-    ty.as_sequence(Shape::Cooperative).ok_or_else(|| invalid!("%{} is no cooperative matrix", ty.id))
+    ty.as_sequence(SequenceKind::Cooperative).ok_or_else(|| invalid!("%{} is no cooperative matrix", ty.id))
 }
 
 impl Translator<'_> {
@@ -80,7 +80,7 @@ impl Translator<'_> {
                 "a cooperative matrix other than a square in a subgroup, with a side in {MATRIX_SIDES:?}"
             ));
         }
-        self.sequence(Shape::Cooperative, words, side * side / self.b.lanes())
+        self.sequence(SequenceKind::Cooperative, words, side * side / self.b.lanes())
     }
 
     pub fn cooperative_op(&mut self, operation: &Operation) -> Computed {

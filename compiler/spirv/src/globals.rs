@@ -3,9 +3,9 @@
 use super::instruction::Operation;
 use super::layout::Layout;
 use super::module::{Id, Inst, Words};
-use super::place::{Descriptor, Place, Root};
+use super::place::{DescriptorElement, Place, Root};
 use super::translator::{Form, Item, Translator};
-use super::types::{Shape, Ty, TypeKind};
+use super::types::{SequenceKind, Ty, TypeKind};
 use super::{capabilities, invalid, limits, unsupported};
 use rspirv::spirv::{AddressingModel, Capability, Decoration, Op, StorageClass};
 use scoria_ir::Result;
@@ -119,13 +119,13 @@ impl Translator<'_> {
             }
             StorageClass::PushConstant => (Root::PushConstants, Layout::EXPLICIT),
             StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer => {
-                if class == StorageClass::StorageBuffer && pointee.as_sequence(Shape::Array).is_some() {
+                if class == StorageClass::StorageBuffer && pointee.as_sequence(SequenceKind::Array).is_some() {
                     self.buffer_arrays.push(id);
                 }
                 if class == StorageClass::UniformConstant {
                     self.handle_variables.push(id);
                 }
-                let descriptor = Descriptor { variable: id, index: self.b.int(0) };
+                let descriptor = DescriptorElement { variable: id, index: self.b.int(0) };
                 self.info.may_fault |= self.is_partly_bound(descriptor);
                 (Root::Descriptors(descriptor, self.buffer_memory(id, class, &pointee)?), Layout::EXPLICIT)
             }

@@ -1,15 +1,15 @@
 //! Images and samplers as values. Vulkan forbids passing one through a phi, a select or a variable, but compilers
 //! ship such code.
 
-use super::place::Descriptor;
+use super::place::DescriptorElement;
 use super::translator::{Form, Item, Translator};
-use super::types::{Shape, Ty};
+use super::types::{SequenceKind, Ty};
 use super::{invalid, limits};
 use scoria_abi::Part;
 use scoria_ir::{Builder, Result, Value, Values};
 use std::rc::Rc;
 
-/// A [`Descriptor`] whose variable is a value too. Any words are safe: an ID that names no variable gives the null
+/// A [`DescriptorElement`] whose variable is a value too. Any words are safe: an ID that names no variable gives the null
 /// descriptor.
 #[derive(Clone, Copy)]
 pub struct Handle {
@@ -21,7 +21,7 @@ impl Handle {
     /// The words of an image's handle and a sampler's together.
     pub const WORDS: u32 = 4;
 
-    pub fn new(b: &Builder, descriptor: Descriptor) -> Handle {
+    pub fn new(b: &Builder, descriptor: DescriptorElement) -> Handle {
         Handle { variable: b.int(descriptor.variable), index: descriptor.index }
     }
 
@@ -34,9 +34,9 @@ impl Handle {
     }
 
     /// `None` if the variable is chosen at run time.
-    fn descriptor(self, b: &Builder) -> Option<Descriptor> {
+    fn descriptor(self, b: &Builder) -> Option<DescriptorElement> {
         let variable = b.as_constant(self.variable).filter(|&id| id != 0)?;
-        Some(Descriptor { variable: variable as u32, index: self.index })
+        Some(DescriptorElement { variable: variable as u32, index: self.index })
     }
 
     fn element(self, b: &Builder, length: u32, index: u32) -> Handle {
@@ -60,7 +60,7 @@ impl Translator<'_> {
     /// A part of an array of images or samplers that was loaded whole.
     pub fn extract_handle(&self, mut ty: Rc<Ty>, mut handle: Handle, indices: &[u32]) -> Result<Item> {
         for &index in indices {
-            let array = ty.as_sequence(Shape::Array).ok_or_else(|| invalid!("%{} is no array", ty.id))?;
+            let array = ty.as_sequence(SequenceKind::Array).ok_or_else(|| invalid!("%{} is no array", ty.id))?;
             handle = handle.element(self.b, array.length, index);
             ty = array.element.clone();
         }
@@ -79,7 +79,7 @@ impl Translator<'_> {
             let is_chosen = b.eq(handle.variable, variable);
             // The layout need not hold the variables that this entry point does not use.
             if let Ok(own) =
-                self.part_address(Descriptor { variable, index: b.select(is_chosen, handle.index, 0) }, part)
+                self.part_address(DescriptorElement { variable, index: b.select(is_chosen, handle.index, 0) }, part)
             {
                 address = b.select(is_chosen, own, address);
             }

@@ -2,9 +2,9 @@
 
 use super::module::Id;
 use super::place::{Place, Root};
-use super::slots::{Leaf, Variable};
+use super::slots::{InterfaceVariable, Leaf};
 use super::translator::Translator;
-use super::types::{Class, Scalar, Sequence, Shape, Ty};
+use super::types::{Class, Scalar, Sequence, SequenceKind, Ty};
 use super::{ensure, invalid};
 use rspirv::spirv::BuiltIn;
 use scoria_ir::Result;
@@ -18,7 +18,7 @@ pub struct Interface {
     pub captures: bool,
     /// Output variables, and the constants that they start as.
     pub initial_values: Vec<(Id, Id)>,
-    variables: Vec<Variable>,
+    variables: Vec<InterfaceVariable>,
 }
 
 /// A part of an interface variable.
@@ -131,7 +131,8 @@ impl Translator<'_> {
         }
         let b = self.b;
         let scalars = sequence.element.scalars as usize;
-        let what = if sequence.shape == Shape::Array { "an input or output array" } else { "an input or output" };
+        let what =
+            if sequence.shape == SequenceKind::Array { "an input or output array" } else { "an input or output" };
         let index = self.clamped_index(index, sequence.length, what);
         let leaves = &self.interface.variables[selection.variable].leaves[selection.leaf..];
         match b.as_constant(index) {

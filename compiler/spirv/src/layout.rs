@@ -2,7 +2,7 @@
 
 use super::ensure;
 use super::limits::{self, Budget};
-use super::types::{Member, POINTER_PARTS, Scalar, Sequence, Shape, Ty, TypeKind};
+use super::types::{Member, POINTER_PARTS, Scalar, Sequence, SequenceKind, Ty, TypeKind};
 use scoria_ir::Result;
 use smallvec::SmallVec;
 
@@ -26,10 +26,10 @@ impl Layout {
         let element = &sequence.element;
         let decorated = match (self, sequence.shape) {
             (Layout::Scalars, _) => Some(element.scalars),
-            (Layout::Natural, _) | (Layout::Explicit { row_major: false, .. }, Shape::Vector) => None,
-            (Layout::Explicit { .. }, Shape::Array) => sequence.stride,
+            (Layout::Natural, _) | (Layout::Explicit { row_major: false, .. }, SequenceKind::Vector) => None,
+            (Layout::Explicit { .. }, SequenceKind::Array) => sequence.stride,
             // The columns of a row-major matrix are one scalar apart.
-            (Layout::Explicit { row_major: true, .. }, Shape::Matrix) => Some(element.alignment),
+            (Layout::Explicit { row_major: true, .. }, SequenceKind::Matrix) => Some(element.alignment),
             (Layout::Explicit { matrix_stride, .. }, _) => matrix_stride,
         };
         decorated.unwrap_or(element.bytes)

@@ -42,7 +42,7 @@ use rspirv::spirv::Op;
 use scoria_abi::SUBGROUP_SIZES;
 use scoria_ir::shader::ShaderInfo;
 use scoria_ir::{Builder, Function, Result};
-pub use source::{Options, Source, most_nesting};
+pub use source::{Source, TranslationOptions, most_nesting};
 
 /// An [`Error::Invalid`](scoria_ir::Error::Invalid) with this message.
 macro_rules! invalid {
@@ -72,7 +72,7 @@ pub struct Translation {
     pub info: ShaderInfo,
 }
 
-pub fn translate(source: &Source, options: &Options) -> Result<Translation> {
+pub fn translate(source: &Source, options: &TranslationOptions) -> Result<Translation> {
     let module = module::Module::parse(source.words)?;
     let b = Builder::new(source.subgroup_lanes());
     let (info, subroutines) = translator::Translator::new(&b, &module, source, options).run()?;

@@ -5,7 +5,7 @@ use super::float::Arithmetic;
 use super::instruction::{Computed, Operation, single};
 use super::module::Id;
 use super::translator::{Numbers, Translator, zip};
-use super::types::{Class, Shape};
+use super::types::{Class, SequenceKind};
 use rspirv::spirv::{GlslStd450Op as Glsl, Op};
 use scoria_ir::Result;
 use scoria_ir::{Convert, Value, Values};
@@ -82,7 +82,7 @@ impl Translator<'_> {
     fn matrix(&self, id: Id) -> Result<Matrix> {
         let ty = &self.item(id)?.ty;
         let numbers = self.numbers_of(Class::Float, id)?;
-        let rows = ty.as_sequence(Shape::Matrix).map_or(ty.scalars, |columns| columns.element.scalars);
+        let rows = ty.as_sequence(SequenceKind::Matrix).map_or(ty.scalars, |columns| columns.element.scalars);
         Ok(Matrix { numbers, rows: rows as usize })
     }
 

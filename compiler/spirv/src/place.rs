@@ -36,8 +36,8 @@ pub enum Root {
     Workgroup(Id, Rc<Ty>),
     PushConstants,
     /// An image, a sampler, or an array of descriptors. The memory is that of buffers in the array.
-    Descriptors(Descriptor, Memory),
-    Buffer(Descriptor, Memory),
+    Descriptors(DescriptorElement, Memory),
+    Buffer(DescriptorElement, Memory),
     /// A pointer that has been through a select, a phi or a variable.
     Variable {
         base: Value,
@@ -52,7 +52,7 @@ pub enum Root {
 
 /// An element of a variable's binding. The index may be out of range.
 #[derive(Clone, Copy)]
-pub struct Descriptor {
+pub struct DescriptorElement {
     pub variable: Id,
     pub index: Value,
 }
@@ -140,8 +140,8 @@ impl Translator<'_> {
         Ok(Place { ty: sequence.element.clone(), ..place }.entering_buffer())
     }
 
-    fn descriptor_element(&self, array: Descriptor, sequence: &Sequence, index: Value) -> Descriptor {
-        Descriptor { index: self.b.add(self.b.mul(array.index, sequence.length), index), ..array }
+    fn descriptor_element(&self, array: DescriptorElement, sequence: &Sequence, index: Value) -> DescriptorElement {
+        DescriptorElement { index: self.b.add(self.b.mul(array.index, sequence.length), index), ..array }
     }
 
     pub fn clamped_index(&self, index: Value, length: u32, array: &str) -> Value {

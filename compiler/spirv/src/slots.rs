@@ -4,7 +4,7 @@ use super::builtin::{builtin_slots, is_per_vertex};
 use super::instruction::vertex_stream;
 use super::module::{Decorations, Id};
 use super::translator::Translator;
-use super::types::{Scalar, Shape, Ty, TypeKind, align};
+use super::types::{Scalar, SequenceKind, Ty, TypeKind, align};
 use super::{ensure, invalid};
 use rspirv::spirv::{BuiltIn, Decoration};
 use scoria_ir::Result;
@@ -30,7 +30,7 @@ pub struct Leaf {
     pub is_used: bool,
 }
 
-pub struct Variable {
+pub struct InterfaceVariable {
     pub is_output: bool,
     /// Its type is an array with an element for each vertex.
     pub is_arrayed: bool,
@@ -64,7 +64,7 @@ struct Assigner<'t, 'a> {
 
 impl Translator<'_> {
     /// Also gives the strides of the transform feedback buffers, with those that the variable declares.
-    pub fn assign_slots(&self, id: Id, is_output: bool, ty: &Ty) -> Result<(Variable, [u32; 4])> {
+    pub fn assign_slots(&self, id: Id, is_output: bool, ty: &Ty) -> Result<(InterfaceVariable, [u32; 4])> {
         let decorations = self.module.decorations(id);
         let is_patch = self.is_patch(id, ty)?;
         let has_vertices = match self.info.stage {
@@ -73,7 +73,7 @@ impl Translator<'_> {
             _ => false,
         };
         let is_arrayed = has_vertices && !is_patch && builtin_of(decorations)?.is_none_or(is_per_vertex);
-        let per_vertex = match ty.as_sequence(Shape::Array) {
+        let per_vertex = match ty.as_sequence(SequenceKind::Array) {
             _ if !is_arrayed => ty,
             Some(vertices) => &vertices.element,
             None => return Err(invalid!("%{id} is no array of vertices")),
@@ -89,7 +89,7 @@ impl Translator<'_> {
             Assigner { translator: self, is_output, base, location: 0, capture_offset: 0, blocks: 0, strides, leaves };
         let qualifiers = assigner.refine(Qualifiers::NONE, decorations)?;
         assigner.assign(per_vertex, qualifiers)?;
-        Ok((Variable { is_output, is_arrayed, leaves: assigner.leaves }, assigner.strides))
+        Ok((InterfaceVariable { is_output, is_arrayed, leaves: assigner.leaves }, assigner.strides))
     }
 
     fn is_patch(&self, id: Id, ty: &Ty) -> Result<bool> {
@@ -187,7 +187,7 @@ impl Assigner<'_, '_> {
                 self.blocks += u32::from(is_block);
                 self.capture_offset = align(self.capture_offset, ty.alignment);
             }
-            (TypeKind::Sequence(sequence), _) if sequence.shape != Shape::Vector => {
+            (TypeKind::Sequence(sequence), _) if sequence.shape != SequenceKind::Vector => {
                 let first = self.leaves.len();
                 for _ in 0..sequence.length {
                     let start =

@@ -32,7 +32,7 @@ pub fn most_nesting(words: &[u32]) -> usize {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Options {
+pub struct TranslationOptions {
     /// The names of the features and extensions that the program enabled, as the specification spells them.
     pub enabled: BTreeSet<String>,
     /// Shaders report accesses outside their resources.

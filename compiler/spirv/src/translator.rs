@@ -2,7 +2,7 @@
 
 use super::address::WorkgroupMemory;
 use super::cfg::Cfg;
-use super::control::Frame;
+use super::control::InlinedCall;
 use super::float::{DerivativeGroup, FloatState};
 use super::globals::ExtendedSet;
 use super::handle::Handle;
@@ -11,7 +11,7 @@ use super::layout::Layout;
 use super::limits::{self, Budget};
 use super::module::{Id, Module, Words};
 use super::place::Place;
-use super::source::{Options, Source};
+use super::source::{Source, TranslationOptions};
 use super::subroutine::Subroutines;
 use super::table::OnlyWrites;
 use super::types::{Class, Scalar, Ty, TypeKind};
@@ -74,7 +74,7 @@ pub struct Translator<'a> {
     pub b: &'a Builder,
     pub module: &'a Module<'a>,
     pub source: &'a Source<'a>,
-    pub options: &'a Options,
+    pub options: &'a TranslationOptions,
     pub info: ShaderInfo,
     pub budget: Budget,
 
@@ -96,7 +96,7 @@ pub struct Translator<'a> {
     pub has_device_addresses: bool,
 
     pub cfgs: FxHashMap<Id, Rc<Cfg<'a>>>,
-    pub frame: Frame<'a>,
+    pub frame: InlinedCall<'a>,
     /// The functions being inlined, the entry point first.
     pub callers: Vec<Id>,
     pub nesting: usize,
@@ -107,7 +107,12 @@ pub struct Translator<'a> {
 }
 
 impl<'a> Translator<'a> {
-    pub fn new(b: &'a Builder, module: &'a Module<'a>, source: &'a Source<'a>, options: &'a Options) -> Self {
+    pub fn new(
+        b: &'a Builder,
+        module: &'a Module<'a>,
+        source: &'a Source<'a>,
+        options: &'a TranslationOptions,
+    ) -> Self {
         Translator {
             b,
             module,
@@ -129,7 +134,7 @@ impl<'a> Translator<'a> {
             only_writes: None,
             has_device_addresses: false,
             cfgs: FxHashMap::default(),
-            frame: Frame::default(),
+            frame: InlinedCall::default(),
             callers: Vec::new(),
             nesting: 0,
             line: None,

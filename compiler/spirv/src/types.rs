@@ -87,7 +87,7 @@ pub enum TypeKind {
 }
 
 pub struct Sequence {
-    pub shape: Shape,
+    pub shape: SequenceKind,
     pub element: Rc<Ty>,
     /// [`Sequence::UNSIZED`] for a runtime array.
     pub length: u32,
@@ -99,7 +99,7 @@ impl Sequence {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Shape {
+pub enum SequenceKind {
     Vector,
     Matrix,
     Array,
@@ -169,13 +169,13 @@ impl Ty {
     pub fn scalar(&self) -> Result<Scalar> {
         match &self.kind {
             TypeKind::Scalar(scalar) => Ok(*scalar),
-            TypeKind::Sequence(sequence) if sequence.shape != Shape::Array => sequence.element.scalar(),
+            TypeKind::Sequence(sequence) if sequence.shape != SequenceKind::Array => sequence.element.scalar(),
             TypeKind::Pointer { class: StorageClass::PhysicalStorageBuffer, .. } => Ok(Scalar::ADDRESS),
             _ => Err(invalid!("the type %{} is not numeric", self.id)),
         }
     }
 
-    pub fn as_sequence(&self, shape: Shape) -> Option<&Sequence> {
+    pub fn as_sequence(&self, shape: SequenceKind) -> Option<&Sequence> {
         match &self.kind {
             TypeKind::Sequence(sequence) if sequence.shape == shape => Some(sequence),
             _ => None,
@@ -184,7 +184,7 @@ impl Ty {
 
     /// What is left without any arrays around it.
     pub fn innermost(&self) -> &Ty {
-        self.as_sequence(Shape::Array).map_or(self, |array| array.element.innermost())
+        self.as_sequence(SequenceKind::Array).map_or(self, |array| array.element.innermost())
     }
 
     pub fn members(&self) -> &[Member] {
@@ -224,10 +224,10 @@ impl Translator<'_> {
             Op::TypeBool => TypeKind::Scalar(Scalar::BOOL),
             Op::TypeInt => number(Class::Integer, words, &[8, 16, 32, 64])?,
             Op::TypeFloat => number(Class::Float, words, &[16, 32, 64])?,
-            Op::TypeVector => self.sequence(Shape::Vector, words, words.at(2)?)?,
-            Op::TypeMatrix => self.sequence(Shape::Matrix, words, words.at(2)?)?,
-            Op::TypeArray => self.sequence(Shape::Array, words, self.constant(words.at(2)?)?)?,
-            Op::TypeRuntimeArray => self.sequence(Shape::Array, words, Sequence::UNSIZED)?,
+            Op::TypeVector => self.sequence(SequenceKind::Vector, words, words.at(2)?)?,
+            Op::TypeMatrix => self.sequence(SequenceKind::Matrix, words, words.at(2)?)?,
+            Op::TypeArray => self.sequence(SequenceKind::Array, words, self.constant(words.at(2)?)?)?,
+            Op::TypeRuntimeArray => self.sequence(SequenceKind::Array, words, Sequence::UNSIZED)?,
             Op::TypeCooperativeMatrixKHR => self.cooperative_type(words)?,
             Op::TypeStruct => self.structure(words)?,
             Op::TypePointer => {
@@ -254,13 +254,15 @@ impl Translator<'_> {
         Ok(true)
     }
 
-    pub fn sequence(&self, shape: Shape, words: Words, length: u32) -> Result<TypeKind> {
+    pub fn sequence(&self, shape: SequenceKind, words: Words, length: u32) -> Result<TypeKind> {
         let element = self.ty(words.at(1)?)?.clone();
         let fits = match shape {
-            Shape::Vector => matches!(element.kind, TypeKind::Scalar(_)) && (2..=4).contains(&length),
-            Shape::Matrix => element.as_sequence(Shape::Vector).is_some() && (2..=4).contains(&length),
-            Shape::Array => length > 0,
-            Shape::Cooperative => matches!(element.kind, TypeKind::Scalar(scalar) if scalar.class != Class::Bool),
+            SequenceKind::Vector => matches!(element.kind, TypeKind::Scalar(_)) && (2..=4).contains(&length),
+            SequenceKind::Matrix => element.as_sequence(SequenceKind::Vector).is_some() && (2..=4).contains(&length),
+            SequenceKind::Array => length > 0,
+            SequenceKind::Cooperative => {
+                matches!(element.kind, TypeKind::Scalar(scalar) if scalar.class != Class::Bool)
+            }
         };
         ensure!(fits, "no such type has {length} elements of %{}", element.id);
         let stride = self.module.decorations(words.at(0)?).get(Decoration::ArrayStride);
@@ -272,7 +274,7 @@ impl Translator<'_> {
             let ty = self.ty(ty)?.clone();
             let decorations = self.module.member_decorations(words.at(0)?, index);
             let row_major =
-                decorations.has(Decoration::RowMajor) && ty.innermost().as_sequence(Shape::Matrix).is_some();
+                decorations.has(Decoration::RowMajor) && ty.innermost().as_sequence(SequenceKind::Matrix).is_some();
             let offset = decorations.get(Decoration::Offset);
             let matrix_stride = decorations.get(Decoration::MatrixStride);
             Ok(Member { ty, first_scalar: 0, natural_offset: 0, offset, matrix_stride, row_major })

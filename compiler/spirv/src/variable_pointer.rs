@@ -1,9 +1,9 @@
 //! Pointers as values that can be selected and stored: a device address, or a base, an offset and a limit.
 
 use super::layout::Layout;
-use super::place::{Descriptor, Place, Root};
+use super::place::{DescriptorElement, Place, Root};
 use super::translator::Translator;
-use super::types::{Shape, Ty, TypeKind};
+use super::types::{SequenceKind, Ty, TypeKind};
 use super::{ensure, invalid};
 use rspirv::spirv::{Decoration, StorageClass};
 use scoria_ir::Result;
@@ -22,7 +22,9 @@ impl Translator<'_> {
             return Ok(Values::from_slice(&[self.device_address(place)?]));
         }
         let fits = match place.root {
-            Root::Descriptors(Descriptor { variable, .. }, _) => return Ok(self.choice_values(self.b.int(variable))),
+            Root::Descriptors(DescriptorElement { variable, .. }, _) => {
+                return Ok(self.choice_values(self.b.int(variable)));
+            }
             Root::BufferArray(variable) => return Ok(self.choice_values(variable)),
             Root::Workgroup(..) | Root::Variable { memory: Memory::Owned, .. } => class == StorageClass::Workgroup,
             Root::Buffer(..) | Root::Variable { .. } => class == StorageClass::StorageBuffer,
@@ -64,7 +66,7 @@ impl Translator<'_> {
     }
 
     fn is_array_of_blocks(&self, ty: &Ty) -> bool {
-        ty.as_sequence(Shape::Array)
+        ty.as_sequence(SequenceKind::Array)
             .is_some_and(|array| self.module.decorations(array.element.id).has(Decoration::Block))
     }
 
@@ -78,7 +80,8 @@ impl Translator<'_> {
             self.check_size()?;
             let is_chosen = b.eq(variable, candidate);
             // The layout need not hold the arrays that this entry point does not use.
-            let buffer = self.buffer(Descriptor { variable: candidate, index: b.select(is_chosen, index, 0) }, memory);
+            let buffer =
+                self.buffer(DescriptorElement { variable: candidate, index: b.select(is_chosen, index, 0) }, memory);
             if let Some(buffer) = buffer.ok().filter(|buffer| buffer.memory == memory) {
                 base = b.select(is_chosen, buffer.base, base);
                 limit = b.select(is_chosen, buffer.limit, limit);

@@ -1,10 +1,10 @@
 //! Writes the bytes: the constants, the kernel with its cold blocks last, and the code that calls the host.
 
-use crate::allocate::{Allocated, Location, Placed, PlacedAddress, Step};
+use crate::allocate::{Allocated, AllocatedStep, Location, PlacedAddress, PlacedOperand};
 use crate::evex;
 use crate::frame::HOST_CALL_WORDS;
-use crate::machine::{Block, CLEARED_MASK, Class, Home, Program, RBX};
-use crate::opcodes::{self, Kind, Opcode, Operand, Width, plain};
+use crate::machine::{CLEARED_MASK, Home, MachineBlock, MachineFunction, RBX, RegisterClass};
+use crate::opcodes::{self, Opcode, OpcodeKind, Operand, Width, plain};
 use crate::target::Target;
 use cranelift_entity::SecondaryMap;
 use iced_x86::{Code, Encoder, FastFormatter, Instruction, OpKind, Register};
@@ -21,35 +21,35 @@ const POP: Opcode = plain(Code::Pop_rm64, &[Operand::Either(Width::Long)]);
 
 /// Where a jump goes.
 #[derive(Clone, Copy, Debug)]
-enum Destination {
-    Block(Block),
+enum JumpDestination {
+    Block(MachineBlock),
     /// The moves of an edge that is laid out apart from its blocks, by its index among those.
     Detour(usize),
     Host,
 }
 
-struct Assembler<'a> {
-    program: &'a Program,
+struct FunctionEncoder<'a> {
+    program: &'a MachineFunction,
     allocated: &'a Allocated,
     encoder: Encoder,
     /// The offset of the next instruction.
     here: usize,
     /// Each jump, with the offset of its end.
-    jumps: Vec<(usize, Destination)>,
-    detours: Vec<(&'a [Step], Block)>,
+    jumps: Vec<(usize, JumpDestination)>,
+    detours: Vec<(&'a [AllocatedStep], MachineBlock)>,
     listing: Option<String>,
     error: Option<Error>,
 }
 
 /// Gives the bytes, and the offset of the entry point in them.
-pub fn run(program: &Program, allocated: &Allocated, dump: bool) -> Result<(Vec<u8>, usize)> {
+pub fn run(program: &MachineFunction, allocated: &Allocated, dump: bool) -> Result<(Vec<u8>, usize)> {
     let mut bytes = program.pool.clone();
     let entry = bytes.len().next_multiple_of(scoria_abi::Code::ALIGNMENT);
     bytes.resize(entry, 0);
     let mut encoder = Encoder::new(64);
     encoder.set_buffer(bytes);
     let listing = dump.then(String::new);
-    let mut assembler = Assembler {
+    let mut assembler = FunctionEncoder {
         program,
         allocated,
         encoder,
@@ -65,15 +65,15 @@ pub fn run(program: &Program, allocated: &Allocated, dump: bool) -> Result<(Vec<
     layout.sort_by_key(|&block| program.blocks[block].is_cold);
     let mut starts = SecondaryMap::new();
     for (index, &block) in layout.iter().enumerate() {
-        starts[block] = assembler.label(Destination::Block(block));
+        starts[block] = assembler.label(JumpDestination::Block(block));
         assembler.block(block, layout.get(index + 1).copied());
     }
     let mut detour_starts = Vec::new();
     for (index, (moves, target)) in std::mem::take(&mut assembler.detours).into_iter().enumerate() {
-        detour_starts.push(assembler.label(Destination::Detour(index)));
+        detour_starts.push(assembler.label(JumpDestination::Detour(index)));
         assembler.follow_edge(moves, target, None);
     }
-    let host_start = assembler.label(Destination::Host);
+    let host_start = assembler.label(JumpDestination::Host);
     if !program.services.is_empty() {
         assembler.call_host();
     }
@@ -82,20 +82,20 @@ pub fn run(program: &Program, allocated: &Allocated, dump: bool) -> Result<(Vec<
     let mut bytes = assembler.encoder.take_buffer();
     for (end, destination) in assembler.jumps {
         let start = match destination {
-            Destination::Block(block) => starts[block],
-            Destination::Detour(index) => detour_starts[index],
-            Destination::Host => host_start,
+            JumpDestination::Block(block) => starts[block],
+            JumpDestination::Detour(index) => detour_starts[index],
+            JumpDestination::Host => host_start,
         };
         bytes[end - size_of::<i32>()..end].copy_from_slice(&(start.wrapping_sub(end) as i32).to_le_bytes());
     }
     assembler.error.map_or(Ok((bytes, entry)), Err)
 }
 
-fn relative_to(base: u8, displacement: i32) -> Placed {
-    Placed::Memory(PlacedAddress { base, index: None, scale: 1, displacement })
+fn relative_to(base: u8, displacement: i32) -> PlacedOperand {
+    PlacedOperand::Memory(PlacedAddress { base, index: None, scale: 1, displacement })
 }
 
-fn in_scratch(displacement: i32) -> Placed {
+fn in_scratch(displacement: i32) -> PlacedOperand {
     relative_to(RBX, displacement)
 }
 
@@ -116,47 +116,51 @@ fn register(target: Target, width: Width, number: u8) -> Register {
     first + u32::from(number)
 }
 
-impl<'a> Assembler<'a> {
+impl<'a> FunctionEncoder<'a> {
     fn prologue(&mut self) {
-        CALLEE_SAVED.into_iter().for_each(|register| self.inst(PUSH, &[Placed::Register(register)]));
-        let passed = |argument: Argument| Placed::Register(ARGUMENT_REGISTERS[argument as usize]);
-        self.copy(Class::General, Placed::Register(RBX), passed(Argument::Scratch));
+        CALLEE_SAVED.into_iter().for_each(|register| self.inst(PUSH, &[PlacedOperand::Register(register)]));
+        let passed = |argument: Argument| PlacedOperand::Register(ARGUMENT_REGISTERS[argument as usize]);
+        self.copy(RegisterClass::General, PlacedOperand::Register(RBX), passed(Argument::Scratch));
         for argument in [Argument::Resources, Argument::Settings, Argument::Job, Argument::Host] {
-            self.copy(Class::General, in_scratch(self.program.frame.argument(argument)), passed(argument));
+            self.copy(RegisterClass::General, in_scratch(self.program.frame.argument(argument)), passed(argument));
         }
     }
 
     fn epilogue(&mut self) {
         self.write(Instruction::with(Code::VEX_Vzeroupper), None);
-        CALLEE_SAVED.into_iter().rev().for_each(|register| self.inst(POP, &[Placed::Register(register)]));
+        CALLEE_SAVED.into_iter().rev().for_each(|register| self.inst(POP, &[PlacedOperand::Register(register)]));
         self.write(Instruction::with(Code::Retnq), None);
     }
 
     /// The prologue's pushes and the call of this code leave the stack aligned.
     fn call_host(&mut self) {
         let frame = self.program.frame;
-        let words =
-            CALLER_SAVED.into_iter().map(|register| (Class::General, register, frame.saved_word(register.into())));
+        let words = CALLER_SAVED
+            .into_iter()
+            .map(|register| (RegisterClass::General, register, frame.saved_word(register.into())));
         let target = self.program.target;
         let vectors =
-            (0..target.vector_registers()).map(|index| (Class::Vector, index as u8, frame.saved_vector(index)));
-        let masks = (1..CLEARED_MASK).map(|register| (Class::Mask, register, frame.saved_mask(register.into())));
+            (0..target.vector_registers()).map(|index| (RegisterClass::Vector, index as u8, frame.saved_vector(index)));
+        let masks =
+            (1..CLEARED_MASK).map(|register| (RegisterClass::Mask, register, frame.saved_mask(register.into())));
         let saved = words.chain(vectors).chain(masks.filter(|_| target.has_masks()));
-        saved.clone().for_each(|(class, register, at)| self.copy(class, in_scratch(at), Placed::Register(register)));
+        saved
+            .clone()
+            .for_each(|(class, register, at)| self.copy(class, in_scratch(at), PlacedOperand::Register(register)));
         self.write(Instruction::with(Code::VEX_Vzeroupper), None);
         let passed = [frame.argument(Argument::Host)]
             .into_iter()
             .chain((0..HOST_CALL_WORDS).map(|index| frame.host_call_word(index)));
         for (register, at) in ARGUMENT_REGISTERS.into_iter().zip(passed) {
-            self.copy(Class::General, Placed::Register(register), in_scratch(at));
+            self.copy(RegisterClass::General, PlacedOperand::Register(register), in_scratch(at));
         }
         let serve = relative_to(ARGUMENT_REGISTERS[0], std::mem::offset_of!(Host, serve) as i32);
         self.inst(plain(Code::Call_rm64, &[Operand::Memory]), &[serve]);
-        saved.for_each(|(class, register, at)| self.copy(class, Placed::Register(register), in_scratch(at)));
+        saved.for_each(|(class, register, at)| self.copy(class, PlacedOperand::Register(register), in_scratch(at)));
         self.write(Instruction::with(Code::Retnq), None);
     }
 
-    fn block(&mut self, block: Block, next: Option<Block>) {
+    fn block(&mut self, block: MachineBlock, next: Option<MachineBlock>) {
         let data = &self.program.blocks[block];
         let allocated = &self.allocated.blocks[block];
         self.steps(&allocated.steps);
@@ -172,64 +176,68 @@ impl<'a> Assembler<'a> {
         if taken == 1 {
             relation = relation.conditional().negated;
         }
-        let mut destination = Destination::Block(data.edges[taken].target);
+        let mut destination = JumpDestination::Block(data.edges[taken].target);
         if !allocated.edges[taken].is_empty() {
-            destination = Destination::Detour(self.detours.len());
+            destination = JumpDestination::Detour(self.detours.len());
             self.detours.push((&allocated.edges[taken], data.edges[taken].target));
         }
         self.jump(relation.conditional().jump, destination);
         self.follow_edge(&allocated.edges[1 - taken], data.edges[1 - taken].target, next);
     }
 
-    fn follow_edge(&mut self, moves: &[Step], target: Block, next: Option<Block>) {
+    fn follow_edge(&mut self, moves: &[AllocatedStep], target: MachineBlock, next: Option<MachineBlock>) {
         self.steps(moves);
         if Some(target) != next {
-            self.jump(Code::Jmp_rel32_64, Destination::Block(target));
+            self.jump(Code::Jmp_rel32_64, JumpDestination::Block(target));
         }
     }
 
-    fn steps(&mut self, steps: &[Step]) {
+    fn steps(&mut self, steps: &[AllocatedStep]) {
         let frame = self.program.frame;
         let placed = |location| match location {
-            Location::Register(register) => Placed::Register(register),
-            Location::Home(value) => Placed::Home(value, 0),
+            Location::Register(register) => PlacedOperand::Register(register),
+            Location::Home(value) => PlacedOperand::Home(value, 0),
             Location::Spare(index) => in_scratch(frame.spare(index)),
         };
         for step in steps {
             match *step {
-                Step::Inst { opcode, ref operands, mask } => match opcode.kind {
-                    Kind::CallsHost => self.jump(opcode.code, Destination::Host),
-                    Kind::Gathers | Kind::Scatters => self.gather_or_scatter(opcode, operands, mask),
+                AllocatedStep::Inst { opcode, ref operands, mask } => match opcode.kind {
+                    OpcodeKind::CallsHost => self.jump(opcode.code, JumpDestination::Host),
+                    OpcodeKind::Gathers | OpcodeKind::Scatters => self.gather_or_scatter(opcode, operands, mask),
                     _ => self.masked_inst(opcode, operands, mask),
                 },
-                Step::Move { class, to, from } => self.copy(class, placed(to), placed(from)),
-                Step::Defined(value, register) if self.allocated.stored_when_defined.contains(value) => {
-                    self.copy(self.program.regs[value].class, Placed::Home(value, 0), Placed::Register(register));
+                AllocatedStep::Move { class, to, from } => self.copy(class, placed(to), placed(from)),
+                AllocatedStep::Defined(value, register) if self.allocated.stored_when_defined.contains(value) => {
+                    self.copy(
+                        self.program.regs[value].class,
+                        PlacedOperand::Home(value, 0),
+                        PlacedOperand::Register(register),
+                    );
                 }
-                Step::Defined(..) => {}
+                AllocatedStep::Defined(..) => {}
             }
         }
     }
 
-    fn gather_or_scatter(&mut self, opcode: Opcode, operands: &[Placed], mask: Option<u8>) {
-        let [cleared, unused] = [CLEARED_MASK, 0].map(Placed::Register);
+    fn gather_or_scatter(&mut self, opcode: Opcode, operands: &[PlacedOperand], mask: Option<u8>) {
+        let [cleared, unused] = [CLEARED_MASK, 0].map(PlacedOperand::Register);
         match mask {
-            Some(mask) => self.copy(Class::Mask, cleared, Placed::Register(mask)),
+            Some(mask) => self.copy(RegisterClass::Mask, cleared, PlacedOperand::Register(mask)),
             None => self.inst(opcodes::on_masks(Code::VEX_Kxnorw_kr_kr_kr), &[cleared, unused, unused]),
         }
-        if opcode.kind == Kind::Gathers {
+        if opcode.kind == OpcodeKind::Gathers {
             // Otherwise the gather would wait for whatever the register last held.
             self.clear(operands[0]);
         }
         self.masked_inst(opcode, operands, Some(CLEARED_MASK));
     }
 
-    fn clear(&mut self, vector: Placed) {
+    fn clear(&mut self, vector: PlacedOperand) {
         self.inst(opcodes::XOR, &[vector; 3]);
     }
 
-    fn copy(&mut self, class: Class, to: Placed, from: Placed) {
-        if let Placed::Home(value, _) = from {
+    fn copy(&mut self, class: RegisterClass, to: PlacedOperand, from: PlacedOperand) {
+        if let PlacedOperand::Home(value, _) = from {
             match self.program.regs[value].home {
                 Home::Immediate(bits) => return self.set(to, bits),
                 _ if self.program.is_zero(value) => return self.clear(to),
@@ -238,12 +246,12 @@ impl<'a> Assembler<'a> {
             }
         }
         match (class, to, from) {
-            (Class::Mask, Placed::Register(_), _) => self.inst(opcodes::MOVE_MASK, &[to, from]),
-            (Class::Mask, _, Placed::Register(_)) => self.inst(opcodes::STORE_MASK, &[to, from]),
-            (Class::Vector, Placed::Register(_), _) => self.inst(opcodes::MOVE_VECTOR, &[to, from]),
-            (Class::Vector, ..) => self.inst(opcodes::STORE_VECTOR, &[to, from]),
-            (_, Placed::Register(_), _) => self.inst(opcodes::MOVE.of(true), &[to, from]),
-            (_, _, Placed::Register(_)) => self.inst(opcodes::STORE.of(true), &[to, from]),
+            (RegisterClass::Mask, PlacedOperand::Register(_), _) => self.inst(opcodes::MOVE_MASK, &[to, from]),
+            (RegisterClass::Mask, _, PlacedOperand::Register(_)) => self.inst(opcodes::STORE_MASK, &[to, from]),
+            (RegisterClass::Vector, PlacedOperand::Register(_), _) => self.inst(opcodes::MOVE_VECTOR, &[to, from]),
+            (RegisterClass::Vector, ..) => self.inst(opcodes::STORE_VECTOR, &[to, from]),
+            (_, PlacedOperand::Register(_), _) => self.inst(opcodes::MOVE.of(true), &[to, from]),
+            (_, _, PlacedOperand::Register(_)) => self.inst(opcodes::STORE.of(true), &[to, from]),
             _ => {
                 self.inst(PUSH, &[from]);
                 self.inst(POP, &[to]);
@@ -251,37 +259,37 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    fn set(&mut self, to: Placed, bits: u64) {
+    fn set(&mut self, to: PlacedOperand, bits: u64) {
         const SET_WORD: Opcode =
             plain(Code::Mov_rm32_imm32, &[Operand::Either(Width::Word), Operand::Immediate32(Width::Word)]);
-        let [low, high] = [bits as i32, (bits >> 32) as i32].map(Placed::Immediate);
+        let [low, high] = [bits as i32, (bits >> 32) as i32].map(PlacedOperand::Immediate);
         match to {
-            Placed::Register(number) if bits > u32::MAX.into() => {
+            PlacedOperand::Register(number) if bits > u32::MAX.into() => {
                 let mut instruction = Instruction::with(Code::Mov_r64_imm64);
                 instruction.set_op0_register(register(self.program.target, Width::Long, number));
                 instruction.set_op1_kind(OpKind::Immediate64);
                 instruction.set_immediate64(bits);
                 self.write(instruction, None);
             }
-            Placed::Home(value, _) => {
+            PlacedOperand::Home(value, _) => {
                 self.inst(SET_WORD, &[to, low]);
-                self.inst(SET_WORD, &[Placed::Home(value, size_of::<u32>() as i32), high]);
+                self.inst(SET_WORD, &[PlacedOperand::Home(value, size_of::<u32>() as i32), high]);
             }
             _ => self.inst(SET_WORD, &[to, low]),
         }
     }
 
-    fn inst(&mut self, opcode: Opcode, operands: &[Placed]) {
+    fn inst(&mut self, opcode: Opcode, operands: &[PlacedOperand]) {
         self.masked_inst(opcode, operands, None);
     }
 
-    fn masked_inst(&mut self, opcode: Opcode, operands: &[Placed], mask: Option<u8>) {
+    fn masked_inst(&mut self, opcode: Opcode, operands: &[PlacedOperand], mask: Option<u8>) {
         let target = self.program.target;
         let mut instruction = Instruction::default();
         instruction.set_code(if target.has_masks() { evex::form_of(opcode.code) } else { opcode.code });
         instruction.set_op_mask(mask.map_or(Register::None, |mask| register(target, Width::Mask, mask)));
         instruction.set_zeroing_masking(opcode.zeroes);
-        instruction.set_has_lock_prefix(opcode.kind == Kind::Locked);
+        instruction.set_has_lock_prefix(opcode.kind == OpcodeKind::Locked);
         for (index, (&operand, &placed)) in (0..).zip(opcode.operands.iter().zip(operands)) {
             let kind = self.operand(&mut instruction, index, operand, placed);
             instruction.set_op_kind(index, kind);
@@ -289,22 +297,22 @@ impl<'a> Assembler<'a> {
         self.write(instruction, None);
     }
 
-    fn operand(&self, instruction: &mut Instruction, index: u32, operand: Operand, placed: Placed) -> OpKind {
+    fn operand(&self, instruction: &mut Instruction, index: u32, operand: Operand, placed: PlacedOperand) -> OpKind {
         let register = |width, number| register(self.program.target, width, number);
         match (placed, operand) {
-            (Placed::Register(number), Operand::Register(width) | Operand::Either(width)) => {
+            (PlacedOperand::Register(number), Operand::Register(width) | Operand::Either(width)) => {
                 instruction.set_op_register(index, register(width, number));
                 OpKind::Register
             }
-            (Placed::Immediate(number), Operand::Immediate32(width)) => {
+            (PlacedOperand::Immediate(number), Operand::Immediate32(width)) => {
                 instruction.set_immediate32(number.cast_unsigned());
                 if width == Width::Long { OpKind::Immediate32to64 } else { OpKind::Immediate32 }
             }
-            (Placed::Immediate(number), _) => {
+            (PlacedOperand::Immediate(number), _) => {
                 instruction.set_immediate8(number as u8);
                 OpKind::Immediate8
             }
-            (Placed::Home(value, within), _) => match self.program.regs[value].home {
+            (PlacedOperand::Home(value, within), _) => match self.program.regs[value].home {
                 home @ (Home::Pool(offset) | Home::Splat(offset)) => {
                     let is_splat = matches!(home, Home::Splat(_));
                     let within = if is_splat { 0 } else { within };
@@ -317,11 +325,11 @@ impl<'a> Assembler<'a> {
                 Home::Frame(offset) => self.operand(instruction, index, operand, in_scratch(offset + within)),
                 _ => self.operand(instruction, index, operand, in_scratch(self.allocated.slots[value] + within)),
             },
-            (Placed::Broadcast(address), _) => {
+            (PlacedOperand::Broadcast(address), _) => {
                 instruction.set_is_broadcast(true);
-                self.operand(instruction, index, operand, Placed::Memory(address))
+                self.operand(instruction, index, operand, PlacedOperand::Memory(address))
             }
-            (Placed::Memory(PlacedAddress { base, index, scale, displacement }), _) => {
+            (PlacedOperand::Memory(PlacedAddress { base, index, scale, displacement }), _) => {
                 instruction.set_memory_base(register(Width::Long, base));
                 instruction.set_memory_index(match (index, operand) {
                     (None, _) => Register::None,
@@ -334,12 +342,12 @@ impl<'a> Assembler<'a> {
                 instruction.set_memory_displacement64(i64::from(displacement).cast_unsigned());
                 OpKind::Memory
             }
-            (Placed::Register(_), _) => unreachable!("{operand:?} is given a register"),
+            (PlacedOperand::Register(_), _) => unreachable!("{operand:?} is given a register"),
         }
     }
 
     /// Its distance is filled in later.
-    fn jump(&mut self, code: Code, destination: Destination) {
+    fn jump(&mut self, code: Code, destination: JumpDestination) {
         let mut instruction = Instruction::default();
         instruction.set_code(code);
         instruction.set_op0_kind(OpKind::NearBranch64);
@@ -347,14 +355,14 @@ impl<'a> Assembler<'a> {
         self.jumps.push((self.here, destination));
     }
 
-    fn label(&mut self, name: Destination) -> usize {
+    fn label(&mut self, name: JumpDestination) -> usize {
         if let Some(listing) = &mut self.listing {
             listing.push_str(&format!("{name:?}:\n"));
         }
         self.here
     }
 
-    fn write(&mut self, instruction: Instruction, destination: Option<Destination>) {
+    fn write(&mut self, instruction: Instruction, destination: Option<JumpDestination>) {
         if let Some(listing) = &mut self.listing {
             listing.push_str(&format!("{:6x}  ", self.here));
             FastFormatter::new().format(&instruction, listing);

@@ -14,16 +14,16 @@ const KERNEL_ARGUMENTS: usize = Argument::Host as usize + 1;
 
 /// Each method gives an offset in scratch memory.
 #[derive(Clone, Copy)]
-pub struct Frame {
+pub struct ScratchFrame {
     target: Target,
     start: i32,
     /// The size of the lane buffer.
     buffer_bytes: i32,
 }
 
-impl Frame {
-    pub fn after(function_bytes: u64, target: Target) -> Frame {
-        Frame { target, start: function_bytes.next_multiple_of(CACHE_LINE.into()) as i32, buffer_bytes: 0 }
+impl ScratchFrame {
+    pub fn after(function_bytes: u64, target: Target) -> ScratchFrame {
+        ScratchFrame { target, start: function_bytes.next_multiple_of(CACHE_LINE.into()) as i32, buffer_bytes: 0 }
     }
 
     /// Where a vector register waits during a call of the host.

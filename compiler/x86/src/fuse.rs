@@ -1,7 +1,7 @@
 //! Merges an instruction into the one use of its result, where x86 has a single instruction for both.
 
 use crate::evex::broadcast_bytes;
-use crate::machine::{Inst, Program, Reg, Source};
+use crate::machine::{InstOperand, MachineFunction, MachineInst, Reg};
 use crate::opcodes::*;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
@@ -10,9 +10,10 @@ use rustc_hash::FxHashMap;
 const TRUTH_TABLES: [u8; 3] = [0xf0, 0xcc, 0xaa];
 
 /// Gives the instruction that does the work of both, if there is one. The producer's result is that source.
-type Rule = fn(program: &Program, user: &Inst, source: usize, producer: &Inst) -> Option<Inst>;
+type Rule =
+    fn(program: &MachineFunction, user: &MachineInst, source: usize, producer: &MachineInst) -> Option<MachineInst>;
 
-pub fn run(program: &mut Program, uses: &SecondaryMap<Reg, u32>) {
+pub fn run(program: &mut MachineFunction, uses: &SecondaryMap<Reg, u32>) {
     let rounds: &[&[Rule]] = match program.target.has_masks() {
         true => &[&[masked_comparison, masked_operation, ternary_logic], &[load]],
         false => &[&[load]],
@@ -24,14 +25,19 @@ pub fn run(program: &mut Program, uses: &SecondaryMap<Reg, u32>) {
     }
 }
 
-fn apply(program: &Program, rules: &[Rule], insts: Vec<Inst>, uses: &SecondaryMap<Reg, u32>) -> Vec<Inst> {
-    let mut output: Vec<Option<Inst>> = Vec::with_capacity(insts.len());
+fn apply(
+    program: &MachineFunction,
+    rules: &[Rule],
+    insts: Vec<MachineInst>,
+    uses: &SecondaryMap<Reg, u32>,
+) -> Vec<MachineInst> {
+    let mut output: Vec<Option<MachineInst>> = Vec::with_capacity(insts.len());
     let mut producers = FxHashMap::<Reg, usize>::default();
     // What reads memory before this place in the output must stay before it.
     let mut last_write = 0;
     for mut inst in insts {
         let fused = (0..inst.sources.len()).rev().find_map(|source| {
-            let Source::Reg(reg) = inst.sources[source] else { return None };
+            let InstOperand::Reg(reg) = inst.sources[source] else { return None };
             let place = *producers.get(&reg)?;
             let producer = output[place].as_ref().filter(|&producer| place >= last_write || !reads_memory(producer))?;
             Some((place, rules.iter().find_map(|rule| rule(program, &inst, source, producer))?))
@@ -50,18 +56,18 @@ fn apply(program: &Program, rules: &[Rule], insts: Vec<Inst>, uses: &SecondaryMa
     output.into_iter().flatten().collect()
 }
 
-fn reads_memory(inst: &Inst) -> bool {
-    !inst.sources.iter().all(|source| matches!(source, Source::Reg(_) | Source::Immediate(_)))
+fn reads_memory(inst: &MachineInst) -> bool {
+    !inst.sources.iter().all(|source| matches!(source, InstOperand::Reg(_) | InstOperand::Immediate(_)))
 }
 
 /// A load becomes a memory operand.
-fn load(program: &Program, user: &Inst, source: usize, producer: &Inst) -> Option<Inst> {
-    let Some(&Source::Memory(address)) = producer.sources.first() else { return None };
+fn load(program: &MachineFunction, user: &MachineInst, source: usize, producer: &MachineInst) -> Option<MachineInst> {
+    let Some(&InstOperand::Memory(address)) = producer.sources.first() else { return None };
     let broadcasts = || program.target.has_masks() && broadcast_bytes(user.opcode.code) == size_of::<u32>();
     let operand = match producer.opcode {
         _ if reads_memory(user) || !user.may_read_from_memory(source) => return None,
-        MOVE_VECTOR => Source::Memory(address),
-        BROADCAST_WORD if broadcasts() => Source::Broadcast(address),
+        MOVE_VECTOR => InstOperand::Memory(address),
+        BROADCAST_WORD if broadcasts() => InstOperand::Broadcast(address),
         _ => return None,
     };
     let mut both = user.clone();
@@ -70,15 +76,29 @@ fn load(program: &Program, user: &Inst, source: usize, producer: &Inst) -> Optio
 }
 
 /// `mask & (a < b)` compares only the lanes of the mask.
-fn masked_comparison(_: &Program, user: &Inst, source: usize, producer: &Inst) -> Option<Inst> {
+fn masked_comparison(
+    _: &MachineFunction,
+    user: &MachineInst,
+    source: usize,
+    producer: &MachineInst,
+) -> Option<MachineInst> {
     let compares = producer.opcode.operands == comparison(producer.opcode.code).operands;
-    let Source::Reg(mask) = *user.sources.get(source ^ 1)? else { return None };
-    (user.opcode == MASK_AND && compares).then(|| Inst { result: user.result, mask: Some(mask), ..producer.clone() })
+    let InstOperand::Reg(mask) = *user.sources.get(source ^ 1)? else { return None };
+    (user.opcode == MASK_AND && compares).then(|| MachineInst {
+        result: user.result,
+        mask: Some(mask),
+        ..producer.clone()
+    })
 }
 
 /// `mask ? a + b : old` adds only in the lanes of the mask.
-fn masked_operation(program: &Program, user: &Inst, source: usize, producer: &Inst) -> Option<Inst> {
-    let (BLEND_BY_MASK, 1, Source::Reg(old)) = (user.opcode, source, user.sources[0]) else { return None };
+fn masked_operation(
+    program: &MachineFunction,
+    user: &MachineInst,
+    source: usize,
+    producer: &MachineInst,
+) -> Option<MachineInst> {
+    let (BLEND_BY_MASK, 1, InstOperand::Reg(old)) = (user.opcode, source, user.sources[0]) else { return None };
     let Opcode { code, operands, kind, is_destructive, .. } = producer.opcode;
     let is_whole = |operand| matches!(operand, Operand::Register(Width::Vector) | Operand::Either(Width::Vector));
     let is_on_words = broadcast_bytes(code) == size_of::<u32>()
@@ -86,24 +106,24 @@ fn masked_operation(program: &Program, user: &Inst, source: usize, producer: &In
     if !is_on_words && producer.opcode != BROADCAST_WORD {
         return None;
     }
-    let mut both = Inst { result: user.result, mask: user.mask, ..producer.clone() };
+    let mut both = MachineInst { result: user.result, mask: user.mask, ..producer.clone() };
     match kind {
         _ if program.is_zero(old) => both.opcode.zeroes = true,
         // The opcode's own form replaces the addend.
-        Kind::Fma { .. } if both.sources[2] == old.into() => {
+        OpcodeKind::Fma { .. } if both.sources[2] == old.into() => {
             both.sources.rotate_right(1);
-            both.opcode.kind = Kind::Plain;
+            both.opcode.kind = OpcodeKind::Plain;
         }
         _ if is_destructive => return None,
         _ => {
             both.sources.insert(0, old.into());
-            both.opcode = both.opcode.of_kind(Kind::Plain).destructive();
+            both.opcode = both.opcode.of_kind(OpcodeKind::Plain).destructive();
         }
     }
     Some(both)
 }
 
-fn logic_of(inst: &Inst) -> Option<fn(u8, u8) -> u8> {
+fn logic_of(inst: &MachineInst) -> Option<fn(u8, u8) -> u8> {
     Some(match inst.opcode {
         _ if inst.mask.is_some() => return None,
         AND => |a, b| a & b,
@@ -115,19 +135,24 @@ fn logic_of(inst: &Inst) -> Option<fn(u8, u8) -> u8> {
 }
 
 /// Two bitwise operations become one.
-fn ternary_logic(program: &Program, user: &Inst, source: usize, producer: &Inst) -> Option<Inst> {
+fn ternary_logic(
+    program: &MachineFunction,
+    user: &MachineInst,
+    source: usize,
+    producer: &MachineInst,
+) -> Option<MachineInst> {
     let outer = logic_of(user)?;
     let inner = logic_of(producer)?;
     let mut sources = [producer.sources[0], producer.sources[1], user.sources[1 - source]];
     let mut tables = TRUTH_TABLES;
     // Only the last source can be in memory, which is where constants are.
-    let is_constant = |source| matches!(source, Source::Reg(reg) if program.regs[reg].home.is_constant());
+    let is_constant = |source| matches!(source, InstOperand::Reg(reg) if program.regs[reg].home.is_constant());
     if let Some(constant) = sources.iter().rposition(|&source| is_constant(source)) {
         sources.swap(constant, 2);
         tables.swap(constant, 2);
     }
     let mut operands = [tables[2]; 2];
     operands[source] = inner(tables[0], tables[1]);
-    let table = Source::Immediate(outer(operands[0], operands[1]).into());
-    Some(Inst::new(TERNARY_LOGIC, user.result, &[sources[0], sources[1], sources[2], table]))
+    let table = InstOperand::Immediate(outer(operands[0], operands[1]).into());
+    Some(MachineInst::new(TERNARY_LOGIC, user.result, &[sources[0], sources[1], sources[2], table]))
 }

@@ -1,7 +1,7 @@
 //! x86-64 instructions over virtual registers, in SSA form with block parameters.
 
-use crate::frame::Frame;
-use crate::opcodes::{Kind, Opcode, Operand, Relation};
+use crate::frame::ScratchFrame;
+use crate::opcodes::{Opcode, OpcodeKind, Operand, Relation};
 use crate::target::Target;
 use arrayvec::ArrayVec;
 use cranelift_entity::{PrimaryMap, entity_impl};
@@ -12,11 +12,11 @@ pub struct Reg(u32);
 entity_impl!(Reg, "r");
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Block(u32);
-entity_impl!(Block, "b");
+pub struct MachineBlock(u32);
+entity_impl!(MachineBlock, "b");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Class {
+pub enum RegisterClass {
     /// The upper half of a general register that holds an `I32` or a `Bool` is zero.
     General,
     Vector,
@@ -24,12 +24,12 @@ pub enum Class {
     Mask,
 }
 
-impl Class {
-    pub const ALL: [Class; 3] = [Class::General, Class::Vector, Class::Mask];
+impl RegisterClass {
+    pub const ALL: [RegisterClass; 3] = [RegisterClass::General, RegisterClass::Vector, RegisterClass::Mask];
 }
 
 /// Something for each class of registers, indexed by the class.
-pub type PerClass<T> = [T; Class::ALL.len()];
+pub type PerClass<T> = [T; RegisterClass::ALL.len()];
 
 /// The numbers of the general registers that have a fixed job.
 pub const RAX: u8 = 0;
@@ -64,12 +64,12 @@ impl Home {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct RegInfo {
-    pub class: Class,
+    pub class: RegisterClass,
     pub home: Home,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Address {
+pub struct MemoryOperand {
     pub base: Reg,
     /// A vector of words for a gather or a scatter, and otherwise a general register.
     pub index: Option<Reg>,
@@ -77,64 +77,64 @@ pub struct Address {
     pub displacement: i32,
 }
 
-impl Address {
-    pub fn new(base: Reg, displacement: i32) -> Address {
-        Address { base, index: None, scale: 1, displacement }
+impl MemoryOperand {
+    pub fn new(base: Reg, displacement: i32) -> MemoryOperand {
+        MemoryOperand { base, index: None, scale: 1, displacement }
     }
 
-    pub fn indexed(self, index: Reg, scale: u8) -> Address {
-        Address { index: Some(index), scale, ..self }
+    pub fn indexed(self, index: Reg, scale: u8) -> MemoryOperand {
+        MemoryOperand { index: Some(index), scale, ..self }
     }
 
-    pub fn plus(self, bytes: i32) -> Address {
-        Address { displacement: self.displacement.wrapping_add(bytes), ..self }
+    pub fn plus(self, bytes: i32) -> MemoryOperand {
+        MemoryOperand { displacement: self.displacement.wrapping_add(bytes), ..self }
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Source {
+pub enum InstOperand {
     Reg(Reg),
-    Memory(Address),
+    Memory(MemoryOperand),
     /// The word at the address, in every lane.
-    Broadcast(Address),
+    Broadcast(MemoryOperand),
     /// So many bytes into the register's home, which is made to hold its value. This is how a lane leaves a vector.
     Inside(Reg, i32),
     Immediate(i32),
 }
 
-impl From<Reg> for Source {
-    fn from(reg: Reg) -> Source {
-        Source::Reg(reg)
+impl From<Reg> for InstOperand {
+    fn from(reg: Reg) -> InstOperand {
+        InstOperand::Reg(reg)
     }
 }
 
-impl From<Address> for Source {
-    fn from(address: Address) -> Source {
-        Source::Memory(address)
+impl From<MemoryOperand> for InstOperand {
+    fn from(address: MemoryOperand) -> InstOperand {
+        InstOperand::Memory(address)
     }
 }
 
-impl From<i32> for Source {
-    fn from(number: i32) -> Source {
-        Source::Immediate(number)
+impl From<i32> for InstOperand {
+    fn from(number: i32) -> InstOperand {
+        InstOperand::Immediate(number)
     }
 }
 
-impl Source {
+impl InstOperand {
     pub fn regs(self) -> impl Iterator<Item = Reg> {
         let regs = match self {
-            Source::Reg(reg) | Source::Inside(reg, _) => [Some(reg), None],
-            Source::Memory(address) | Source::Broadcast(address) => [Some(address.base), address.index],
-            Source::Immediate(_) => [None, None],
+            InstOperand::Reg(reg) | InstOperand::Inside(reg, _) => [Some(reg), None],
+            InstOperand::Memory(address) | InstOperand::Broadcast(address) => [Some(address.base), address.index],
+            InstOperand::Immediate(_) => [None, None],
         };
         regs.into_iter().flatten()
     }
 }
 
-pub type Sources = ArrayVec<Source, 4>;
+pub type Sources = ArrayVec<InstOperand, 4>;
 
 #[derive(Clone)]
-pub struct Inst {
+pub struct MachineInst {
     pub opcode: Opcode,
     pub result: Option<Reg>,
     pub sources: Sources,
@@ -142,9 +142,9 @@ pub struct Inst {
     pub mask: Option<Reg>,
 }
 
-impl Inst {
-    pub fn new(opcode: Opcode, result: Option<Reg>, sources: &[Source]) -> Inst {
-        Inst { opcode, result, sources: sources.iter().copied().collect(), mask: None }
+impl MachineInst {
+    pub fn new(opcode: Opcode, result: Option<Reg>, sources: &[InstOperand]) -> MachineInst {
+        MachineInst { opcode, result, sources: sources.iter().copied().collect(), mask: None }
     }
 
     pub fn uses(&self) -> impl Iterator<Item = Reg> {
@@ -160,54 +160,54 @@ impl Inst {
     pub fn may_read_from_memory(&self, source: usize) -> bool {
         let is_either = |source| matches!(self.operand_of(source), Operand::Either(_));
         match self.opcode.kind {
-            Kind::Fma { .. } => true,
-            Kind::Commutative => source < 2 && is_either(1),
+            OpcodeKind::Fma { .. } => true,
+            OpcodeKind::Commutative => source < 2 && is_either(1),
             _ => is_either(source),
         }
     }
 }
 
 #[derive(Clone)]
-pub struct Edge {
-    pub target: Block,
+pub struct BlockEdge {
+    pub target: MachineBlock,
     pub args: Vec<Reg>,
 }
 
-impl Edge {
-    pub fn to(target: Block) -> Edge {
-        Edge { target, args: Vec::new() }
+impl BlockEdge {
+    pub fn to(target: MachineBlock) -> BlockEdge {
+        BlockEdge { target, args: Vec::new() }
     }
 }
 
 #[derive(Default)]
 pub struct BlockData {
     pub params: Vec<Reg>,
-    pub insts: Vec<Inst>,
+    pub insts: Vec<MachineInst>,
     /// None for a return, one for a jump, and two for a branch.
-    pub edges: ArrayVec<Edge, 2>,
+    pub edges: ArrayVec<BlockEdge, 2>,
     /// A branch takes its first edge if the last instruction found this relation.
     pub relation: Option<Relation>,
     /// It seldom runs, so it is laid out last, and pays for its own spills.
     pub is_cold: bool,
 }
 
-pub struct Program {
+pub struct MachineFunction {
     pub target: Target,
     pub regs: PrimaryMap<Reg, RegInfo>,
-    pub blocks: PrimaryMap<Block, BlockData>,
+    pub blocks: PrimaryMap<MachineBlock, BlockData>,
     /// Each block but the first has a predecessor before it, and a loop's blocks stand together.
-    pub order: Vec<Block>,
+    pub order: Vec<MachineBlock>,
     pub pool: Vec<u8>,
-    pub frame: Frame,
+    pub frame: ScratchFrame,
     pub services: Vec<Service>,
 }
 
-impl Program {
+impl MachineFunction {
     /// Whether a vector is known to be zero.
     pub fn is_zero(&self, reg: Reg) -> bool {
         let bytes = match self.regs[reg] {
             RegInfo { home: Home::Splat(offset), .. } => &self.pool[offset as usize..][..size_of::<u32>()],
-            RegInfo { home: Home::Pool(offset), class: Class::Vector } => {
+            RegInfo { home: Home::Pool(offset), class: RegisterClass::Vector } => {
                 &self.pool[offset as usize..][..self.target.vector_bytes() as usize]
             }
             _ => return false,

@@ -32,7 +32,7 @@ pub enum Operand {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
+pub enum OpcodeKind {
     Plain,
     /// Its first two sources may change places.
     Commutative,
@@ -61,7 +61,7 @@ pub struct Opcode {
     pub code: Code,
     /// The result, if there is one, and then the sources.
     pub operands: &'static [Operand],
-    pub kind: Kind,
+    pub kind: OpcodeKind,
     /// The result replaces the first source, and the two are one operand.
     pub is_destructive: bool,
     /// The lanes that its mask leaves out become zero.
@@ -69,7 +69,7 @@ pub struct Opcode {
 }
 
 pub const fn plain(code: Code, operands: &'static [Operand]) -> Opcode {
-    Opcode { code, operands, kind: Kind::Plain, is_destructive: false, zeroes: false }
+    Opcode { code, operands, kind: OpcodeKind::Plain, is_destructive: false, zeroes: false }
 }
 
 pub const fn unary(code: Code) -> Opcode {
@@ -102,7 +102,7 @@ pub const fn binary_with_byte(code: Code) -> Opcode {
 }
 
 pub const fn commutative(code: Code) -> Opcode {
-    binary(code).of_kind(Kind::Commutative)
+    binary(code).of_kind(OpcodeKind::Commutative)
 }
 
 pub const fn shift_by_constant(code: Code) -> Opcode {
@@ -119,11 +119,11 @@ pub const fn on_masks(code: Code) -> Opcode {
 
 /// The codes are those named 231, 213 and 132.
 pub const fn fma([replacing_c, replacing_a_after_b, replacing_a_after_c]: [Code; 3]) -> Opcode {
-    binary(replacing_c).of_kind(Kind::Fma { replacing_a_after_b, replacing_a_after_c }).destructive()
+    binary(replacing_c).of_kind(OpcodeKind::Fma { replacing_a_after_b, replacing_a_after_c }).destructive()
 }
 
 pub const fn store(code: Code, operands: &'static [Operand]) -> Opcode {
-    plain(code, operands).of_kind(Kind::Writes)
+    plain(code, operands).of_kind(OpcodeKind::Writes)
 }
 
 /// An instruction on general registers, in its 32-bit and its 64-bit form.
@@ -159,7 +159,7 @@ impl Sized {
 }
 
 impl Opcode {
-    pub const fn of_kind(self, kind: Kind) -> Opcode {
+    pub const fn of_kind(self, kind: OpcodeKind) -> Opcode {
         Opcode { kind, ..self }
     }
 
@@ -168,7 +168,7 @@ impl Opcode {
     }
 
     pub fn has_effect(self) -> bool {
-        matches!(self.kind, Kind::Writes | Kind::Scatters | Kind::Locked | Kind::CallsHost)
+        matches!(self.kind, OpcodeKind::Writes | OpcodeKind::Scatters | OpcodeKind::Locked | OpcodeKind::CallsHost)
     }
 }
 

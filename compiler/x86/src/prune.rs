@@ -2,12 +2,12 @@
 //!
 //! Selection relies on this: it offers a value in each form that is cheap to have, and most go unused.
 
-use crate::machine::{Block, BlockData, Program, Reg};
-use crate::opcodes::Kind;
+use crate::machine::{BlockData, MachineBlock, MachineFunction, Reg};
+use crate::opcodes::OpcodeKind;
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 /// Gives how often each register is still used.
-pub fn run(program: &mut Program) -> SecondaryMap<Reg, u32> {
+pub fn run(program: &mut MachineFunction) -> SecondaryMap<Reg, u32> {
     drop_unreachable(program);
     let uses = count_live_uses(program);
     let is_live = |reg: &Reg| uses[*reg] > 0;
@@ -27,7 +27,7 @@ pub fn run(program: &mut Program) -> SecondaryMap<Reg, u32> {
     uses
 }
 
-fn drop_unreachable(Program { blocks, order, .. }: &mut Program) {
+fn drop_unreachable(MachineFunction { blocks, order, .. }: &mut MachineFunction) {
     let mut reached = EntitySet::new();
     reached.extend(order.first().copied());
     order.retain(|&block| {
@@ -39,14 +39,14 @@ fn drop_unreachable(Program { blocks, order, .. }: &mut Program) {
 
 #[derive(Clone, Copy)]
 enum Definition {
-    Inst(Block, usize),
-    Param(Block, usize),
+    Inst(MachineBlock, usize),
+    Param(MachineBlock, usize),
 }
 
 /// How often each register is used by what has an effect, or by what that depends on.
-fn count_live_uses(program: &Program) -> SecondaryMap<Reg, u32> {
+fn count_live_uses(program: &MachineFunction) -> SecondaryMap<Reg, u32> {
     let mut definitions: SecondaryMap<Reg, Option<Definition>> = SecondaryMap::with_capacity(program.regs.len());
-    let mut incoming: SecondaryMap<Block, Vec<&[Reg]>> = SecondaryMap::new();
+    let mut incoming: SecondaryMap<MachineBlock, Vec<&[Reg]>> = SecondaryMap::new();
     let mut pending = Vec::new();
     for &block in &program.order {
         let data = &program.blocks[block];
@@ -77,7 +77,7 @@ fn count_live_uses(program: &Program) -> SecondaryMap<Reg, u32> {
             Definition::Inst(block, index) => {
                 let inst = &program.blocks[block].insts[index];
                 inst.uses().for_each(note_use);
-                if inst.opcode.kind == Kind::ReadsFlags {
+                if inst.opcode.kind == OpcodeKind::ReadsFlags {
                     pending.push(Definition::Inst(block, index - 1));
                 }
             }
@@ -93,7 +93,7 @@ fn drop_dead(data: &mut BlockData, uses: &SecondaryMap<Reg, u32>) {
         let is_live = std::mem::take(&mut needs_flags)
             || inst.opcode.has_effect()
             || inst.result.is_some_and(|result| uses[result] > 0);
-        needs_flags = is_live && inst.opcode.kind == Kind::ReadsFlags;
+        needs_flags = is_live && inst.opcode.kind == OpcodeKind::ReadsFlags;
         is_live
     });
     data.insts.reverse();

@@ -15,7 +15,7 @@ pub struct Group {
 pub struct EntryPoint {
     /// Without a vendor's suffix.
     pub name: &'static str,
-    pub level: Level,
+    pub level: DispatchLevel,
     pub function: unsafe extern "system" fn(),
 }
 
@@ -31,7 +31,7 @@ impl EntryPoint {
 
 /// What an entry point is dispatched on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Level {
+pub enum DispatchLevel {
     Global,
     Instance,
     PhysicalDevice,
@@ -40,7 +40,7 @@ pub enum Level {
 
 /// The type of an entry point's first parameter.
 pub trait Dispatch: Sized {
-    const LEVEL: Level = Level::Device;
+    const LEVEL: DispatchLevel = DispatchLevel::Device;
 
     /// The allocator for children that are created without one.
     unsafe fn allocator<'a>(self) -> Allocator<'a> {
@@ -49,16 +49,16 @@ pub trait Dispatch: Sized {
 }
 
 impl<T> Dispatch for *const T {
-    const LEVEL: Level = Level::Global;
+    const LEVEL: DispatchLevel = DispatchLevel::Global;
 }
 impl<T> Dispatch for *mut T {
-    const LEVEL: Level = Level::Global;
+    const LEVEL: DispatchLevel = DispatchLevel::Global;
 }
 
 macro_rules! parents {
     ($($level:ident),*) => {$(
         impl Dispatch for vk::$level {
-            const LEVEL: Level = Level::$level;
+            const LEVEL: DispatchLevel = DispatchLevel::$level;
 
             unsafe fn allocator<'a>(self) -> Allocator<'a> {
                 allocator_of(self)

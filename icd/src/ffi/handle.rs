@@ -17,7 +17,7 @@ const LOADER_MAGIC: usize = 0x01CD_C0DE;
 type PrivateData = Mutex<BTreeMap<u64, u64>>;
 
 #[repr(C)]
-struct Header {
+struct HandleHeader {
     loader_data: usize,
     /// Where the object came from. Its functions are absent if that was our own allocator.
     callbacks: vk::AllocationCallbacks<'static>,
@@ -27,7 +27,7 @@ struct Header {
 
 #[repr(C)]
 struct Allocation<T> {
-    header: Header,
+    header: HandleHeader,
     object: T,
 }
 
@@ -51,7 +51,7 @@ pub trait Handle: vk::Handle + Copy {
         if place.is_null() {
             return Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY);
         }
-        let header = Header {
+        let header = HandleHeader {
             loader_data: LOADER_MAGIC,
             callbacks,
             process: Process::current(),
@@ -85,7 +85,7 @@ pub trait Handle: vk::Handle + Copy {
             return;
         }
         let place = allocation(self);
-        let Header { callbacks, process, .. } = (*place).header;
+        let HandleHeader { callbacks, process, .. } = (*place).header;
         if process.is_current() {
             place.drop_in_place();
         }
@@ -137,7 +137,7 @@ pub unsafe fn create<H: Handle>(object: H::Object, allocator: Allocator, out: *m
 
 /// The callbacks that an object of any type was allocated with.
 pub unsafe fn allocator_of<'a>(handle: impl vk::Handle) -> Allocator<'a> {
-    (&raw const (*(handle.as_raw() as *const Header)).callbacks).cast()
+    (&raw const (*(handle.as_raw() as *const HandleHeader)).callbacks).cast()
 }
 
 /// Whether the loader made this surface. Its records start with a small number, and our objects with the magic one.
@@ -147,7 +147,7 @@ pub unsafe fn is_made_by_loader(surface: vk::SurfaceKHR) -> bool {
 
 /// The private data of an object of any type.
 pub unsafe fn private_data<'a>(handle: u64) -> &'a PrivateData {
-    &(*(handle as *const Header)).private_data
+    &(*(handle as *const HandleHeader)).private_data
 }
 
 /// Ties a handle type to the type of its objects: `object!(vk::Buffer => Buffer);`.

@@ -14,6 +14,8 @@ pub const NEWEST_VERSION: u32 = API_VERSION_1_4 | PATCH_VERSION;
 pub const PATCH_VERSION: u32 = 341;
 
 pub const IMAGE_LAYOUT_ZERO_INITIALIZED_EXT: ImageLayout = ImageLayout::from_raw(1_000_620_000);
+pub const SWAPCHAIN_CREATE_MULTISAMPLED_RENDER_TO_SINGLE_SAMPLED_EXT: SwapchainCreateFlagsKHR =
+    SwapchainCreateFlagsKHR::from_raw(1 << 8);
 pub const FORMAT_FEATURE_2_COPY_IMAGE_INDIRECT_DST_KHR: FormatFeatureFlags2 = FormatFeatureFlags2::from_raw(1 << 59);
 
 #[repr(C)]
@@ -114,6 +116,8 @@ structures! {
     PhysicalDeviceMaintenance10FeaturesKHR = 1_000_630_000 { features: [Bool32; 1] }
     PhysicalDeviceMaintenance11FeaturesKHR = 1_000_657_000 { features: [Bool32; 1] }
     PhysicalDeviceUnifiedImageLayoutsFeaturesKHR = 1_000_527_000 { features: [Bool32; 2] }
+    PhysicalDeviceMultisampledRenderToSwapchainFeaturesEXT = 1_000_616_000 { features: [Bool32; 1] }
+    SwapchainFlagsSurfaceCapabilitiesEXT = 1_000_616_001 { swapchain_supported_flags: SwapchainCreateFlagsKHR }
     PhysicalDeviceLegacyVertexAttributesFeaturesEXT = 1_000_495_000 { features: [Bool32; 1] }
     PhysicalDeviceZeroInitializeDeviceMemoryFeaturesEXT = 1_000_620_000 { features: [Bool32; 1] }
     PhysicalDeviceCopyMemoryIndirectFeaturesKHR = 1_000_549_000 { features: [Bool32; 2] }

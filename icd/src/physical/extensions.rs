@@ -80,6 +80,7 @@ const PROMOTED_TO_1_4: &[Extension] = extensions! {
 const NEWER_THAN_ASH: &[Extension] = &[
     Extension(c"VK_EXT_device_generated_commands", 1),
     Extension(c"VK_EXT_legacy_vertex_attributes", 1),
+    Extension(c"VK_EXT_multisampled_render_to_swapchain", 1),
     Extension(c"VK_EXT_primitive_restart_index", 1),
     Extension(c"VK_EXT_shader_replicated_composites", 1),
     Extension(c"VK_EXT_zero_initialize_device_memory", 1),

@@ -18,7 +18,7 @@ pub struct Feature {
 }
 
 /// A run of features, and the structure, if any, that holds that run and nothing else.
-struct Row {
+struct FeatureRow {
     structure: Option<vk::StructureType>,
     features: &'static [Feature],
 }
@@ -35,7 +35,7 @@ macro_rules! rows {
     ($([$($structure:ident)?] { $($mark:tt $name:ident)* })*) => {
         &[$({
             let features = &[$(Feature { name: stringify!($name), support: rows!(@support $mark) }),*];
-            Row { structure: rows!(@structure features $($structure)?), features }
+            FeatureRow { structure: rows!(@structure features $($structure)?), features }
         }),*]
     };
 }
@@ -44,7 +44,7 @@ const fn structure_bytes(features: usize) -> usize {
     (size_of::<vk::BaseOutStructure>() + features * size_of::<vk::Bool32>()).next_multiple_of(align_of::<usize>())
 }
 
-const VULKAN_1_0: &[Row] = rows! {
+const VULKAN_1_0: &[FeatureRow] = rows! {
     [] {
         +robustBufferAccess +fullDrawIndexUint32 +imageCubeArray +independentBlend +geometryShader +tessellationShader
         +sampleRateShading +dualSrcBlend +logicOp +multiDrawIndirect +drawIndirectFirstInstance +depthClamp
@@ -62,7 +62,7 @@ const VULKAN_1_0: &[Row] = rows! {
     }
 };
 
-const VULKAN_1_1: &[Row] = rows! {
+const VULKAN_1_1: &[FeatureRow] = rows! {
     [PhysicalDevice16BitStorageFeatures] {
         ?storageBuffer16BitAccess ?uniformAndStorageBuffer16BitAccess ?storagePushConstant16 ?storageInputOutput16
     }
@@ -73,7 +73,7 @@ const VULKAN_1_1: &[Row] = rows! {
     [PhysicalDeviceShaderDrawParametersFeatures] { +shaderDrawParameters }
 };
 
-const VULKAN_1_2: &[Row] = rows! {
+const VULKAN_1_2: &[FeatureRow] = rows! {
     [] { +samplerMirrorClampToEdge +drawIndirectCount }
     [PhysicalDevice8BitStorageFeatures] {
         ?storageBuffer8BitAccess ?uniformAndStorageBuffer8BitAccess ?storagePushConstant8
@@ -110,7 +110,7 @@ const VULKAN_1_2: &[Row] = rows! {
     [] { +shaderOutputViewportIndex +shaderOutputLayer +subgroupBroadcastDynamicId }
 };
 
-const VULKAN_1_3: &[Row] = rows! {
+const VULKAN_1_3: &[FeatureRow] = rows! {
     [PhysicalDeviceImageRobustnessFeatures] { +robustImageAccess }
     [PhysicalDeviceInlineUniformBlockFeatures] {
         +inlineUniformBlock +descriptorBindingInlineUniformBlockUpdateAfterBind
@@ -128,7 +128,7 @@ const VULKAN_1_3: &[Row] = rows! {
     [PhysicalDeviceMaintenance4Features] { +maintenance4 }
 };
 
-const VULKAN_1_4: &[Row] = rows! {
+const VULKAN_1_4: &[FeatureRow] = rows! {
     [PhysicalDeviceGlobalPriorityQueryFeaturesKHR] { +globalPriorityQuery }
     [PhysicalDeviceShaderSubgroupRotateFeaturesKHR] { ?shaderSubgroupRotate ?shaderSubgroupRotateClustered }
     [PhysicalDeviceShaderFloatControls2FeaturesKHR] { ?shaderFloatControls2 }
@@ -150,7 +150,7 @@ const VULKAN_1_4: &[Row] = rows! {
     [] { +pushDescriptor }
 };
 
-const EXTENSIONS: &[Row] = rows! {
+const EXTENSIONS: &[FeatureRow] = rows! {
     [PhysicalDevice4444FormatsFeaturesEXT] { +formatA4R4G4B4 +formatA4B4G4R4 }
     [PhysicalDeviceAttachmentFeedbackLoopLayoutFeaturesEXT] { +attachmentFeedbackLoopLayout }
     [PhysicalDeviceBlendOperationAdvancedFeaturesEXT] { +advancedBlendCoherentOperations }
@@ -213,6 +213,7 @@ const EXTENSIONS: &[Row] = rows! {
     [PhysicalDeviceMemoryPriorityFeaturesEXT] { +memoryPriority }
     [PhysicalDeviceMultiDrawFeaturesEXT] { +multiDraw }
     [PhysicalDeviceMultisampledRenderToSingleSampledFeaturesEXT] { +multisampledRenderToSingleSampled }
+    [PhysicalDeviceMultisampledRenderToSwapchainFeaturesEXT] { +multisampledRenderToSwapchain }
     [PhysicalDeviceMutableDescriptorTypeFeaturesEXT] { +mutableDescriptorType }
     [PhysicalDeviceNestedCommandBufferFeaturesEXT] {
         +nestedCommandBuffer +nestedCommandBufferRendering +nestedCommandBufferSimultaneousUse
@@ -266,7 +267,7 @@ const EXTENSIONS: &[Row] = rows! {
 };
 
 /// A title for each table, and the structure that holds all its rows in a run.
-const TABLES: [(&str, Option<vk::StructureType>, &[Row]); 6] = [
+const TABLES: [(&str, Option<vk::StructureType>, &[FeatureRow]); 6] = [
     ("Vulkan 1.0", Some(vk::PhysicalDeviceFeatures2::STRUCTURE_TYPE), VULKAN_1_0),
     ("Vulkan 1.1", Some(vk::PhysicalDeviceVulkan11Features::STRUCTURE_TYPE), VULKAN_1_1),
     ("Vulkan 1.2", Some(vk::PhysicalDeviceVulkan12Features::STRUCTURE_TYPE), VULKAN_1_2),

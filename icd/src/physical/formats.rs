@@ -102,7 +102,14 @@ pub unsafe fn sparse_properties(
 ) -> Option<vk::SparseImageFormatProperties> {
     let vk::PhysicalDeviceSparseImageFormatInfo2 { format, ty, samples, usage, tiling, .. } = *info;
     let flags = Create::SPARSE_BINDING | Create::SPARSE_RESIDENCY;
-    _ = image_properties(&vk::PhysicalDeviceImageFormatInfo2 { format, ty, tiling, usage, flags, ..Default::default() })?;
+    _ = image_properties(&vk::PhysicalDeviceImageFormatInfo2 {
+        format,
+        ty,
+        tiling,
+        usage,
+        flags,
+        ..Default::default()
+    })?;
     sparse::format_properties(Format::of(format)?, ty, samples.as_raw())
 }
 

@@ -266,9 +266,9 @@ macro_rules! part {
 }
 
 /// One structure of an output chain.
-struct Link<'a>(*mut vk::BaseOutStructure<'a>);
+struct ChainLink<'a>(*mut vk::BaseOutStructure<'a>);
 
-impl Link<'_> {
+impl ChainLink<'_> {
     /// Overwrites the structure, if it is a `T`.
     unsafe fn offer<T: TaggedStructure>(&self, value: impl FnOnce() -> T) {
         let vk::BaseOutStructure { s_type, p_next, .. } = *self.0;
@@ -283,7 +283,7 @@ pub unsafe fn report(settings: &Settings, out: &mut vk::PhysicalDeviceProperties
     let Settings { api_version, subgroup_size, .. } = *settings;
     let vulkan_1_1 = || vk::PhysicalDeviceVulkan11Properties { subgroup_size, ..vulkan_1_1() };
     out.properties = core(api_version);
-    for link in chain_mut(out.p_next).map(Link) {
+    for link in chain_mut(out.p_next).map(ChainLink) {
         if api_version >= vk::API_VERSION_1_2 {
             link.offer(vulkan_1_1);
             link.offer(vulkan_1_2);
@@ -320,7 +320,7 @@ pub unsafe fn report(settings: &Settings, out: &mut vk::PhysicalDeviceProperties
     }
 }
 
-unsafe fn offer_parts_of_1_1(link: &Link, vulkan_1_1: impl Fn() -> vk::PhysicalDeviceVulkan11Properties<'static>) {
+unsafe fn offer_parts_of_1_1(link: &ChainLink, vulkan_1_1: impl Fn() -> vk::PhysicalDeviceVulkan11Properties<'static>) {
     link.offer(|| part!(PhysicalDeviceIDProperties of vulkan_1_1: device_uuid driver_uuid));
     link.offer(|| {
         part!(PhysicalDeviceSubgroupProperties of vulkan_1_1: subgroup_size supported_stages = subgroup_supported_stages
@@ -337,7 +337,7 @@ unsafe fn offer_parts_of_1_1(link: &Link, vulkan_1_1: impl Fn() -> vk::PhysicalD
     });
 }
 
-unsafe fn offer_parts_of_1_2(link: &Link) {
+unsafe fn offer_parts_of_1_2(link: &ChainLink) {
     link.offer(capabilities::float_controls);
     link.offer(|| {
         part!(PhysicalDeviceDescriptorIndexingProperties of vulkan_1_2: max_update_after_bind_descriptors_in_all_pools
@@ -367,7 +367,7 @@ unsafe fn offer_parts_of_1_2(link: &Link) {
     );
 }
 
-unsafe fn offer_parts_of_1_3(link: &Link) {
+unsafe fn offer_parts_of_1_3(link: &ChainLink) {
     link.offer(|| {
         part!(PhysicalDeviceSubgroupSizeControlProperties of vulkan_1_3: min_subgroup_size max_subgroup_size
             max_compute_workgroup_subgroups required_subgroup_size_stages)
@@ -391,7 +391,7 @@ unsafe fn offer_parts_of_1_3(link: &Link) {
     link.offer(|| part!(PhysicalDeviceMaintenance4Properties of vulkan_1_3: max_buffer_size));
 }
 
-unsafe fn offer_parts_of_1_4(link: &Link) {
+unsafe fn offer_parts_of_1_4(link: &ChainLink) {
     link.offer(|| part!(PhysicalDeviceLineRasterizationPropertiesKHR of vulkan_1_4: line_sub_pixel_precision_bits));
     link.offer(|| {
         part!(PhysicalDeviceVertexAttributeDivisorPropertiesKHR of vulkan_1_4: max_vertex_attrib_divisor
@@ -413,7 +413,7 @@ unsafe fn offer_parts_of_1_4(link: &Link) {
     });
 }
 
-unsafe fn offer_extensions(link: &Link) {
+unsafe fn offer_extensions(link: &ChainLink) {
     link.offer(|| vk::PhysicalDeviceNestedCommandBufferPropertiesEXT::default().max_command_buffer_nesting_level(64));
     link.offer(|| vk::PhysicalDeviceMultiDrawPropertiesEXT::default().max_multi_draw_count(2048));
     link.offer(|| part!(PhysicalDeviceVertexAttributeDivisorPropertiesEXT of vulkan_1_4: max_vertex_attrib_divisor));

@@ -5,7 +5,7 @@
 use super::build::refusal;
 use super::layout::layout_of;
 use super::shader::{StageSource, stage_of};
-use crate::device::Device;
+use crate::device::LogicalDevice;
 use crate::ffi::{Allocator, Group, Handle, VkResult, create, entry_points, object, slice, slice_mut};
 use ash::vk;
 use scoria_compiler::shader::{Shader, Stage};
@@ -44,7 +44,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
 
 /// Stops at the first that fails, and leaves the rest null.
 unsafe fn create_shaders(
-    device: &Device,
+    device: &LogicalDevice,
     infos: &[vk::ShaderCreateInfoEXT],
     allocator: Allocator,
     out: &mut [vk::ShaderEXT],
@@ -64,7 +64,7 @@ unsafe fn code<'a, T>(info: &vk::ShaderCreateInfoEXT) -> &'a [T] {
     slice(info.p_code.cast(), u32::try_from(info.code_size / size_of::<T>()).unwrap_or(u32::MAX))
 }
 
-unsafe fn from_spirv(device: &Device, info: &vk::ShaderCreateInfoEXT) -> VkResult<ShaderObject> {
+unsafe fn from_spirv(device: &LogicalDevice, info: &vk::ShaderCreateInfoEXT) -> VkResult<ShaderObject> {
     let layout = layout_of(slice(info.p_set_layouts, info.set_layout_count))?;
     let stage = vk::PipelineShaderStageCreateInfo {
         p_next: info.p_next,
@@ -81,7 +81,7 @@ unsafe fn from_spirv(device: &Device, info: &vk::ShaderCreateInfoEXT) -> VkResul
     recorded.map(|(binary, code)| ShaderObject { code, binary }).map_err(refusal)
 }
 
-unsafe fn from_binary(device: &Device, info: &vk::ShaderCreateInfoEXT) -> VkResult<ShaderObject> {
+unsafe fn from_binary(device: &LogicalDevice, info: &vk::ShaderCreateInfoEXT) -> VkResult<ShaderObject> {
     let binary = ShaderBinary::from_bytes(code(info));
     let stage = stage_of(info.stage);
     let compile_if_it_fits = |compilation: &Compilation, shader: Shader| {

@@ -7,13 +7,14 @@ use super::{wayland, x11};
 use crate::ffi::{
     Group, Handle, VkResult, create, entry_points, enumerate, enumerate_into, find, find_mut, is_made_by_loader, object,
 };
+use crate::headers;
 use ash::vk::{self, CompositeAlphaFlagsKHR as Alpha, PresentModeKHR as Mode};
 use scoria_runtime::image::MAX_EXTENT;
 
 #[derive(Clone)]
 pub enum WindowSurface {
-    X11(x11::Window),
-    Wayland(wayland::Window),
+    X11(x11::X11Window),
+    Wayland(wayland::WaylandWindow),
     Headless,
     /// Its server could not be reached. Creating a surface has no way to say so; every later call does.
     Lost,
@@ -68,7 +69,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
     }
     VK_KHR_wayland_surface {
         PFN_vkCreateWaylandSurfaceKHR(_instance, info, allocator, out) =>
-            create(WindowSurface::Wayland(wayland::Window::new((*info).display, (*info).surface)), allocator, out);
+            create(WindowSurface::Wayland(wayland::WaylandWindow::new((*info).display, (*info).surface)), allocator, out);
         PFN_vkGetPhysicalDeviceWaylandPresentationSupportKHR(_physical, _family, _display) => vk::TRUE;
     }
     VK_EXT_headless_surface {
@@ -97,7 +98,7 @@ impl WindowSurface {
         }
         match loader_surface::read(handle) {
             LoaderSurface::Wayland { display, surface } => {
-                WindowSurface::Wayland(wayland::Window::new(display, surface))
+                WindowSurface::Wayland(wayland::WaylandWindow::new(display, surface))
             }
             LoaderSurface::Xcb { connection, window } => {
                 WindowSurface::on_x11(x11::Server::from_xcb(connection), window)
@@ -111,7 +112,7 @@ impl WindowSurface {
     }
 
     fn on_x11(server: VkResult<x11::Server>, window: u32) -> WindowSurface {
-        server.map_or(WindowSurface::Lost, |server| WindowSurface::X11(x11::Window::new(server, window)))
+        server.map_or(WindowSurface::Lost, |server| WindowSurface::X11(x11::X11Window::new(server, window)))
     }
 
     fn is_supported(&self) -> VkResult<bool> {
@@ -171,6 +172,11 @@ impl WindowSurface {
         out.surface_capabilities = self.capabilities()?;
         if let Some(protected) = find_mut::<vk::SurfaceProtectedCapabilitiesKHR>(out.p_next) {
             protected.supports_protected = vk::FALSE;
+        }
+        if let Some(flags) = find_mut::<headers::SwapchainFlagsSurfaceCapabilitiesEXT>(out.p_next) {
+            flags.swapchain_supported_flags = vk::SwapchainCreateFlagsKHR::MUTABLE_FORMAT
+                | vk::SwapchainCreateFlagsKHR::DEFERRED_MEMORY_ALLOCATION_EXT
+                | headers::SWAPCHAIN_CREATE_MULTISAMPLED_RENDER_TO_SINGLE_SAMPLED_EXT;
         }
         if let Some(scaling) = find_mut::<vk::SurfacePresentScalingCapabilitiesEXT>(out.p_next) {
             *scaling = vk::SurfacePresentScalingCapabilitiesEXT {

@@ -27,15 +27,15 @@ const TIMEOUT: Duration = Duration::from_millis(250);
 const MAX_BUFFERS: usize = 4;
 
 #[derive(Clone, Copy)]
-pub struct Window {
+pub struct WaylandWindow {
     display: *mut c_void,
     surface: *mut c_void,
 }
 
-impl Window {
+impl WaylandWindow {
     /// The `wl_display` and the `wl_surface` outlive every use of the result.
-    pub unsafe fn new(display: *mut c_void, surface: *mut c_void) -> Window {
-        Window { display, surface }
+    pub unsafe fn new(display: *mut c_void, surface: *mut c_void) -> WaylandWindow {
+        WaylandWindow { display, surface }
     }
 
     /// Fails if the connection has broken.
@@ -88,7 +88,7 @@ pub struct Committer {
 }
 
 impl Committer {
-    pub fn new(window: Window, info: &vk::SwapchainCreateInfoKHR) -> VkResult<Committer> {
+    pub fn new(window: WaylandWindow, info: &vk::SwapchainCreateInfoKHR) -> VkResult<Committer> {
         window.check()?;
         // SAFETY: the promise made to `Window::new`.
         let (backend, surface) = unsafe {

@@ -65,7 +65,7 @@ fn missing_library(error: impl Error) -> vk::Result {
 }
 
 #[derive(Clone)]
-pub struct Window {
+pub struct X11Window {
     server: Server,
     id: xproto::Window,
 }
@@ -83,9 +83,9 @@ impl Geometry {
     }
 }
 
-impl Window {
-    pub fn new(server: Server, id: xproto::Window) -> Window {
-        Window { server, id }
+impl X11Window {
+    pub fn new(server: Server, id: xproto::Window) -> X11Window {
+        X11Window { server, id }
     }
 
     pub fn geometry(&self) -> VkResult<Geometry> {
@@ -114,7 +114,7 @@ impl Window {
 
 /// Paints frames into a window.
 pub struct Painter {
-    window: Window,
+    window: X11Window,
     visual: Visual,
     context: xproto::Gcontext,
     /// The swapchain's memory as the server knows it, and its address here.
@@ -122,7 +122,7 @@ pub struct Painter {
 }
 
 impl Painter {
-    pub fn new(window: Window, memory: &SharedMemory) -> VkResult<Painter> {
+    pub fn new(window: X11Window, memory: &SharedMemory) -> VkResult<Painter> {
         let Some(visual) = window.visual()? else {
             log::error!("cannot present to an X11 window whose colours come from a palette");
             return Err(vk::Result::ERROR_INITIALIZATION_FAILED);

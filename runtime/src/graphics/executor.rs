@@ -5,7 +5,7 @@ use super::link::LinkedStages;
 use crate::device::Device;
 use crate::geometry::Capture;
 use crate::query::{self, Counts, Pool, QueryKind, Values};
-use crate::raster::{Counters, Draw, Pass};
+use crate::raster::{Counters, Draw, RasterPass};
 use scoria_compiler::abi::Resources;
 use std::ops::Range;
 
@@ -31,7 +31,7 @@ struct QueryBoundary<'a> {
 /// The state that passes from one command of a submission to the next.
 pub struct GraphicsExecutor<'a> {
     device: &'a Device,
-    pass: Option<Pass<'a>>,
+    pass: Option<RasterPass<'a>>,
     capture: Option<Capture>,
     /// These lag behind the commands by the deferred boundaries.
     queries: Vec<ActiveQuery<'a>>,
@@ -61,7 +61,7 @@ impl<'a> GraphicsExecutor<'a> {
             GraphicsCommand::BeginRendering(framebuffer) => {
                 self.end_pass();
                 framebuffer.loads().for_each(|load| load.execute(&self.device.workers));
-                self.pass = Some(Pass::begin(framebuffer, self.device));
+                self.pass = Some(RasterPass::begin(framebuffer, self.device));
             }
             GraphicsCommand::EndRendering => self.end_pass(),
             // SAFETY: the caller's promise.
@@ -181,7 +181,7 @@ impl<'a> GraphicsExecutor<'a> {
 
     /// Finishes the draws so far, and brings the queries up to date.
     fn count_draws(&mut self) {
-        if let Some(intervals) = self.pass.as_mut().map(Pass::take_counts) {
+        if let Some(intervals) = self.pass.as_mut().map(RasterPass::take_counts) {
             self.count_intervals(intervals);
         }
     }

@@ -1,6 +1,6 @@
 //! Everything from clipping to the attachments, and the scheduling of a pass.
 //!
-//! A [`Pass`] queues draws. Parallel jobs then run their geometry and [`bin`] the primitives, and parallel jobs render
+//! A [`RasterPass`] queues draws. Parallel jobs then run their geometry and [`bin`] the primitives, and parallel jobs render
 //! each [`tile`] from the bins, in primitive order. No step depends on how the work was divided.
 
 mod bin;
@@ -23,7 +23,7 @@ mod tile;
 
 pub use counters::Counters;
 pub use framebuffer::Framebuffer;
-pub use pass::Pass;
+pub use pass::RasterPass;
 pub use pipeline::RasterStages;
 pub use rendering::{Attachment, Rendering};
 pub use scene::Draw;

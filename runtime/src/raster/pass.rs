@@ -15,7 +15,7 @@ use ash::vk;
 /// The most draws and clears that are remembered, and the most pieces that wait.
 const MAX_QUEUED: usize = 1 << 16;
 
-pub struct Pass<'a> {
+pub struct RasterPass<'a> {
     workers: &'a Workers,
     scene: Scene<'a>,
     /// Each of its pieces was cut from the draw of the scene that it names.
@@ -25,10 +25,16 @@ pub struct Pass<'a> {
     owes_flush: bool,
 }
 
-impl<'a> Pass<'a> {
-    pub fn begin(framebuffer: &'a Framebuffer, device: &'a Device) -> Pass<'a> {
+impl<'a> RasterPass<'a> {
+    pub fn begin(framebuffer: &'a Framebuffer, device: &'a Device) -> RasterPass<'a> {
         let scene = Scene::new(device, framebuffer);
-        Pass { workers: &device.workers, scene, queue: WorkQueue::default(), bins: Bins::new(), owes_flush: false }
+        RasterPass {
+            workers: &device.workers,
+            scene,
+            queue: WorkQueue::default(),
+            bins: Bins::new(),
+            owes_flush: false,
+        }
     }
 
     pub fn framebuffer(&self) -> &'a Framebuffer {
@@ -49,7 +55,7 @@ impl<'a> Pass<'a> {
         self.make_room();
         // SAFETY: the caller's promise.
         let index = unsafe { self.scene.push(draw) };
-        let Pass { workers, ref scene, ref mut queue, ref mut bins, .. } = *self;
+        let RasterPass { workers, ref scene, ref mut queue, ref mut bins, .. } = *self;
         let input = scene.input(&scene.draws()[index as usize]);
         let is_serial = capture.is_some() || draw.geometry.is_serial(input);
         for view in scene.framebuffer.views() {
@@ -106,7 +112,7 @@ impl<'a> Pass<'a> {
         std::mem::replace(&mut self.bins.counters, vec![Counters::default()])
     }
 
-    /// Returns what each interval has counted since [`Pass::take_counts`].
+    /// Returns what each interval has counted since [`RasterPass::take_counts`].
     pub fn end(mut self) -> Vec<Counters> {
         self.finish(Flush::End);
         self.bins.counters

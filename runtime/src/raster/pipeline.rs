@@ -6,7 +6,7 @@ use crate::state::FixedState;
 use ash::vk;
 use scoria_compiler::Result;
 use scoria_compiler::shader::{Shader, slot};
-use scoria_compiler::stage::fragment::{ColorTarget, Job, Stage, State, Traits};
+use scoria_compiler::stage::fragment::{ColorTarget, FragmentStage, Job, State, Traits};
 use scoria_format::Format;
 
 /// The vector of a record that holds its window words.
@@ -48,7 +48,7 @@ impl RasterStages {
         layout: &VertexLayout,
     ) -> Result<RasterStages> {
         let fixed = FixedState { samples: fixed.samples.max(1), ..fixed.clone() };
-        let stage = shader.and_then(|shader| Stage::new(shader, &kernel_state(&fixed), layout));
+        let stage = shader.and_then(|shader| FragmentStage::new(shader, &kernel_state(&fixed), layout));
         let programs = stage.map(|stage| FragmentPrograms::new(compilation, stage)).transpose()?;
 
         let interpolants = programs.iter().map(|programs| &programs.traits.interpolants);
@@ -76,7 +76,7 @@ impl RasterStages {
 }
 
 impl FragmentPrograms {
-    fn new(compilation: &Compilation, stage: Stage) -> Result<FragmentPrograms> {
+    fn new(compilation: &Compilation, stage: FragmentStage) -> Result<FragmentPrograms> {
         let shade = compilation.program(stage.shade)?;
         let merge = stage.merge.map(|merge| compilation.program(merge)).transpose()?;
         Ok(FragmentPrograms { traits: stage.traits, shade, merge })

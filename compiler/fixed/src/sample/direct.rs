@@ -6,7 +6,7 @@ use scoria_ir::image_op::{Action, Dim, ImageArgs};
 use scoria_ir::{Atomic, Bounds, Memory, Pointer, Type, Value};
 
 /// The texel that an operation names.
-struct Place<'a> {
+struct TexelPlace<'a> {
     view: View<'a>,
     level: Level,
     /// Across, down, the slice and the sample.
@@ -15,7 +15,7 @@ struct Place<'a> {
     checks: [Value; 5],
 }
 
-impl<'a> Place<'a> {
+impl<'a> TexelPlace<'a> {
     fn new(view: View<'a>, args: &ImageArgs) -> Self {
         let b = view.b;
         let op = view.op;
@@ -36,7 +36,7 @@ impl<'a> Place<'a> {
         let check = |index, count| if b.as_constant(index) == Some(0) { b.bool(true) } else { b.ult(index, count) };
         let [x, y, slice] = [0, 1, 2].map(|axis| check(indices[axis], level.extent[axis]));
         let has_level = b.and(check(lod, view.levels()), view.shows_level(lod));
-        Place { view, level, indices, checks: [x, y, slice, check(indices[3], view.samples()), has_level] }
+        TexelPlace { view, level, indices, checks: [x, y, slice, check(indices[3], view.samples()), has_level] }
     }
 
     fn is_inside(&self) -> Value {
@@ -79,7 +79,7 @@ impl<'a> Place<'a> {
 
 pub fn read(view: View, args: &ImageArgs) -> [Value; 4] {
     let b = view.b;
-    let place = Place::new(view, args);
+    let place = TexelPlace::new(view, args);
     let masked = |from| {
         let mut words = texel::load(b, view.format, from);
         words.iter_mut().for_each(|word| *word = b.select(place.is_inside(), *word, 0));
@@ -102,13 +102,13 @@ pub fn read(view: View, args: &ImageArgs) -> [Value; 4] {
 
 /// Zero unless the texel lies inside the view and is not resident.
 pub fn is_absent(view: View, args: &ImageArgs) -> Value {
-    let place = Place::new(view, args);
+    let place = TexelPlace::new(view, args);
     view.b.select(place.is_inside(), view.load(place.offset_of(place.indices))[0], 0)
 }
 
 pub fn write(view: View, args: &ImageArgs) {
     let b = view.b;
-    let place = Place::new(view, args);
+    let place = TexelPlace::new(view, args);
     let words = texel::encode(b, view.format, args.data);
     let store = |to| texel::store(b, view.format, to, &words);
     let (are_rows, rows) = place.as_rows();
@@ -136,7 +136,7 @@ pub fn atomic(view: View, atomic: Atomic, args: &ImageArgs) -> [Value; 4] {
         Type::I64 => b.join_halves(args.data[index], args.data[index + 2]),
         _ => b.bitcast(ty, args.data[index]),
     };
-    let place = Place::new(view, args);
+    let place = TexelPlace::new(view, args);
     let comparand = (atomic == Atomic::CompareExchange).then(|| operand(1));
     let update = || [b.bits(b.atomic(atomic, place.pointer(), operand(0), comparand))];
     let old = b.choose(place.is_inside(), update, || [b.zero(ty.as_integer())])[0];

@@ -14,7 +14,7 @@ use scoria_format::Numeric;
 use scoria_ir::image_op::{Action, Dim, ImageArgs, Lod};
 use scoria_ir::{Binary, Builder, Type, Value, Values, field};
 
-pub struct Sampling<'a> {
+pub struct TextureFilter<'a> {
     b: &'a Builder,
     view: View<'a>,
     args: &'a ImageArgs,
@@ -24,7 +24,7 @@ pub struct Sampling<'a> {
     face: Option<Face<'a>>,
 }
 
-impl<'a> Sampling<'a> {
+impl<'a> TextureFilter<'a> {
     pub fn new(view: View<'a>, args: &'a ImageArgs, mut state: SamplerState) -> Self {
         let b = view.b;
         if view.format.numeric.is_integer() {
@@ -40,13 +40,13 @@ impl<'a> Sampling<'a> {
         }
         let compares =
             matches!(view.op.action, Action::Sample { compare: true, .. } | Action::Gather { compare: true, .. });
-        Sampling { b, view, args, state, compares: compares && !view.format.numeric.is_integer(), face }
+        TextureFilter { b, view, args, state, compares: compares && !view.format.numeric.is_integer(), face }
     }
 
     /// Reaches the same texels, but reads them through `view` and only averages them.
     pub fn averaging(self, view: View<'a>) -> Self {
         let state = SamplerState { reduction: vk::SamplerReductionMode::WEIGHTED_AVERAGE, ..self.state };
-        Sampling { view, state, compares: false, ..self }
+        TextureFilter { view, state, compares: false, ..self }
     }
 
     /// The filtered components, before the view's swizzle.

@@ -14,7 +14,7 @@ mod residency;
 mod view;
 mod ycbcr;
 
-use filter::Sampling;
+use filter::TextureFilter;
 use scoria_abi::descriptor::ImageKind;
 use scoria_ir::image_op::{Action, ImageArgs, ImageOp};
 use scoria_ir::{Builder, Memory, Value};
@@ -45,7 +45,7 @@ pub fn build(b: &Builder, op: ImageOp, args: &ImageArgs, specialisation: Special
     if op.tests_residency {
         return residency::test(view, args, sampler.into());
     }
-    let sampling = || Sampling::new(view, args, sampler.into());
+    let sampling = || TextureFilter::new(view, args, sampler.into());
     let results = match op.action {
         Action::Sample { .. } => ycbcr::sample(view, format, args, sampler.into()),
         Action::Gather { component, .. } => sampling().gather(component.into()),

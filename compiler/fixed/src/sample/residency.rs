@@ -4,7 +4,7 @@
 //! whatever a filter gives any weight shows in the result.
 
 use super::direct;
-use super::filter::Sampling;
+use super::filter::TextureFilter;
 use super::view::View;
 use ash::vk;
 use scoria_abi::descriptor::SamplerState;
@@ -20,7 +20,7 @@ pub fn test(view: View, args: &ImageArgs, sampler: SamplerState) -> [Value; 4] {
     }
     let format = Format::of(vk::Format::R32_SFLOAT).expect("the table has this format");
     let absence = View { format, key: view.key.without_swizzle(), ..view };
-    let sampling = || Sampling::new(view, args, sampler).averaging(absence);
+    let sampling = || TextureFilter::new(view, args, sampler).averaging(absence);
     match view.op.action {
         Action::Sample { .. } => [b.bits(sampling().sample()[0]); 4],
         Action::Gather { .. } => sampling().gather(0).map(|code| b.bits(code)),

@@ -1,6 +1,6 @@
 //! Y′CbCr conversion: each plane is filtered as an ordinary image, and the results are mixed into a colour.
 
-use super::filter::Sampling;
+use super::filter::TextureFilter;
 use super::view::View;
 use ash::vk::SamplerYcbcrModelConversion as Model;
 use scoria_abi::descriptor::{ImageDescriptor, SamplerState};
@@ -12,7 +12,7 @@ use std::mem::offset_of;
 
 /// A sample of a view of any format. Of a Y′CbCr format, `view` shows the luma.
 pub fn sample(view: View, format: &Format, args: &ImageArgs, state: SamplerState) -> [Value; 4] {
-    let mut components = Sampling::new(view, args, state).sample();
+    let mut components = TextureFilter::new(view, args, state).sample();
     if let Some(ycbcr) = format.ycbcr() {
         let [red, blue] = sample_chroma(view, ycbcr, args, state);
         components = [red, components[ycbcr.luma().channel], blue, view.b.float(1.0)];
@@ -43,7 +43,7 @@ fn sample_chroma(luma: View, ycbcr: Ycbcr, args: &ImageArgs, mut state: SamplerS
     let sample = |index: usize, source: ComponentSource| {
         let plane =
             b.add(luma.descriptor, offset_of!(ImageDescriptor, level_offsets) + index * size_of::<ChromaPlane>());
-        Sampling::new(
+        TextureFilter::new(
             View { format: source.format, texel_bytes: source.format.bytes, chroma: Some(plane), ..luma },
             &args,
             state,

@@ -16,7 +16,7 @@ pub struct Join {
     is_empty: bool,
 }
 
-impl Layout<'_> {
+impl LaneLayout<'_> {
     pub(super) fn block(&mut self, body: &Region, merge: Label) {
         self.labelled(merge, |layout, results| layout.b.begin_block(results), |layout| layout.region(body));
     }

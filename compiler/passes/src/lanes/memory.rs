@@ -8,7 +8,7 @@ const LONGEST_STRIDE: u32 = 128;
 
 /// The lanes' addresses, when one range check covers them.
 #[derive(Clone, Copy)]
-struct Row {
+struct LaneAddresses {
     first: Value,
     stride: i32,
     by_quad: bool,
@@ -55,12 +55,12 @@ fn in_words(b: &Builder, access: Access, elements: Values) -> (Access, Values) {
     (Access { bytes: 4, count: words.len() as u8, ..access }, words)
 }
 
-impl Layout<'_> {
-    fn row(&mut self, def: &Def, access: Access) -> Option<Row> {
+impl LaneLayout<'_> {
+    fn row(&mut self, def: &Def, access: Access) -> Option<LaneAddresses> {
         let base = self.shapes[def.args[0]];
         let offset = self.shapes[def.args[1]];
         let limit = self.shapes[def.args[2]];
-        let Shape::Linear { stride, by_quad, .. } = offset else { return None };
+        let LaneShape::Linear { stride, by_quad, .. } = offset else { return None };
         let fits = match access.bounds {
             Bounds::Trusted => base.is_scalar(),
             _ => {
@@ -70,11 +70,11 @@ impl Layout<'_> {
                     && stride.cast_unsigned() <= LONGEST_STRIDE.min(MAX_ROW_BYTES / self.b.lanes())
             }
         };
-        fits.then(|| Row { first: self.copier.value(def.args[1]), stride, by_quad })
+        fits.then(|| LaneAddresses { first: self.copier.value(def.args[1]), stride, by_quad })
     }
 
     /// The lanes' offsets, moved into the slack if they are wild, when that may replace the check.
-    fn clamped(&mut self, def: &Def, access: Access) -> Option<Row> {
+    fn clamped(&mut self, def: &Def, access: Access) -> Option<LaneAddresses> {
         let limit = self.source.constant(def.args[2]).filter(|_| self.shapes[def.args[0]].is_uniform());
         let limit = limit.filter(|_| (access.memory, access.bounds) == (Memory::Owned, Bounds::Checked))?;
         let b = self.b;
@@ -84,15 +84,15 @@ impl Layout<'_> {
         let near = constant.rem_euclid(CLAMP_BLOCK.cast_signed());
         let before = (CLAMP_BLOCK + MAX_ROW_BYTES).cast_signed();
         let clamped = b.umin(b.add(variable, constant.wrapping_sub(near).wrapping_add(before)), limit + before as u64);
-        Some(Row { first: b.add(clamped, near - before), ..row })
+        Some(LaneAddresses { first: b.add(clamped, near - before), ..row })
     }
 
-    fn each_lane(&mut self, def: &Def) -> Row {
-        Row { first: self.wide(def.args[1]), stride: 0, by_quad: false }
+    fn each_lane(&mut self, def: &Def) -> LaneAddresses {
+        LaneAddresses { first: self.wide(def.args[1]), stride: 0, by_quad: false }
     }
 
     /// Narrow elements are loaded as whole words where they fill them.
-    fn load_unchecked(&mut self, value: Value, access: Access, base: Value, row: Row) -> Value {
+    fn load_unchecked(&mut self, value: Value, access: Access, base: Value, row: LaneAddresses) -> Value {
         let b = self.b;
         let def = &self.source.values[value];
         let bytes = u32::from(access.bytes);
@@ -111,7 +111,7 @@ impl Layout<'_> {
     }
 
     /// Whether the whole row may be touched.
-    fn row_is_safe(&mut self, def: &Def, access: Access, row: Row) -> Value {
+    fn row_is_safe(&mut self, def: &Def, access: Access, row: LaneAddresses) -> Value {
         let b = self.b;
         match access.bounds {
             Bounds::Checked => {
@@ -124,7 +124,7 @@ impl Layout<'_> {
     }
 
     /// An access without a check. `row` has the offset of the first lane, or of each.
-    fn unchecked(&self, op: Op, ty: Type, access: Access, base: Value, row: Row, rest: &[Value]) -> Value {
+    fn unchecked(&self, op: Op, ty: Type, access: Access, base: Value, row: LaneAddresses, rest: &[Value]) -> Value {
         let b = self.b;
         // An offset that has passed a check is a whole unsigned number, whose terms alone may have wrapped.
         let was_checked = access.bounds == Bounds::Checked && access.memory != Memory::Owned;
@@ -134,7 +134,7 @@ impl Layout<'_> {
             b.split_constant(row.first)
         };
         let unsigned = was_checked || b.max_of(offset) <= i32::MAX as u64;
-        let Row { stride: lane_stride, by_quad, .. } = row;
+        let LaneAddresses { stride: lane_stride, by_quad, .. } = row;
         // The check that made this safe must stay in front of it.
         let stays = access.memory == Memory::Constant && access.bounds != Bounds::Trusted;
         let memory = if stays { Memory::ReadOnly } else { access.memory };
@@ -173,7 +173,7 @@ impl Layout<'_> {
                 return b.zero(Type::Void);
             }
         }
-        self.load_unchecked(value, access, address, Row { first: b.int(0), ..row })
+        self.load_unchecked(value, access, address, LaneAddresses { first: b.int(0), ..row })
     }
 
     /// The slow path: has the host copy what may be read, and gives the address of the copy.
@@ -210,7 +210,8 @@ impl Layout<'_> {
         let def = &self.source.values[value];
         let row = self.each_lane(def);
         let offsets = row.first;
-        let load = |layout: &mut Self, base, first| layout.load_unchecked(value, access, base, Row { first, ..row });
+        let load =
+            |layout: &mut Self, base, first| layout.load_unchecked(value, access, base, LaneAddresses { first, ..row });
         if access.bounds == Bounds::Trusted {
             return load(self, base, offsets);
         }
@@ -247,7 +248,7 @@ impl Layout<'_> {
                     _ => self.active(),
                 };
                 let address = b.select(safe, b.add(base, extended(b, access, offset)), zeros(b));
-                let row = Row { first: b.int(0), stride: 0, by_quad: false };
+                let row = LaneAddresses { first: b.int(0), stride: 0, by_quad: false };
                 self.unchecked(def.op, ty, Access { count: 1, ..access }, address, row, &[])
             })
             .collect();
@@ -327,7 +328,7 @@ impl Layout<'_> {
         let is_atomic = matches!(def.op, Op::Atomic(..));
         let values: Values =
             def.args[3..].iter().map(|&arg| if is_atomic { self.whole(arg) } else { self.wide(arg) }).collect();
-        Some(self.unchecked(def.op, def.ty, access, base, Row { first, stride: 0, by_quad: false }, &values))
+        Some(self.unchecked(def.op, def.ty, access, base, LaneAddresses { first, stride: 0, by_quad: false }, &values))
     }
 
     /// A store or an atomic that the back end may have to do in a loop over the active lanes, with its own checks.

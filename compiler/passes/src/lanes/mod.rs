@@ -14,12 +14,12 @@ pub use shape::Shapes;
 use crate::legalize::Capabilities;
 use control::Join;
 use scoria_ir::*;
-use shape::Shape;
+use shape::LaneShape;
 
 pub fn run(function: &Function, target: Capabilities) -> Function {
     let b = Builder::replacing(function);
     let shapes = Shapes::of(function);
-    let mut layout = Layout {
+    let mut layout = LaneLayout {
         b: &b,
         source: function,
         target,
@@ -36,7 +36,7 @@ pub fn run(function: &Function, target: Capabilities) -> Function {
     b.finish()
 }
 
-struct Layout<'a> {
+struct LaneLayout<'a> {
     b: &'a Builder,
     source: &'a Function,
     target: Capabilities,
@@ -55,7 +55,7 @@ struct Layout<'a> {
     records: rustc_hash::FxHashMap<Value, (Pointer, u32)>,
 }
 
-impl Layout<'_> {
+impl LaneLayout<'_> {
     fn active(&self) -> Value {
         self.b.get(self.mask)
     }
@@ -64,7 +64,7 @@ impl Layout<'_> {
     fn whole(&mut self, value: Value) -> Value {
         let first = self.copier.value(value);
         match self.shapes[value] {
-            Shape::Linear { stride, by_quad, .. } if stride != 0 => self.spread_out(first, stride, by_quad),
+            LaneShape::Linear { stride, by_quad, .. } if stride != 0 => self.spread_out(first, stride, by_quad),
             _ => first,
         }
     }
@@ -83,10 +83,12 @@ impl Layout<'_> {
     }
 
     /// The value as it is represented in another shape, which must cover its own.
-    fn shaped(&mut self, value: Value, shape: Shape) -> Value {
+    fn shaped(&mut self, value: Value, shape: LaneShape) -> Value {
         match (self.shapes[value], shape) {
-            (_, Shape::Varying) => self.wide(value),
-            (Shape::Linear { stride, by_quad: false, .. }, Shape::Linear { by_quad: true, .. }) if stride != 0 => {
+            (_, LaneShape::Varying) => self.wide(value),
+            (LaneShape::Linear { stride, by_quad: false, .. }, LaneShape::Linear { by_quad: true, .. })
+                if stride != 0 =>
+            {
                 self.b.add(self.copier.value(value), self.b.mul(self.b.quad_index(), stride.wrapping_mul(4)))
             }
             _ => self.copier.value(value),
@@ -119,9 +121,9 @@ impl Layout<'_> {
             }
             Op::Permute(_) if shape.is_scalar() => self.copier.value(arg(0)),
             Op::Shuffle => b.shuffle(self.wide(arg(0)), self.whole(arg(1))),
-            Op::QuadFirst if self.shapes[arg(0)] != Shape::Varying => self.shaped(arg(0), shape),
+            Op::QuadFirst if self.shapes[arg(0)] != LaneShape::Varying => self.shaped(arg(0), shape),
             // A count that all lanes share stays a scalar.
-            Op::Binary(op) if op.is_shift() && shape == Shape::Varying => {
+            Op::Binary(op) if op.is_shift() && shape == LaneShape::Varying => {
                 b.binary(op, self.wide(arg(0)), self.whole(arg(1)))
             }
             Op::Report(_) | Op::Table(_) => self.copier.inst(value),

@@ -4,7 +4,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use scoria_ir::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shape {
+pub enum LaneShape {
     /// `first + stride * lane`. With `by_quad`, each quad has its own `first` and counts its lanes from zero.
     Linear {
         stride: i32,
@@ -15,58 +15,65 @@ pub enum Shape {
     Varying,
 }
 
-impl Shape {
-    const UNIFORM: Shape = Shape::Linear { stride: 0, by_quad: false, zero_bits: 0 };
-    const PER_QUAD: Shape = Shape::Linear { stride: 0, by_quad: true, zero_bits: 0 };
+impl LaneShape {
+    const UNIFORM: LaneShape = LaneShape::Linear { stride: 0, by_quad: false, zero_bits: 0 };
+    const PER_QUAD: LaneShape = LaneShape::Linear { stride: 0, by_quad: true, zero_bits: 0 };
 
     pub fn is_uniform(self) -> bool {
-        matches!(self, Shape::Linear { stride: 0, by_quad: false, .. })
+        matches!(self, LaneShape::Linear { stride: 0, by_quad: false, .. })
     }
 
     /// Uniform, or uniform in each quad.
     pub fn is_scalar(self) -> bool {
-        matches!(self, Shape::Linear { stride: 0, .. })
+        matches!(self, LaneShape::Linear { stride: 0, .. })
     }
 
     pub fn is_linear(self) -> bool {
-        self != Shape::Varying
+        self != LaneShape::Varying
     }
 
     fn zero_bits(self) -> u8 {
-        if let Shape::Linear { zero_bits, .. } = self { zero_bits } else { 0 }
+        if let LaneShape::Linear { zero_bits, .. } = self { zero_bits } else { 0 }
     }
 
     /// Combines two linear shapes: their strides by `stride`, and their zero bits by `zeros`.
-    fn combine(self, other: Shape, stride: impl Fn(i32, i32) -> Option<i32>, zeros: impl Fn(u8, u8) -> u8) -> Shape {
-        let (Shape::Linear { stride: a, by_quad: a_by_quad, .. }, Shape::Linear { stride: b, by_quad: b_by_quad, .. }) =
-            (self, other)
+    fn combine(
+        self,
+        other: LaneShape,
+        stride: impl Fn(i32, i32) -> Option<i32>,
+        zeros: impl Fn(u8, u8) -> u8,
+    ) -> LaneShape {
+        let (
+            LaneShape::Linear { stride: a, by_quad: a_by_quad, .. },
+            LaneShape::Linear { stride: b, by_quad: b_by_quad, .. },
+        ) = (self, other)
         else {
-            return Shape::Varying;
+            return LaneShape::Varying;
         };
         let by_quad = a_by_quad || b_by_quad;
         // Seen by quads, `first` also advances by four strides.
-        let bits = |shape: Shape, stride: i32, own_by_quad: bool| match by_quad && !own_by_quad {
+        let bits = |shape: LaneShape, stride: i32, own_by_quad: bool| match by_quad && !own_by_quad {
             true => shape.zero_bits().min(stride.trailing_zeros() as u8 + 2),
             false => shape.zero_bits(),
         };
         let zero_bits = zeros(bits(self, a, a_by_quad), bits(other, b, b_by_quad)).min(32);
-        stride(a, b).map_or(Shape::Varying, |stride| Shape::Linear { stride, by_quad, zero_bits })
+        stride(a, b).map_or(LaneShape::Varying, |stride| LaneShape::Linear { stride, by_quad, zero_bits })
     }
 
     /// The shape of a value that is one or the other, for all lanes alike.
-    fn join(self, other: Shape) -> Shape {
+    fn join(self, other: LaneShape) -> LaneShape {
         self.combine(other, |a, b| (a == b).then_some(a), u8::min)
     }
 
-    fn scaled(self, factor: i32) -> Shape {
+    fn scaled(self, factor: i32) -> LaneShape {
         let zeros = |bits, _| bits + factor.trailing_zeros() as u8;
-        self.combine(Shape::UNIFORM, |stride, _| Some(stride.wrapping_mul(factor)), zeros)
+        self.combine(LaneShape::UNIFORM, |stride, _| Some(stride.wrapping_mul(factor)), zeros)
     }
 }
 
 pub struct Shapes {
     lanes: u32,
-    values: SecondaryMap<Value, Option<Shape>>,
+    values: SecondaryMap<Value, Option<LaneShape>>,
     /// Labels that lanes may reach at different times.
     masked: EntitySet<Label>,
     /// Labels that a jump passes on its way out.
@@ -76,10 +83,10 @@ pub struct Shapes {
 }
 
 impl std::ops::Index<Value> for Shapes {
-    type Output = Shape;
+    type Output = LaneShape;
 
-    fn index(&self, value: Value) -> &Shape {
-        self.values[value].as_ref().unwrap_or(&Shape::UNIFORM)
+    fn index(&self, value: Value) -> &LaneShape {
+        self.values[value].as_ref().unwrap_or(&LaneShape::UNIFORM)
     }
 }
 
@@ -96,7 +103,7 @@ impl Shapes {
         for (value, def) in &function.values {
             if let Op::Const(bits) = def.op {
                 let zero_bits = (bits as u32).trailing_zeros() as u8;
-                shapes.values[value] = Some(Shape::Linear { stride: 0, by_quad: false, zero_bits });
+                shapes.values[value] = Some(LaneShape::Linear { stride: 0, by_quad: false, zero_bits });
             }
         }
         while std::mem::take(&mut shapes.changed) {
@@ -146,7 +153,7 @@ impl Shapes {
             }
         }
         for (&param, &arg) in function.params(jump.target).iter().zip(&jump.args) {
-            let passed = if self.masked.contains(jump.target) { Shape::Varying } else { self[arg] };
+            let passed = if self.masked.contains(jump.target) { LaneShape::Varying } else { self[arg] };
             let joined = self.values[param].map_or(passed, |before| before.join(passed));
             // Only a loop's head is used before all the jumps to it have been seen.
             self.changed |=
@@ -155,26 +162,26 @@ impl Shapes {
         }
     }
 
-    fn inst(&self, function: &Function, def: &Def) -> Shape {
+    fn inst(&self, function: &Function, def: &Def) -> LaneShape {
         let arg = |index: usize| self[def.args[index]];
         let elementwise = || {
             let both_scalar = |a, b| (a == 0 && b == 0).then_some(0);
-            def.args.iter().fold(Shape::UNIFORM, |shape, &arg| shape.combine(self[arg], both_scalar, |_, _| 0))
+            def.args.iter().fold(LaneShape::UNIFORM, |shape, &arg| shape.combine(self[arg], both_scalar, |_, _| 0))
         };
-        let per_quad = if self.lanes == 4 { Shape::UNIFORM } else { Shape::PER_QUAD };
+        let per_quad = if self.lanes == 4 { LaneShape::UNIFORM } else { LaneShape::PER_QUAD };
         match def.op {
-            Op::LaneIndex => Shape::Linear { stride: 1, by_quad: false, zero_bits: 32 },
-            Op::LaneInQuad => Shape::Linear { stride: 1, by_quad: true, zero_bits: 32 },
+            Op::LaneIndex => LaneShape::Linear { stride: 1, by_quad: false, zero_bits: 32 },
+            Op::LaneInQuad => LaneShape::Linear { stride: 1, by_quad: true, zero_bits: 32 },
             Op::QuadIndex => per_quad,
-            Op::Any | Op::Every | Op::Ballot | Op::Host(_) => Shape::UNIFORM,
-            Op::WhenActive | Op::Atomic(..) | Op::Get(_) => Shape::Varying,
+            Op::Any | Op::Every | Op::Ballot | Op::Host(_) => LaneShape::UNIFORM,
+            Op::WhenActive | Op::Atomic(..) | Op::Get(_) => LaneShape::Varying,
             Op::Permute(_) | Op::Shuffle | Op::QuadFirst if arg(0).is_uniform() => arg(0),
             Op::Permute(permutation) if arg(0).is_scalar() && permutation.stays_within(4) => arg(0),
-            Op::Shuffle if arg(1).is_uniform() => Shape::UNIFORM,
-            Op::Permute(_) | Op::Shuffle => Shape::Varying,
+            Op::Shuffle if arg(1).is_uniform() => LaneShape::UNIFORM,
+            Op::Permute(_) | Op::Shuffle => LaneShape::Varying,
             Op::QuadFirst => per_quad,
             // An idle quad may have a wild address.
-            Op::Load(access) if access.bounds != Bounds::Trusted && !elementwise().is_uniform() => Shape::Varying,
+            Op::Load(access) if access.bounds != Bounds::Trusted && !elementwise().is_uniform() => LaneShape::Varying,
             Op::Select if arg(0).is_scalar() => {
                 let chosen = arg(1).join(arg(2));
                 chosen.combine(arg(0), |stride, _| Some(stride), |bits, _| bits)
@@ -188,7 +195,7 @@ impl Shapes {
         }
     }
 
-    fn integer(&self, op: Binary, a: Shape, b: Shape, constant: Option<u32>) -> Option<Shape> {
+    fn integer(&self, op: Binary, a: LaneShape, b: LaneShape, constant: Option<u32>) -> Option<LaneShape> {
         match (op, constant) {
             (Binary::Add, _) => Some(a.combine(b, |a, b| Some(a.wrapping_add(b)), u8::min)),
             (Binary::Sub, _) => Some(a.combine(b, |a, b| Some(a.wrapping_sub(b)), u8::min)),
@@ -201,8 +208,8 @@ impl Shapes {
     }
 
     /// When lanes differ only in low bits that are zero in the first, a shift or a mask keeps or drops those whole.
-    fn bit_field(&self, op: Binary, a: Shape, constant: u32) -> Option<Shape> {
-        let Shape::Linear { stride: stride @ 0.., by_quad, zero_bits } = a else { return None };
+    fn bit_field(&self, op: Binary, a: LaneShape, constant: u32) -> Option<LaneShape> {
+        let LaneShape::Linear { stride: stride @ 0.., by_quad, zero_bits } = a else { return None };
         let last = u64::from(stride.cast_unsigned()) * u64::from(if by_quad { 3 } else { self.lanes - 1 });
         let lane_bits = u64::BITS - last.leading_zeros();
         if lane_bits > u32::from(zero_bits).min(31) {
@@ -218,6 +225,6 @@ impl Shapes {
             _ if count <= stride.trailing_zeros() => (stride >> count, zero_bits - count as u8),
             _ => return None,
         };
-        Some(Shape::Linear { stride, by_quad, zero_bits })
+        Some(LaneShape::Linear { stride, by_quad, zero_bits })
     }
 }

@@ -1,6 +1,6 @@
 //! A program with real registers.
 
-use crate::machine::{Block, Class, Reg};
+use crate::machine::{MachineBlock, Reg, RegisterClass};
 use crate::opcodes::Opcode;
 use arrayvec::ArrayVec;
 use cranelift_entity::{EntitySet, SecondaryMap};
@@ -15,7 +15,7 @@ pub enum Location {
 
 /// An operand of an encoded instruction.
 #[derive(Clone, Copy)]
-pub enum Placed {
+pub enum PlacedOperand {
     Register(u8),
     /// So many bytes into a register's home.
     Home(Reg, i32),
@@ -34,15 +34,15 @@ pub struct PlacedAddress {
 }
 
 #[derive(Clone)]
-pub enum Step {
+pub enum AllocatedStep {
     Inst {
         opcode: Opcode,
-        operands: ArrayVec<Placed, 4>,
+        operands: ArrayVec<PlacedOperand, 4>,
         mask: Option<u8>,
     },
     /// It leaves the flags alone. A vector may not go from memory to memory.
     Move {
-        class: Class,
+        class: RegisterClass,
         to: Location,
         from: Location,
     },
@@ -52,13 +52,13 @@ pub enum Step {
 
 #[derive(Clone, Default)]
 pub struct AllocatedBlock {
-    pub steps: Vec<Step>,
+    pub steps: Vec<AllocatedStep>,
     /// The moves on each of its edges.
-    pub edges: ArrayVec<Vec<Step>, 2>,
+    pub edges: ArrayVec<Vec<AllocatedStep>, 2>,
 }
 
 pub struct Allocated {
-    pub blocks: SecondaryMap<Block, AllocatedBlock>,
+    pub blocks: SecondaryMap<MachineBlock, AllocatedBlock>,
     pub stored_when_defined: EntitySet<Reg>,
     /// The offsets in scratch memory of the registers that have a slot.
     pub slots: SecondaryMap<Reg, i32>,

@@ -2,9 +2,9 @@
 //!
 //! A live value that no register holds is always in its home.
 
-use super::allocated::{AllocatedBlock, Location, Step};
+use super::allocated::{AllocatedBlock, AllocatedStep, Location};
 use super::liveness::Liveness;
-use crate::machine::{Block, CLEARED_MASK, Class, Home, PerClass, Program, RSP, Reg};
+use crate::machine::{CLEARED_MASK, Home, MachineBlock, MachineFunction, PerClass, RSP, Reg, RegisterClass};
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use std::ops::Range;
@@ -25,21 +25,21 @@ pub struct Contents {
 }
 
 impl Contents {
-    pub fn get(&self, class: Class, register: u8) -> Option<Reg> {
+    pub fn get(&self, class: RegisterClass, register: u8) -> Option<Reg> {
         self.values[class as usize][usize::from(register)].expand()
     }
 
-    pub fn set(&mut self, class: Class, register: u8, value: Option<Reg>) {
+    pub fn set(&mut self, class: RegisterClass, register: u8, value: Option<Reg>) {
         self.values[class as usize][usize::from(register)] = value.into();
         let occupied = &mut self.occupied[class as usize];
         *occupied = *occupied & !(1 << register) | RegisterSet::from(value.is_some()) << register;
     }
 
-    pub fn find(&self, class: Class, value: Reg) -> Option<u8> {
+    pub fn find(&self, class: RegisterClass, value: Reg) -> Option<u8> {
         self.values[class as usize].iter().position(|&held| held == value.into()).map(|register| register as u8)
     }
 
-    pub fn occupied(&self, class: Class) -> RegisterSet {
+    pub fn occupied(&self, class: RegisterClass) -> RegisterSet {
         self.occupied[class as usize]
     }
 }
@@ -52,12 +52,12 @@ pub struct OpenLoop {
 }
 
 pub struct Allocator<'a> {
-    pub program: &'a Program,
+    pub program: &'a MachineFunction,
     pub liveness: &'a Liveness,
     pub allocatable: PerClass<RegisterSet>,
-    pub output: SecondaryMap<Block, AllocatedBlock>,
-    pub at_entry: SecondaryMap<Block, Contents>,
-    pub at_exit: SecondaryMap<Block, Contents>,
+    pub output: SecondaryMap<MachineBlock, AllocatedBlock>,
+    pub at_entry: SecondaryMap<MachineBlock, Contents>,
+    pub at_exit: SecondaryMap<MachineBlock, Contents>,
     /// The values that are in their slots from their definitions on.
     pub always_in_slot: EntitySet<Reg>,
     /// Those, and the values that only cold code stores.
@@ -65,7 +65,7 @@ pub struct Allocator<'a> {
     /// The register of each block parameter that has been given one.
     pub param_registers: SecondaryMap<Reg, Option<u8>>,
 
-    pub block: Block,
+    pub block: MachineBlock,
     pub position: u32,
     pub contents: Contents,
     pub loops: Vec<OpenLoop>,
@@ -76,7 +76,7 @@ pub struct Allocator<'a> {
 }
 
 impl<'a> Allocator<'a> {
-    pub fn new(program: &'a Program, liveness: &'a Liveness) -> Self {
+    pub fn new(program: &'a MachineFunction, liveness: &'a Liveness) -> Self {
         let pinned = program.regs.values().fold(1 << RSP, |set: RegisterSet, info| match info.home {
             Home::Pinned(register) => set | 1 << register,
             _ => set,
@@ -95,7 +95,7 @@ impl<'a> Allocator<'a> {
             always_in_slot: EntitySet::new(),
             has_slot: EntitySet::new(),
             param_registers: SecondaryMap::new(),
-            block: Block::new(0),
+            block: MachineBlock::new(0),
             position: 0,
             contents: Contents::default(),
             loops: Vec::new(),
@@ -104,11 +104,11 @@ impl<'a> Allocator<'a> {
         }
     }
 
-    pub fn class(&self, value: Reg) -> Class {
+    pub fn class(&self, value: Reg) -> RegisterClass {
         self.program.regs[value].class
     }
 
-    pub fn push(&mut self, step: Step) {
+    pub fn push(&mut self, step: AllocatedStep) {
         self.output[self.block].steps.push(step);
     }
 
@@ -145,7 +145,7 @@ impl<'a> Allocator<'a> {
         let Some(register) = self.register_of(value) else { return };
         if self.needs_store_here(value, self.program.blocks[self.block].is_cold) && !self.stored_here.contains(&value) {
             self.stored_here.push(value);
-            self.push(Step::Move {
+            self.push(AllocatedStep::Move {
                 class: self.class(value),
                 to: Location::Home(value),
                 from: Location::Register(register),
@@ -196,7 +196,7 @@ impl<'a> Allocator<'a> {
         self.register_of(value).unwrap_or_else(|| {
             let class = self.class(value);
             let register = self.take_register(value, locked);
-            self.push(Step::Move { class, to: Location::Register(register), from: Location::Home(value) });
+            self.push(AllocatedStep::Move { class, to: Location::Register(register), from: Location::Home(value) });
             self.contents.set(class, register, Some(value));
             register
         })

@@ -1,8 +1,8 @@
 //! Chooses what the registers hold at the start of each block.
 
-use super::allocated::Step;
+use super::allocated::AllocatedStep;
 use super::allocator::{Allocator, Contents, OpenLoop};
-use crate::machine::{Block, Class, Reg};
+use crate::machine::{MachineBlock, Reg, RegisterClass};
 use std::cmp::Reverse;
 use std::ops::Range;
 
@@ -10,7 +10,7 @@ use std::ops::Range;
 const WORKING_REGISTERS: usize = 2;
 
 impl Allocator<'_> {
-    pub fn block(&mut self, block: Block) {
+    pub fn block(&mut self, block: MachineBlock) {
         let data = &self.program.blocks[block];
         let info = &self.liveness.blocks[block];
         self.block = block;
@@ -31,7 +31,7 @@ impl Allocator<'_> {
         self.at_exit[block] = self.contents;
     }
 
-    fn enter(&mut self, block: Block) {
+    fn enter(&mut self, block: MachineBlock) {
         let program = self.program;
         let info = &self.liveness.blocks[block];
         let params = &program.blocks[block].params;
@@ -43,8 +43,8 @@ impl Allocator<'_> {
         let args = &program.blocks[from].edges[edge].args;
 
         self.contents = Contents::default();
-        let mut carried = [0; Class::ALL.len()];
-        for class in Class::ALL {
+        let mut carried = [0; RegisterClass::ALL.len()];
+        for class in RegisterClass::ALL {
             let of_class = |value: &Reg| program.regs[*value].class == class;
             let live_in = info.live_in.iter().copied().filter(of_class);
             let own_params = params.iter().copied().zip(args.iter().copied()).filter(|(param, _)| of_class(param));
@@ -63,7 +63,7 @@ impl Allocator<'_> {
                 match self.param_registers[param] {
                     Some(register) => {
                         carried[class as usize] |= 1 << register;
-                        self.push(Step::Defined(param, register));
+                        self.push(AllocatedStep::Defined(param, register));
                     }
                     // The edges write to its slot.
                     None => _ = self.needs_store_here(param, false),
@@ -77,7 +77,7 @@ impl Allocator<'_> {
     /// better as memory operands than loaded again at the end of each iteration.
     fn loop_residents(
         &self,
-        class: Class,
+        class: RegisterClass,
         body: Range<u32>,
         mut invariants: Vec<Reg>,
         mut params: Vec<(Reg, Reg)>,
@@ -97,7 +97,7 @@ impl Allocator<'_> {
     }
 
     /// Gives values registers while there are any: if possible those that their sources were in.
-    fn place(&mut self, class: Class, wanted: &[(Reg, Reg)], before: &Contents) {
+    fn place(&mut self, class: RegisterClass, wanted: &[(Reg, Reg)], before: &Contents) {
         let mut others = Vec::new();
         for &(value, source) in wanted {
             match before.find(class, source).filter(|&register| self.contents.get(class, register).is_none()) {

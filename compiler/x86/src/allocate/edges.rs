@@ -1,8 +1,8 @@
 //! The moves that bring values from where one block leaves them to where the next expects them.
 
-use super::allocated::{Location, Step};
+use super::allocated::{AllocatedStep, Location};
 use super::allocator::{Allocator, RegisterSet, members};
-use crate::machine::{Block, Class, Edge};
+use crate::machine::{BlockEdge, MachineBlock, RegisterClass};
 
 #[derive(Clone, Copy)]
 struct Move {
@@ -11,10 +11,10 @@ struct Move {
 }
 
 impl Allocator<'_> {
-    pub fn connect(&mut self, block: Block) {
+    pub fn connect(&mut self, block: MachineBlock) {
         for edge in &self.program.blocks[block].edges {
             let mut steps = Vec::new();
-            for class in Class::ALL {
+            for class in RegisterClass::ALL {
                 let moves = self.moves(block, edge, class);
                 let in_use = self.at_exit[block].occupied(class) | self.at_entry[edge.target].occupied(class);
                 in_sequence(class, moves, self.allocatable[class as usize] & !in_use, &mut steps);
@@ -24,7 +24,7 @@ impl Allocator<'_> {
     }
 
     /// They all happen at once.
-    fn moves(&mut self, block: Block, edge: &Edge, class: Class) -> Vec<Move> {
+    fn moves(&mut self, block: MachineBlock, edge: &BlockEdge, class: RegisterClass) -> Vec<Move> {
         let program = self.program;
         let before = self.at_exit[block];
         let after = self.at_entry[edge.target];
@@ -52,12 +52,15 @@ impl Allocator<'_> {
 }
 
 /// Orders moves so that none overwrites what a later one reads. `free` registers hold nothing on either side.
-fn in_sequence(class: Class, mut moves: Vec<Move>, free: RegisterSet, steps: &mut Vec<Step>) {
+fn in_sequence(class: RegisterClass, mut moves: Vec<Move>, free: RegisterSet, steps: &mut Vec<AllocatedStep>) {
     const CYCLE: Location = Location::Spare(0);
     const BORROWED: Location = Location::Spare(1);
-    let mut push = |to, from| steps.push(Step::Move { class, to, from });
+    let mut push = |to, from| steps.push(AllocatedStep::Move { class, to, from });
     let mut copy = |Move { to, from }: Move| {
-        if class != Class::Vector || matches!(to, Location::Register(_)) || matches!(from, Location::Register(_)) {
+        if class != RegisterClass::Vector
+            || matches!(to, Location::Register(_))
+            || matches!(from, Location::Register(_))
+        {
             return push(to, from);
         }
         match members(free).next().map(Location::Register) {

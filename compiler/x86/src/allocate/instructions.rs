@@ -1,10 +1,10 @@
 //! Gives registers to one instruction, in the form that needs the fewest moves.
 
-use super::allocated::{Location, Placed, PlacedAddress, Step};
+use super::allocated::{AllocatedStep, Location, PlacedAddress, PlacedOperand};
 use super::allocator::{Allocator, RegisterSet};
 use crate::evex::broadcast_bytes;
-use crate::machine::{Address, Home, Inst, PerClass, Reg, Source};
-use crate::opcodes::{Kind, Operand, TERNARY_LOGIC};
+use crate::machine::{Home, InstOperand, MachineInst, MemoryOperand, PerClass, Reg};
+use crate::opcodes::{OpcodeKind, Operand, TERNARY_LOGIC};
 use arrayvec::ArrayVec;
 
 /// Where a source is, from the best to be replaced by the result to the worst.
@@ -27,7 +27,7 @@ fn reordered(table: i32, order: [usize; 3]) -> i32 {
 }
 
 impl Allocator<'_> {
-    pub fn inst(&mut self, inst: &Inst) {
+    pub fn inst(&mut self, inst: &MachineInst) {
         let inst = &self.arranged(inst);
         let mut locked: PerClass<RegisterSet> = PerClass::default();
         for value in inst.uses() {
@@ -35,12 +35,13 @@ impl Allocator<'_> {
         }
         let replaced = inst.opcode.is_destructive.then(|| inst.sources[0]);
         let read = usize::from(replaced.is_some())..inst.sources.len();
-        let mut operands: ArrayVec<Placed, 4> = read.map(|index| self.source(inst, index, &mut locked)).collect();
+        let mut operands: ArrayVec<PlacedOperand, 4> =
+            read.map(|index| self.source(inst, index, &mut locked)).collect();
         let mask = inst.mask.map(|mask| self.lock(mask, &mut locked));
 
         let target = match (inst.result, replaced) {
-            (Some(result), Some(Source::Reg(replaced))) => Some(self.copy_of(replaced, result, locked)),
-            (Some(result), _) if inst.opcode.kind == Kind::Gathers => Some(self.result_register(result, locked)),
+            (Some(result), Some(InstOperand::Reg(replaced))) => Some(self.copy_of(replaced, result, locked)),
+            (Some(result), _) if inst.opcode.kind == OpcodeKind::Gathers => Some(self.result_register(result, locked)),
             _ => None,
         };
         for value in inst.uses() {
@@ -49,20 +50,20 @@ impl Allocator<'_> {
         let target = target.or_else(|| inst.result.map(|result| self.result_register(result, locked)));
         if let Some(register) = target {
             // An exchange with memory names its register second.
-            operands.insert(usize::from(inst.opcode.operands[0] == Operand::Memory), Placed::Register(register));
+            operands.insert(usize::from(inst.opcode.operands[0] == Operand::Memory), PlacedOperand::Register(register));
         }
-        self.push(Step::Inst { opcode: inst.opcode, operands, mask });
+        self.push(AllocatedStep::Inst { opcode: inst.opcode, operands, mask });
         if let Some((result, register)) =
             inst.result.zip(target).filter(|&(result, _)| self.program.regs[result].home == Home::Slot)
         {
             let is_needed = !self.is_last_use(result);
             self.contents.set(self.class(result), register, is_needed.then_some(result));
-            self.push(Step::Defined(result, register));
+            self.push(AllocatedStep::Defined(result, register));
         }
     }
 
-    fn standing(&self, source: Source, result: Option<Reg>) -> Standing {
-        let Source::Reg(value) = source else { return Standing::Address };
+    fn standing(&self, source: InstOperand, result: Option<Reg>) -> Standing {
+        let InstOperand::Reg(value) = source else { return Standing::Address };
         match self.register_of(value) {
             None => Standing::AtHome,
             Some(_) if !self.is_last_use(value) || self.is_pinned(value) => Standing::Living,
@@ -72,13 +73,13 @@ impl Allocator<'_> {
     }
 
     /// The instruction with its sources in the best order.
-    fn arranged(&self, inst: &Inst) -> Inst {
+    fn arranged(&self, inst: &MachineInst) -> MachineInst {
         let mut inst = inst.clone();
         let result = inst.result;
         let standing = |source| self.standing(source, result);
         let is_in_memory = |source| matches!(standing(source), Standing::AtHome | Standing::Address);
         match (inst.opcode.kind, &inst.sources[..]) {
-            (Kind::Commutative, &[a, b, ..]) => {
+            (OpcodeKind::Commutative, &[a, b, ..]) => {
                 let is_better_exchanged = match inst.opcode.is_destructive {
                     true => standing(b) < standing(a),
                     false => standing(a) == Standing::Address || is_in_memory(a) && !is_in_memory(b),
@@ -87,7 +88,7 @@ impl Allocator<'_> {
                     inst.sources.swap(0, 1);
                 }
             }
-            (Kind::Fma { replacing_a_after_b, replacing_a_after_c }, &[a, b, c]) => {
+            (OpcodeKind::Fma { replacing_a_after_b, replacing_a_after_c }, &[a, b, c]) => {
                 let reads_last = |source| (standing(source) == Standing::Address, is_in_memory(source));
                 let [a, b] = if standing(b) < standing(a) { [b, a] } else { [a, b] };
                 let (code, sources) = match standing(c) <= standing(a) {
@@ -99,7 +100,7 @@ impl Allocator<'_> {
                 inst.opcode.code = code;
                 inst.sources = sources.into_iter().collect();
             }
-            (_, &[a, b, c, Source::Immediate(table)]) if inst.opcode.code == TERNARY_LOGIC.code => {
+            (_, &[a, b, c, InstOperand::Immediate(table)]) if inst.opcode.code == TERNARY_LOGIC.code => {
                 let sources = [a, b, c];
                 let mut order = [0, 1, 2];
                 order.sort_by_key(|&index| (is_in_memory(sources[index]), standing(sources[index])));
@@ -111,16 +112,16 @@ impl Allocator<'_> {
         inst
     }
 
-    fn source(&mut self, inst: &Inst, index: usize, locked: &mut PerClass<RegisterSet>) -> Placed {
+    fn source(&mut self, inst: &MachineInst, index: usize, locked: &mut PerClass<RegisterSet>) -> PlacedOperand {
         match inst.sources[index] {
-            Source::Immediate(number) => Placed::Immediate(number),
-            Source::Inside(value, offset) => {
+            InstOperand::Immediate(number) => PlacedOperand::Immediate(number),
+            InstOperand::Inside(value, offset) => {
                 self.send_home(value);
-                Placed::Home(value, offset)
+                PlacedOperand::Home(value, offset)
             }
-            Source::Memory(address) => Placed::Memory(self.address(address, locked)),
-            Source::Broadcast(address) => Placed::Broadcast(self.address(address, locked)),
-            Source::Reg(value) => {
+            InstOperand::Memory(address) => PlacedOperand::Memory(self.address(address, locked)),
+            InstOperand::Broadcast(address) => PlacedOperand::Broadcast(self.address(address, locked)),
+            InstOperand::Reg(value) => {
                 let can_be_read_at_home = || match self.program.regs[value].home {
                     Home::Immediate(_) => false,
                     Home::Splat(_) => broadcast_bytes(inst.opcode.code) != 0,
@@ -128,15 +129,15 @@ impl Allocator<'_> {
                 };
                 match inst.operand_of(index) {
                     Operand::Either(_) if self.register_of(value).is_none() && can_be_read_at_home() => {
-                        Placed::Home(value, 0)
+                        PlacedOperand::Home(value, 0)
                     }
-                    _ => Placed::Register(self.lock(value, locked)),
+                    _ => PlacedOperand::Register(self.lock(value, locked)),
                 }
             }
         }
     }
 
-    fn address(&mut self, address: Address, locked: &mut PerClass<RegisterSet>) -> PlacedAddress {
+    fn address(&mut self, address: MemoryOperand, locked: &mut PerClass<RegisterSet>) -> PlacedAddress {
         let base = self.lock(address.base, locked);
         let index = address.index.map(|index| self.lock(index, locked));
         PlacedAddress { base, index, scale: address.scale, displacement: address.displacement }
@@ -161,7 +162,11 @@ impl Allocator<'_> {
         }
         let class = self.class(value);
         let register = self.take_register(result, locked[class as usize]);
-        self.push(Step::Move { class, to: Location::Register(register), from: self.locate_in(&self.contents, value) });
+        self.push(AllocatedStep::Move {
+            class,
+            to: Location::Register(register),
+            from: self.locate_in(&self.contents, value),
+        });
         register
     }
 

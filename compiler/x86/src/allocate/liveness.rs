@@ -1,6 +1,6 @@
 //! Where each value is needed. Instructions and the ends of blocks are numbered in the program's order.
 
-use crate::machine::{Block, Home, PerClass, Program, Reg};
+use crate::machine::{Home, MachineBlock, MachineFunction, PerClass, Reg};
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -13,7 +13,7 @@ pub struct BlockInfo {
     /// The last position is that of the edges.
     pub positions: Range<u32>,
     /// Each with the index of its edge, in the program's order.
-    pub predecessors: SmallVec<[(Block, usize); 2]>,
+    pub predecessors: SmallVec<[(MachineBlock, usize); 2]>,
     /// Apart from its parameters, and from values that can be made again.
     pub live_in: Vec<Reg>,
     /// For the head of a loop, the position after its body.
@@ -25,7 +25,7 @@ pub struct BlockInfo {
 #[derive(Clone, Copy)]
 struct Use {
     position: u32,
-    block: Block,
+    block: MachineBlock,
     is_cold: bool,
 }
 
@@ -34,15 +34,15 @@ fn greater(a: PerClass<usize>, b: PerClass<usize>) -> PerClass<usize> {
 }
 
 pub struct Liveness {
-    pub blocks: SecondaryMap<Block, BlockInfo>,
-    pub definitions: SecondaryMap<Reg, Option<(Block, u32)>>,
+    pub blocks: SecondaryMap<MachineBlock, BlockInfo>,
+    pub definitions: SecondaryMap<Reg, Option<(MachineBlock, u32)>>,
     uses: SecondaryMap<Reg, SmallVec<[Use; 2]>>,
     /// The block parameter that each value is passed to, if any.
     pub passed_to: SecondaryMap<Reg, Option<Reg>>,
 }
 
 impl Liveness {
-    pub fn of(program: &Program) -> Liveness {
+    pub fn of(program: &MachineFunction) -> Liveness {
         let mut liveness = Liveness {
             blocks: SecondaryMap::with_capacity(program.blocks.len()),
             definitions: SecondaryMap::with_capacity(program.regs.len()),
@@ -55,7 +55,7 @@ impl Liveness {
         liveness
     }
 
-    fn number(&mut self, program: &Program) {
+    fn number(&mut self, program: &MachineFunction) {
         let mut position = 0;
         for &block in &program.order {
             let data = &program.blocks[block];
@@ -84,7 +84,7 @@ impl Liveness {
     }
 
     /// Walks back from each use to the definition.
-    fn find_live_ins(&mut self, program: &Program) {
+    fn find_live_ins(&mut self, program: &MachineFunction) {
         let mut pending = Vec::new();
         for (reg, _) in program.regs.iter().filter(|(_, info)| info.home == Home::Slot) {
             let Some((defining, _)) = self.definitions[reg] else { continue };
@@ -99,8 +99,9 @@ impl Liveness {
         }
     }
 
-    fn find_pressures(&mut self, program: &Program) {
-        let mut live_in_block: SecondaryMap<Reg, Option<Block>> = SecondaryMap::with_capacity(program.regs.len());
+    fn find_pressures(&mut self, program: &MachineFunction) {
+        let mut live_in_block: SecondaryMap<Reg, Option<MachineBlock>> =
+            SecondaryMap::with_capacity(program.regs.len());
         for &block in program.order.iter().filter(|&&block| !program.blocks[block].is_cold) {
             let mut live = PerClass::<usize>::default();
             let mut set = |live: &mut PerClass<usize>, reg: Reg, is_live: bool| {
@@ -131,7 +132,7 @@ impl Liveness {
     }
 
     /// The values that a block's edges pass or keep alive, some perhaps twice.
-    pub fn live_out<'a>(&'a self, program: &'a Program, block: Block) -> impl Iterator<Item = Reg> + 'a {
+    pub fn live_out<'a>(&'a self, program: &'a MachineFunction, block: MachineBlock) -> impl Iterator<Item = Reg> + 'a {
         program.blocks[block]
             .edges
             .iter()

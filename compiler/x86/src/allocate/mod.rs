@@ -12,13 +12,13 @@ mod instructions;
 mod liveness;
 mod slots;
 
-pub use allocated::{Allocated, Location, Placed, PlacedAddress, Step};
+pub use allocated::{Allocated, AllocatedStep, Location, PlacedAddress, PlacedOperand};
 
-use crate::machine::Program;
+use crate::machine::MachineFunction;
 use allocator::Allocator;
 use liveness::Liveness;
 
-pub fn run(program: &Program) -> Allocated {
+pub fn run(program: &MachineFunction) -> Allocated {
     let liveness = Liveness::of(program);
     let mut allocator = Allocator::new(program, &liveness);
     program.order.iter().for_each(|&block| allocator.block(block));

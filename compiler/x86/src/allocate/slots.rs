@@ -2,18 +2,24 @@
 
 use super::liveness::Liveness;
 use crate::frame::WORD_BYTES;
-use crate::machine::{Class, Program, Reg};
+use crate::machine::{MachineFunction, Reg, RegisterClass};
 use cranelift_entity::{EntitySet, SecondaryMap};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 /// Gives the offset of each slot, and the size of all scratch memory.
-pub fn assign(program: &Program, liveness: &Liveness, has_slot: &EntitySet<Reg>) -> (SecondaryMap<Reg, i32>, u64) {
+pub fn assign(
+    program: &MachineFunction,
+    liveness: &Liveness,
+    has_slot: &EntitySet<Reg>,
+) -> (SecondaryMap<Reg, i32>, u64) {
     let spans = spans(program, liveness, has_slot);
     let mut slots = SecondaryMap::new();
     let mut end = program.frame.slots();
     let vector_bytes = program.target.vector_bytes();
-    for (class, bytes) in [(Class::Vector, vector_bytes), (Class::General, WORD_BYTES), (Class::Mask, WORD_BYTES)] {
+    for (class, bytes) in
+        [(RegisterClass::Vector, vector_bytes), (RegisterClass::General, WORD_BYTES), (RegisterClass::Mask, WORD_BYTES)]
+    {
         let mut values: Vec<Reg> = has_slot.iter().filter(|&value| program.regs[value].class == class).collect();
         values.sort_by_key(|&value| spans[value]);
         let mut taken = BinaryHeap::new();
@@ -33,7 +39,7 @@ pub fn assign(program: &Program, liveness: &Liveness, has_slot: &EntitySet<Reg>)
 }
 
 /// The first and the last position at which each slot is in use.
-fn spans(program: &Program, liveness: &Liveness, has_slot: &EntitySet<Reg>) -> SecondaryMap<Reg, [u32; 2]> {
+fn spans(program: &MachineFunction, liveness: &Liveness, has_slot: &EntitySet<Reg>) -> SecondaryMap<Reg, [u32; 2]> {
     let mut spans = SecondaryMap::with_default([u32::MAX, 0]);
     let mut include = |value: Reg, position: u32| {
         if has_slot.contains(value) {

@@ -1,28 +1,28 @@
 //! Builds a machine program, and merges equal instructions within a block.
 
-use crate::frame::Frame;
+use crate::frame::ScratchFrame;
 use crate::machine::*;
-use crate::opcodes::{Kind, Opcode, Operand, Relation, Width};
+use crate::opcodes::{Opcode, OpcodeKind, Operand, Relation, Width};
 use crate::target::Target;
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
-pub struct Builder {
-    pub program: Program,
-    pub current: Block,
+pub struct MachineBuilder {
+    pub program: MachineFunction,
+    pub current: MachineBlock,
     /// Whether the blocks that are entered now seldom run.
     pub is_cold: bool,
     /// The registers that have no definition.
     fixed: FxHashMap<RegInfo, Reg>,
-    constants: FxHashMap<(Class, Vec<u32>), Reg>,
+    constants: FxHashMap<(RegisterClass, Vec<u32>), Reg>,
     numbered: FxHashMap<(iced_x86::Code, Sources, Option<Reg>), Reg>,
 }
 
-impl Builder {
-    pub fn new(target: Target, frame: Frame) -> Builder {
+impl MachineBuilder {
+    pub fn new(target: Target, frame: ScratchFrame) -> MachineBuilder {
         let mut blocks = PrimaryMap::new();
         let current = blocks.push(BlockData::default());
-        let program = Program {
+        let program = MachineFunction {
             target,
             regs: PrimaryMap::new(),
             blocks,
@@ -31,7 +31,7 @@ impl Builder {
             frame,
             services: Vec::new(),
         };
-        let mut builder = Builder {
+        let mut builder = MachineBuilder {
             program,
             current,
             is_cold: false,
@@ -43,17 +43,17 @@ impl Builder {
         builder
     }
 
-    pub fn finish(self) -> Program {
+    pub fn finish(self) -> MachineFunction {
         self.program
     }
 
-    pub fn new_reg(&mut self, class: Class) -> Reg {
+    pub fn new_reg(&mut self, class: RegisterClass) -> Reg {
         self.program.regs.push(RegInfo { class, home: Home::Slot })
     }
 
     /// A general register whose home always holds its value.
     pub fn fixed(&mut self, home: Home) -> Reg {
-        let info = RegInfo { class: Class::General, home };
+        let info = RegInfo { class: RegisterClass::General, home };
         *self.fixed.entry(info).or_insert_with(|| self.program.regs.push(info))
     }
 
@@ -78,10 +78,10 @@ impl Builder {
     /// A register whose home is a copy of these words, and that is used only for its address.
     pub fn table(&mut self, words: &[u32]) -> Reg {
         let home = Home::Pool(self.add_to_pool(words));
-        self.program.regs.push(RegInfo { class: Class::General, home })
+        self.program.regs.push(RegInfo { class: RegisterClass::General, home })
     }
 
-    fn constant(&mut self, class: Class, words: Vec<u32>, home: fn(u32) -> Home) -> Reg {
+    fn constant(&mut self, class: RegisterClass, words: Vec<u32>, home: fn(u32) -> Home) -> Reg {
         let key = (class, words);
         self.constants.get(&key).copied().unwrap_or_else(|| {
             let home = home(self.add_to_pool(&key.1));
@@ -97,9 +97,9 @@ impl Builder {
         let words: Vec<u32> = (0..target.lanes()).map(word).collect();
         if target.has_masks() && words.iter().all(|&word| word == words[0]) {
             // Two words serve the instructions that broadcast a long.
-            return self.constant(Class::Vector, vec![words[0]; 2], Home::Splat);
+            return self.constant(RegisterClass::Vector, vec![words[0]; 2], Home::Splat);
         }
-        self.constant(Class::Vector, words, Home::Pool)
+        self.constant(RegisterClass::Vector, words, Home::Pool)
     }
 
     pub fn splat(&mut self, word: u32) -> Reg {
@@ -118,10 +118,10 @@ impl Builder {
         }
         let bits = (0..target.lanes()).map(|lane| u32::from(holds(lane)) << lane).sum();
         // A mask goes from memory to memory as a long.
-        self.constant(Class::Mask, vec![bits, 0], Home::Pool)
+        self.constant(RegisterClass::Mask, vec![bits, 0], Home::Pool)
     }
 
-    pub fn class(&self, reg: Reg) -> Class {
+    pub fn class(&self, reg: Reg) -> RegisterClass {
         self.program.regs[reg].class
     }
 
@@ -138,72 +138,72 @@ impl Builder {
         }
     }
 
-    pub fn in_scratch(&mut self, offset: i32) -> Address {
-        Address::new(self.pinned(RBX), offset)
+    pub fn in_scratch(&mut self, offset: i32) -> MemoryOperand {
+        MemoryOperand::new(self.pinned(RBX), offset)
     }
 
-    pub fn lane_buffer(&mut self, bytes: i32) -> Address {
+    pub fn lane_buffer(&mut self, bytes: i32) -> MemoryOperand {
         let offset = self.program.frame.lane_buffer(bytes);
         self.in_scratch(offset)
     }
 
     /// An instruction that has a result.
     pub fn compute(&mut self, opcode: Opcode, mut sources: Sources, mask: Option<Reg>) -> Reg {
-        if opcode.kind == Kind::Commutative
-            && let [Source::Reg(a), Source::Reg(b), ..] = sources[..]
+        if opcode.kind == OpcodeKind::Commutative
+            && let [InstOperand::Reg(a), InstOperand::Reg(b), ..] = sources[..]
             && (self.is_constant(a), a) > (self.is_constant(b), b)
         {
             sources.swap(0, 1);
         }
-        let is_steady = |source: &Source| match *source {
-            Source::Reg(reg) => !matches!(self.program.regs[reg].home, Home::Pinned(RAX | RDX)),
-            other => matches!(other, Source::Immediate(_)),
+        let is_steady = |source: &InstOperand| match *source {
+            InstOperand::Reg(reg) => !matches!(self.program.regs[reg].home, Home::Pinned(RAX | RDX)),
+            other => matches!(other, InstOperand::Immediate(_)),
         };
-        let is_pure =
-            matches!(opcode.kind, Kind::Plain | Kind::Commutative | Kind::Fma { .. }) && sources.iter().all(is_steady);
+        let is_pure = matches!(opcode.kind, OpcodeKind::Plain | OpcodeKind::Commutative | OpcodeKind::Fma { .. })
+            && sources.iter().all(is_steady);
         let key = (opcode.code, sources.clone(), mask);
         if is_pure && let Some(&earlier) = self.numbered.get(&key) {
             return earlier;
         }
         let result = self.new_reg(match opcode.operands[0] {
-            Operand::Register(Width::Xmm | Width::HalfVector | Width::Vector) => Class::Vector,
-            Operand::Register(Width::Mask) => Class::Mask,
-            _ => Class::General,
+            Operand::Register(Width::Xmm | Width::HalfVector | Width::Vector) => RegisterClass::Vector,
+            Operand::Register(Width::Mask) => RegisterClass::Mask,
+            _ => RegisterClass::General,
         });
         if is_pure {
             self.numbered.insert(key, result);
         }
-        self.push(Inst { opcode, result: Some(result), sources, mask });
+        self.push(MachineInst { opcode, result: Some(result), sources, mask });
         result
     }
 
-    pub fn push(&mut self, inst: Inst) {
+    pub fn push(&mut self, inst: MachineInst) {
         self.program.blocks[self.current].insts.push(inst);
     }
 
-    pub fn new_block(&mut self) -> Block {
+    pub fn new_block(&mut self) -> MachineBlock {
         self.program.blocks.push(BlockData::default())
     }
 
-    pub fn add_param(&mut self, block: Block, class: Class) -> Reg {
+    pub fn add_param(&mut self, block: MachineBlock, class: RegisterClass) -> Reg {
         let param = self.new_reg(class);
         self.program.blocks[block].params.push(param);
         param
     }
 
-    pub fn enter(&mut self, block: Block) {
+    pub fn enter(&mut self, block: MachineBlock) {
         self.current = block;
         self.program.order.push(block);
         self.program.blocks[block].is_cold = self.is_cold;
         self.numbered.clear();
     }
 
-    pub fn jump(&mut self, edge: Edge) {
+    pub fn jump(&mut self, edge: BlockEdge) {
         self.program.blocks[self.current].edges.push(edge);
     }
 
     /// Takes the first edge if the last instruction found the relation.
-    pub fn branch(&mut self, relation: Relation, edges: [Edge; 2]) {
+    pub fn branch(&mut self, relation: Relation, edges: [BlockEdge; 2]) {
         let data = &mut self.program.blocks[self.current];
         data.relation = Some(relation);
         data.edges = edges.into();
@@ -215,7 +215,7 @@ impl Builder {
 macro_rules! compute {
     ($b:expr, $opcode:expr $(, $source:expr)* $(; if $mask:expr)?) => {{
         let opcode = $opcode;
-        let sources: &[$crate::machine::Source] = &[$($source.into()),*];
+        let sources: &[$crate::machine::InstOperand] = &[$($source.into()),*];
         let mask = None $(.or($mask.into()))?;
         $b.compute(opcode, sources.iter().copied().collect(), mask)
     }};
@@ -224,9 +224,9 @@ macro_rules! compute {
 /// Adds an instruction that has no result.
 macro_rules! perform {
     ($b:expr, $opcode:expr $(, $source:expr)* $(; if $mask:expr)?) => {{
-        let inst = $crate::machine::Inst::new($opcode, None, &[$($source.into()),*]);
+        let inst = $crate::machine::MachineInst::new($opcode, None, &[$($source.into()),*]);
         let mask = None $(.or($mask.into()))?;
-        $b.push($crate::machine::Inst { mask, ..inst })
+        $b.push($crate::machine::MachineInst { mask, ..inst })
     }};
 }
 

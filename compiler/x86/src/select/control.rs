@@ -2,7 +2,7 @@
 
 use super::forms::Forms;
 use super::selector::Selector;
-use crate::machine::{Block, Class, Edge, Reg};
+use crate::machine::{BlockEdge, MachineBlock, Reg, RegisterClass};
 use crate::opcodes::Relation;
 use scoria_ir::{Construct, Function, Jump, Kind, Label, Node, Op, Region, Spread, Type, Value};
 
@@ -43,7 +43,7 @@ impl Selector<'_> {
             |arm: &'_ Region| arm.exit.clone().filter(|jump| arm.nodes.is_empty() && jump.target != Function::EXIT);
         let edges = [0, 1].map(|arm| match only_jump(&arms[arm]) {
             Some(jump) => self.edge(&jump),
-            None => Edge::to(self.b.new_block()),
+            None => BlockEdge::to(self.b.new_block()),
         });
         let blocks = edges.each_ref().map(|edge| edge.target);
         let comparison = self.test(condition, 0);
@@ -73,13 +73,13 @@ impl Selector<'_> {
         }
     }
 
-    fn edge(&mut self, jump: &Jump) -> Edge {
+    fn edge(&mut self, jump: &Jump) -> BlockEdge {
         let params = self.function.params(jump.target);
         let args: Vec<Vec<Reg>> = params.iter().zip(&jump.args).map(|(&param, &arg)| self.passed(param, arg)).collect();
-        Edge { target: self.block_of(jump.target), args: args.concat() }
+        BlockEdge { target: self.block_of(jump.target), args: args.concat() }
     }
 
-    fn block_of(&mut self, label: Label) -> Block {
+    fn block_of(&mut self, label: Label) -> MachineBlock {
         if let Some(block) = self.blocks[label] {
             return block;
         }
@@ -87,14 +87,15 @@ impl Selector<'_> {
         for &param in self.function.params(label) {
             let vectors = self.slices() << usize::from(self.is_long(param));
             let (class, count) = match (self.spreads[param], self.def(param).ty.is_float()) {
-                (Spread::Scalar, true) => (Class::Vector, 1),
-                (Spread::Scalar, false) => (Class::General, 1),
-                (Spread::Quad, false) => (Class::General, self.all_quads()),
+                (Spread::Scalar, true) => (RegisterClass::Vector, 1),
+                (Spread::Scalar, false) => (RegisterClass::General, 1),
+                (Spread::Quad, false) => (RegisterClass::General, self.all_quads()),
                 _ if self.def(param).ty == Type::Bool => (self.mask_class(), vectors),
-                _ => (Class::Vector, vectors),
+                _ => (RegisterClass::Vector, vectors),
             };
             let regs: Vec<Reg> = (0..count).map(|_| self.b.add_param(block, class)).collect();
-            self.forms[param] = if class == Class::General { Forms::of_scalars(regs) } else { Forms::of_vectors(regs) };
+            self.forms[param] =
+                if class == RegisterClass::General { Forms::of_scalars(regs) } else { Forms::of_vectors(regs) };
         }
         *self.blocks[label].insert(block)
     }
@@ -126,7 +127,7 @@ impl Selector<'_> {
             .map(|half| if half.len() == 1 { self.resume_points[half.start] } else { self.b.new_block() });
         let comparison = self.compared_with(Relation::Below, point, middle as u64);
         let relation = self.set_flags(comparison);
-        self.b.branch(relation, blocks.map(Edge::to));
+        self.b.branch(relation, blocks.map(BlockEdge::to));
         for (half, block) in halves.into_iter().zip(blocks).filter(|(half, _)| half.len() > 1) {
             self.b.enter(block);
             self.search(point, half);
@@ -135,7 +136,7 @@ impl Selector<'_> {
 
     pub fn suspend(&mut self, point: u32, label: Label) {
         let target = self.block_of(label);
-        self.b.jump(Edge::to(target));
+        self.b.jump(BlockEdge::to(target));
         self.b.enter(self.resume_points[point as usize]);
     }
 }

@@ -3,9 +3,9 @@
 //! A `Bool` is 0 or 1 in a general register, and a [mask](super::masks) where other values are vectors.
 
 use super::builder::compute;
-use super::scalar::Comparison;
+use super::scalar::ScalarTest;
 use super::selector::Selector;
-use crate::machine::{Reg, Source};
+use crate::machine::{InstOperand, Reg};
 use crate::opcodes::*;
 use arrayvec::ArrayVec;
 use scoria_ir::{Binary, Spread, Type, Value};
@@ -23,7 +23,7 @@ pub struct Forms {
     /// The vectors with every bit flipped, if they were made from those.
     pub inverses: SmallVec<[Reg; 4]>,
     /// What a `Bool` in general registers came from, for each quad.
-    pub comparisons: SmallVec<[Comparison; 1]>,
+    pub comparisons: SmallVec<[ScalarTest; 1]>,
 }
 
 impl Forms {
@@ -141,10 +141,10 @@ impl Selector<'_> {
     }
 
     /// Where one lane of a value lies in memory.
-    pub fn lane_in_memory(&mut self, value: Value, lane: usize) -> Source {
+    pub fn lane_in_memory(&mut self, value: Value, lane: usize) -> InstOperand {
         let vectors = self.vectors(value, lane / self.lanes());
         let word = lane % self.lanes() * vectors.len();
-        Source::Inside(self.as_vector(vectors[word / self.lanes()]), (4 * (word % self.lanes())) as i32)
+        InstOperand::Inside(self.as_vector(vectors[word / self.lanes()]), (4 * (word % self.lanes())) as i32)
     }
 
     /// One lane of any value but a `Bool`, in a general register.

@@ -6,25 +6,25 @@ use super::load::Column;
 use super::masks::Logic;
 use super::selector::Selector;
 use super::vector::single_instruction;
-use crate::machine::{Address, Reg};
+use crate::machine::{MemoryOperand, Reg};
 use crate::opcodes::Operand::{Indexed, Register};
 use crate::opcodes::Width::{HalfVector, Vector};
-use crate::opcodes::{Kind, Opcode, plain};
+use crate::opcodes::{Opcode, OpcodeKind, plain};
 use crate::target::Target;
 use iced_x86::Code::*;
 use scoria_ir::{Access, Binary, Bounds, Compare, Def, Spread};
 
 const GATHER_WORDS: Opcode =
-    plain(EVEX_Vpgatherdd_zmm_k1_vm32z, &[Register(Vector), Indexed(Vector)]).of_kind(Kind::Gathers);
+    plain(EVEX_Vpgatherdd_zmm_k1_vm32z, &[Register(Vector), Indexed(Vector)]).of_kind(OpcodeKind::Gathers);
 const GATHER_LONGS: Opcode =
-    plain(EVEX_Vpgatherdq_zmm_k1_vm32y, &[Register(Vector), Indexed(HalfVector)]).of_kind(Kind::Gathers);
+    plain(EVEX_Vpgatherdq_zmm_k1_vm32y, &[Register(Vector), Indexed(HalfVector)]).of_kind(OpcodeKind::Gathers);
 const GATHER_WORDS_AT: Opcode =
-    plain(EVEX_Vpgatherqd_ymm_k1_vm64z, &[Register(HalfVector), Indexed(Vector)]).of_kind(Kind::Gathers);
+    plain(EVEX_Vpgatherqd_ymm_k1_vm64z, &[Register(HalfVector), Indexed(Vector)]).of_kind(OpcodeKind::Gathers);
 const GATHER_LONGS_AT: Opcode =
-    plain(EVEX_Vpgatherqq_zmm_k1_vm64z, &[Register(Vector), Indexed(Vector)]).of_kind(Kind::Gathers);
+    plain(EVEX_Vpgatherqq_zmm_k1_vm64z, &[Register(Vector), Indexed(Vector)]).of_kind(OpcodeKind::Gathers);
 /// Where lanes share an address, the last one's value stays.
 const SCATTER_WORDS: Opcode =
-    plain(EVEX_Vpscatterdd_vm32z_k1_zmm, &[Indexed(Vector), Register(Vector)]).of_kind(Kind::Scatters);
+    plain(EVEX_Vpscatterdd_vm32z_k1_zmm, &[Indexed(Vector), Register(Vector)]).of_kind(OpcodeKind::Scatters);
 
 /// These instructions take offsets as signed, so unsigned ones are counted from this far beyond their base.
 const UNSIGNED_BIAS: u32 = 1 << 31;
@@ -41,11 +41,12 @@ impl Selector<'_> {
     }
 
     /// The whole addresses of the lanes, in two halves.
-    fn addresses(&mut self, Column { def, access, slice, element }: Column) -> [Address; 2] {
+    fn addresses(&mut self, Column { def, access, slice, element }: Column) -> [MemoryOperand; 2] {
         let bases = self.vectors(def.args[0], slice);
         let offsets = self.vector(def.args[1], slice);
         let extend = if access.unsigned { VEX_Vpmovzxdq_ymm_xmmm128 } else { VEX_Vpmovsxdq_ymm_xmmm128 };
-        let start = Address::new(self.b.number(0), access.displacement).plus(element as i32 * i32::from(access.bytes));
+        let start =
+            MemoryOperand::new(self.b.number(0), access.displacement).plus(element as i32 * i32::from(access.bytes));
         if self.b.program.is_zero(offsets) {
             return [0, 1].map(|half| start.indexed(bases[half], 1));
         }
@@ -55,7 +56,7 @@ impl Selector<'_> {
     }
 
     /// The address from which the offsets that it gives are counted.
-    fn indexed(&mut self, Column { def, access, slice, element }: Column, is_unsigned: bool) -> (Address, Reg) {
+    fn indexed(&mut self, Column { def, access, slice, element }: Column, is_unsigned: bool) -> (MemoryOperand, Reg) {
         let mut start = self.base_address(def.args[0], 0);
         let mut offsets = self.vector(def.args[1], slice);
         if is_unsigned {

@@ -5,7 +5,7 @@ use super::forms::Forms;
 use super::load::Column;
 use super::selector::Selector;
 use super::vector::single_instruction;
-use crate::machine::{Address, Class, Edge, RAX, Reg};
+use crate::machine::{BlockEdge, MemoryOperand, RAX, Reg, RegisterClass};
 use crate::opcodes::{Sized, *};
 use iced_x86::Code::*;
 use scoria_ir::{Access, Atomic, Binary, Bounds, Compare, Def, Memory, Spread, Unary, Value};
@@ -14,12 +14,12 @@ use scoria_ir::{Access, Atomic, Binary, Bounds, Compare, Def, Memory, Spread, Un
 #[derive(Clone, Copy)]
 enum LaneArray {
     Uniform(Reg),
-    InBuffer { start: Address, bytes: u8 },
+    InBuffer { start: MemoryOperand, bytes: u8 },
 }
 
 impl Selector<'_> {
     /// Room in the lane buffer for an element in each lane, after the `taken` bytes.
-    fn reserve(&mut self, bytes: u8, taken: &mut i32) -> Address {
+    fn reserve(&mut self, bytes: u8, taken: &mut i32) -> MemoryOperand {
         let start = std::mem::replace(taken, *taken + i32::from(bytes) * self.function.lanes as i32);
         self.b.lane_buffer(*taken).plus(start)
     }
@@ -47,16 +47,16 @@ impl Selector<'_> {
     /// Runs `body` with the index of each lane of a mask that is not empty.
     fn for_each_lane(&mut self, mask: Value, body: impl FnOnce(&mut Self, Reg)) {
         let [head, done] = [(); 2].map(|()| self.b.new_block());
-        let left = self.b.add_param(head, Class::General);
+        let left = self.b.add_param(head, RegisterClass::General);
         let lanes = self.ballot(mask);
-        self.b.jump(Edge { target: head, args: vec![lanes] });
+        self.b.jump(BlockEdge { target: head, args: vec![lanes] });
         self.b.enter(head);
         let lane = self.scalar_unary(Unary::TrailingZeros, true, left);
         body(self, lane);
         let left = compute!(self.b, Sized::two(VEX_Blsr_r32_rm32, VEX_Blsr_r64_rm64).of(true), left);
         let none = self.b.number(0);
         let relation = self.set_flags(self.comparison(Relation::NotEqual, [left, none], true));
-        self.b.branch(relation, [Edge { target: head, args: vec![left] }, Edge::to(done)]);
+        self.b.branch(relation, [BlockEdge { target: head, args: vec![left] }, BlockEdge::to(done)]);
         self.b.enter(done);
     }
 
@@ -66,13 +66,13 @@ impl Selector<'_> {
         access: Access,
         [base, offset, limit]: [Reg; 3],
         element: u8,
-        body: impl FnOnce(&mut Self, Address),
+        body: impl FnOnce(&mut Self, MemoryOperand),
     ) {
         let offset = match element * access.bytes {
             0 => offset,
             distance => self.scalar_with_constant(Binary::Add, false, offset, distance.into()),
         };
-        let start = Address::new(base, access.displacement);
+        let start = MemoryOperand::new(base, access.displacement);
         if access.bounds != Bounds::Checked {
             let offset = compute!(self.b, SIGN_EXTEND, offset);
             return body(self, start.indexed(offset, 1));
@@ -80,10 +80,10 @@ impl Selector<'_> {
         let [inside, after] = [(); 2].map(|()| self.b.new_block());
         let end = self.scalar_with_constant(Binary::Add, true, offset, access.bytes.into());
         let relation = self.set_flags(self.comparison(Relation::BelowOrEqual, [end, limit], true));
-        self.b.branch(relation, [inside, after].map(Edge::to));
+        self.b.branch(relation, [inside, after].map(BlockEdge::to));
         self.b.enter(inside);
         body(self, start.indexed(offset, 1));
-        self.b.jump(Edge::to(after));
+        self.b.jump(BlockEdge::to(after));
         self.b.enter(after);
     }
 
@@ -110,7 +110,7 @@ impl Selector<'_> {
         let mut taken = 0;
         let results = (self.use_counts[value] > 0).then(|| self.reserve(bytes, &mut taken));
         let step = self.target.vector_bytes() as usize;
-        let vectors = move |start: Address| (0..taken).step_by(step).map(move |offset| start.plus(offset));
+        let vectors = move |start: MemoryOperand| (0..taken).step_by(step).map(move |offset| start.plus(offset));
         if access.masked {
             // Idle lanes, and those outside the limit, give zero.
             results.into_iter().flat_map(vectors).for_each(|at| perform!(self.b, STORE_VECTOR, at, self.b.splat(0)));
@@ -139,9 +139,9 @@ impl Selector<'_> {
     }
 
     /// Gives the old value.
-    fn update(&mut self, op: Atomic, access: Access, at: Address, operands: &[Reg]) -> Reg {
+    fn update(&mut self, op: Atomic, access: Access, at: MemoryOperand, operands: &[Reg]) -> Reg {
         let is_long = access.bytes == 8;
-        let locked = |word, long| Sized::to_memory(word, long).of(is_long).of_kind(Kind::Locked);
+        let locked = |word, long| Sized::to_memory(word, long).of(is_long).of_kind(OpcodeKind::Locked);
         let compare_exchange = |this: &mut Self, expected, new: Reg| {
             this.set_pinned(RAX, expected);
             perform!(this.b, locked(Cmpxchg_rm32_r32, Cmpxchg_rm64_r64), at, new);
@@ -159,13 +159,13 @@ impl Selector<'_> {
             Atomic::CompareExchange => compare_exchange(self, operands[1], operands[0]),
             _ => {
                 let [retry, done] = [(); 2].map(|()| self.b.new_block());
-                self.b.jump(Edge::to(retry));
+                self.b.jump(BlockEdge::to(retry));
                 self.b.enter(retry);
                 let old = self.load_scalar(access.bytes, at);
                 let new = self.updated(op, is_long, old, operands);
                 let found = compare_exchange(self, old, new);
                 let relation = self.set_flags(self.comparison(Relation::Equal, [found, old], is_long));
-                self.b.branch(relation, [done, retry].map(Edge::to));
+                self.b.branch(relation, [done, retry].map(BlockEdge::to));
                 self.b.enter(done);
                 old
             }

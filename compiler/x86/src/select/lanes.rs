@@ -4,7 +4,7 @@ use super::builder::compute;
 use super::forms::{Forms, broadcast};
 use super::masks::Logic;
 use super::selector::Selector;
-use crate::machine::{Reg, Source};
+use crate::machine::{InstOperand, Reg};
 use crate::opcodes::*;
 use scoria_ir::{Binary, Compare, Op, Permutation, Spread, Type, Value};
 
@@ -75,7 +75,7 @@ impl Selector<'_> {
 
     fn one_lane(&mut self, value: Value, lane: Value) -> Forms {
         let last = self.function.lanes as i32 - 1;
-        let place: Source = match self.function.constant(lane) {
+        let place: InstOperand = match self.function.constant(lane) {
             Some(lane) => self.lane_in_memory(value, lane as usize & last as usize),
             None => {
                 let buffer = self.b.lane_buffer(self.slices() as i32 * self.target.vector_bytes());

@@ -6,7 +6,7 @@
 use super::builder::compute;
 use super::forms::{Forms, Slice, broadcast};
 use super::selector::Selector;
-use crate::machine::{Address, Reg};
+use crate::machine::{MemoryOperand, Reg};
 use crate::opcodes::Operand::{Either, Immediate8, Register};
 use crate::opcodes::Width::Xmm;
 use crate::opcodes::*;
@@ -33,13 +33,13 @@ impl Column<'_> {
 }
 
 /// Whether segments at these addresses make a whole vector in memory.
-pub fn are_adjacent(places: &[Address]) -> bool {
+pub fn are_adjacent(places: &[MemoryOperand]) -> bool {
     places.windows(2).all(|pair| pair[1] == pair[0].plus(SEGMENT_BYTES))
 }
 
 impl Selector<'_> {
     /// A uniform base as an address. Most are a constant distance into scratch memory, and then need no register.
-    pub fn base_address(&mut self, base: Value, lane: usize) -> Address {
+    pub fn base_address(&mut self, base: Value, lane: usize) -> MemoryOperand {
         let def = self.def(base);
         if def.op == Op::Binary(Binary::Add)
             && self.def(def.args[0]).op == Op::Argument(Argument::Scratch)
@@ -47,11 +47,11 @@ impl Selector<'_> {
         {
             return self.b.in_scratch(distance);
         }
-        Address::new(self.lane(base, lane), 0)
+        MemoryOperand::new(self.lane(base, lane), 0)
     }
 
     /// Where a lane of the slice finds its element.
-    pub fn address(&mut self, Column { def, access, slice, element }: Column, lane: usize) -> Address {
+    pub fn address(&mut self, Column { def, access, slice, element }: Column, lane: usize) -> MemoryOperand {
         let lane = slice * self.lanes() + lane;
         let offset = def.args[1];
         let steps = if access.by_quad { lane % 4 } else { lane };
@@ -72,7 +72,7 @@ impl Selector<'_> {
     }
 
     /// The first lane's address, if each of the slice's other lanes follows at the stride.
-    pub fn evenly_spaced(&mut self, column: Column) -> Option<Address> {
+    pub fn evenly_spaced(&mut self, column: Column) -> Option<MemoryOperand> {
         let stride = column.access.lane_stride;
         let first = self.address(column, 0);
         let mut others = 1..self.lanes();
@@ -81,7 +81,7 @@ impl Selector<'_> {
     }
 
     /// The addresses of a vector's segments: that of this lane, and that of every `step` lanes after it.
-    pub fn segment_addresses(&mut self, column: Column, lane: usize, step: usize) -> Vec<Address> {
+    pub fn segment_addresses(&mut self, column: Column, lane: usize, step: usize) -> Vec<MemoryOperand> {
         (0..self.quads()).map(|segment| self.address(column, lane + segment * step)).collect()
     }
 
@@ -96,7 +96,7 @@ impl Selector<'_> {
                     .extend(self.load_columns(column, count - column.element).into_iter().map(Forms::of_vectors)),
                 spread => {
                     let quads = self.quads_of(spread, 0);
-                    let places: Vec<Address> = quads.map(|quad| self.address(column, 4 * quad)).collect();
+                    let places: Vec<MemoryOperand> = quads.map(|quad| self.address(column, 4 * quad)).collect();
                     elements.push(self.load_both_ways(&places, access.bytes));
                 }
             }
@@ -120,7 +120,7 @@ impl Selector<'_> {
         }
     }
 
-    pub fn load_scalar(&mut self, bytes: u8, at: Address) -> Reg {
+    pub fn load_scalar(&mut self, bytes: u8, at: MemoryOperand) -> Reg {
         let opcode = match bytes {
             1 => EXTEND_BYTE,
             2 => EXTEND_SHORT,
@@ -130,7 +130,7 @@ impl Selector<'_> {
     }
 
     /// Loads a uniform value, or that of each of a slice's quads, into general registers and into vectors.
-    fn load_both_ways(&mut self, places: &[Address], bytes: u8) -> Forms {
+    fn load_both_ways(&mut self, places: &[MemoryOperand], bytes: u8) -> Forms {
         let mut forms = Forms::of_scalars(places.iter().map(|&at| self.load_scalar(bytes, at)).collect::<Vec<_>>());
         if bytes >= 4 {
             let vectors: Vec<Reg> = places.iter().map(|&at| compute!(self.b, broadcast(bytes == 8), at)).collect();
@@ -261,7 +261,7 @@ impl Selector<'_> {
                 Forms::of_vectors((0..lanes).step_by(lanes * 4 / bytes as usize).map(load))
             }
             spread => {
-                let places: Vec<Address> = self.quads_of(spread, slice).map(|quad| of_lane(4 * quad)).collect();
+                let places: Vec<MemoryOperand> = self.quads_of(spread, slice).map(|quad| of_lane(4 * quad)).collect();
                 let forms = self.load_both_ways(&places, bytes as u8);
                 if def.ty == Type::Bool { Forms::of_scalars(forms.scalars) } else { forms }
             }

@@ -7,7 +7,7 @@ use super::builder::compute;
 use super::forms::Slice;
 use super::selector::Selector;
 use super::vector::single_instruction;
-use crate::machine::{Class, Reg};
+use crate::machine::{Reg, RegisterClass};
 use crate::opcodes::Operand::{Either, Immediate8, Register};
 use crate::opcodes::Width::{Mask, Vector, Word};
 use crate::opcodes::*;
@@ -46,8 +46,8 @@ fn predicates(op: Compare) -> [i32; 2] {
 }
 
 impl Selector<'_> {
-    pub fn mask_class(&self) -> Class {
-        if self.target.has_masks() { Class::Mask } else { Class::Vector }
+    pub fn mask_class(&self) -> RegisterClass {
+        if self.target.has_masks() { RegisterClass::Mask } else { RegisterClass::Vector }
     }
 
     /// On two masks, or on two vectors.
@@ -58,12 +58,12 @@ impl Selector<'_> {
             Logic::Or => (OR, on_masks(VEX_Korw_kr_kr_kr)),
             Logic::Xor => (XOR, on_masks(VEX_Kxorw_kr_kr_kr)),
         };
-        compute!(self.b, if self.b.class(x) == Class::Mask { for_masks } else { for_vectors }, x, y)
+        compute!(self.b, if self.b.class(x) == RegisterClass::Mask { for_masks } else { for_vectors }, x, y)
     }
 
     pub fn not(&mut self, x: Reg) -> Reg {
         match self.b.class(x) {
-            Class::Mask => compute!(self.b, plain(VEX_Knotw_kr_kr, &[Register(Mask), Register(Mask)]), x),
+            RegisterClass::Mask => compute!(self.b, plain(VEX_Knotw_kr_kr, &[Register(Mask), Register(Mask)]), x),
             _ => compute!(self.b, XOR, x, self.b.splat(u32::MAX)),
         }
     }
@@ -122,7 +122,7 @@ impl Selector<'_> {
         const SHIFT: Opcode = plain(VEX_Kshiftrw_kr_kr_imm8, &[Register(Mask), Register(Mask), Immediate8]);
         match self.b.class(mask) {
             _ if !is_long => [mask].into_iter().collect(),
-            Class::Mask => [mask, compute!(self.b, SHIFT, mask, self.lanes() as i32 / 2)].into(),
+            RegisterClass::Mask => [mask, compute!(self.b, SHIFT, mask, self.lanes() as i32 / 2)].into(),
             _ => self.lengthen(mask, VEX_Vpmovsxdq_ymm_xmmm128),
         }
     }
@@ -144,12 +144,12 @@ impl Selector<'_> {
             &[Register(Vector), Register(Vector), Either(Vector), Register(Vector)],
         );
         match (self.b.class(mask), self.b.class(if_set)) {
-            (_, Class::Mask) => {
+            (_, RegisterClass::Mask) => {
                 let taken = self.logic(Logic::And, mask, if_set);
                 let kept = self.logic(Logic::AndNot, mask, otherwise);
                 self.logic(Logic::Or, taken, kept)
             }
-            (Class::Mask, _) => {
+            (RegisterClass::Mask, _) => {
                 compute!(self.b, if is_long { BLEND_LONGS } else { BLEND_BY_MASK }, otherwise, if_set; if mask)
             }
             _ if self.b.program.is_zero(otherwise) => self.logic(Logic::And, mask, if_set),
@@ -174,7 +174,7 @@ impl Selector<'_> {
     /// A bit for each lane, in a general register.
     pub fn mask_bits(&mut self, mask: Reg) -> Reg {
         let opcode = match self.b.class(mask) {
-            Class::Mask => plain(VEX_Kmovw_r32_kr, &[Register(Word), Register(Mask)]),
+            RegisterClass::Mask => plain(VEX_Kmovw_r32_kr, &[Register(Word), Register(Mask)]),
             _ => plain(VEX_Vmovmskps_r32_ymm, &[Register(Word), Register(Vector)]),
         };
         compute!(self.b, opcode, mask)
@@ -183,7 +183,9 @@ impl Selector<'_> {
     /// A mask as a vector, whose lanes can be moved and stored. Any other vector stays as it is.
     pub fn as_vector(&mut self, reg: Reg) -> Reg {
         match self.b.class(reg) {
-            Class::Mask => compute!(self.b, plain(EVEX_Vpmovm2d_zmm_kr, &[Register(Vector), Register(Mask)]), reg),
+            RegisterClass::Mask => {
+                compute!(self.b, plain(EVEX_Vpmovm2d_zmm_kr, &[Register(Vector), Register(Mask)]), reg)
+            }
             _ => reg,
         }
     }
@@ -191,7 +193,9 @@ impl Selector<'_> {
     /// The inverse of [`as_vector`](Self::as_vector), for a mask.
     pub fn as_mask(&mut self, vector: Reg) -> Reg {
         match self.mask_class() {
-            Class::Mask => compute!(self.b, plain(EVEX_Vpmovd2m_kr_zmm, &[Register(Mask), Register(Vector)]), vector),
+            RegisterClass::Mask => {
+                compute!(self.b, plain(EVEX_Vpmovd2m_kr_zmm, &[Register(Mask), Register(Vector)]), vector)
+            }
             _ => vector,
         }
     }

@@ -23,12 +23,12 @@ mod shuffles;
 mod store;
 mod vector;
 
-use crate::machine::Program;
+use crate::machine::MachineFunction;
 use crate::target::Target;
 use scoria_ir::Function;
 use selector::Selector;
 
-pub fn run(function: &Function, target: Target) -> Program {
+pub fn run(function: &Function, target: Target) -> MachineFunction {
     let mut selector = Selector::new(function, target);
     selector.region(&function.body);
     selector.b.finish()

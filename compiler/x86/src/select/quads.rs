@@ -3,7 +3,7 @@
 
 use super::forms::Forms;
 use super::selector::Selector;
-use crate::machine::Block;
+use crate::machine::MachineBlock;
 use scoria_ir::{Binary, Op, Spread, Value};
 
 /// The instructions that take a quad out of a vector.
@@ -14,7 +14,7 @@ const JOINING: u32 = 3;
 /// The instructions that a slice of a value takes, with those of its operands that are in the same block.
 #[derive(Clone, Copy, Default)]
 pub struct Costs {
-    block: Option<Block>,
+    block: Option<MachineBlock>,
     in_general: u32,
     in_vectors: u32,
 }

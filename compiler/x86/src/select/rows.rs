@@ -3,7 +3,7 @@
 use super::builder::{compute, perform};
 use super::load::Column;
 use super::selector::Selector;
-use crate::machine::{Address, Reg};
+use crate::machine::{MemoryOperand, Reg};
 use crate::opcodes::{MOVE_VECTOR, STORE_VECTOR};
 use scoria_ir::Op;
 
@@ -14,14 +14,14 @@ const LONGEST_STRIDE_TO_LOAD_SEVERAL: usize = 4;
 
 /// The records of a slice's lanes. The sizes are in words.
 #[derive(Clone, Copy)]
-pub struct Row {
-    start: Address,
+pub struct RecordRow {
+    start: MemoryOperand,
     stride: usize,
     count: usize,
 }
 
 impl Selector<'_> {
-    pub fn row(&mut self, column: Column) -> Option<Row> {
+    pub fn row(&mut self, column: Column) -> Option<RecordRow> {
         let access = column.access;
         let count = usize::from(access.count);
         let stride = usize::try_from(access.lane_stride / 4).ok()?;
@@ -33,11 +33,11 @@ impl Selector<'_> {
         if !self.target.has_masks() || !has_words || !(count.max(2)..=longest).contains(&stride) {
             return None;
         }
-        Some(Row { start: self.evenly_spaced(column)?, stride, count })
+        Some(RecordRow { start: self.evenly_spaced(column)?, stride, count })
     }
 
     /// Gives each element.
-    pub fn load_row(&mut self, Row { start, stride, count }: Row) -> Vec<Reg> {
+    pub fn load_row(&mut self, RecordRow { start, stride, count }: RecordRow) -> Vec<Reg> {
         let lanes = self.lanes();
         // The last vector ends with the last record, and so may overlap the one before it.
         let last = (lanes - 1) * stride + count - lanes;
@@ -48,7 +48,7 @@ impl Selector<'_> {
         (0..count).map(|element| self.pick(&regs, |lane| Some(place(lane * stride + element)))).collect()
     }
 
-    pub fn store_row(&mut self, Row { start, stride, count }: Row, elements: &[Reg]) {
+    pub fn store_row(&mut self, RecordRow { start, stride, count }: RecordRow, elements: &[Reg]) {
         let lanes = self.lanes();
         for first in (0..lanes * stride).step_by(lanes) {
             let is_written = |place: usize| (first + place) % stride < count;

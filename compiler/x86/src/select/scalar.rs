@@ -3,7 +3,7 @@
 use super::builder::{compute, perform};
 use super::forms::Forms;
 use super::selector::Selector;
-use crate::machine::{Address, Block, Inst, RAX, RDX, Reg};
+use crate::machine::{MachineBlock, MachineInst, MemoryOperand, RAX, RDX, Reg};
 use crate::opcodes::Operand::{Either, Register};
 use crate::opcodes::Width::{Byte, Long, Xmm};
 use crate::opcodes::{Sized, *};
@@ -12,16 +12,16 @@ use scoria_ir::{Binary, Compare, Convert, Def, Op, Spread, Type, Unary, Value};
 
 /// A test of two integers. It is repeated for each use in its block, which spares turning the flags into a `Bool`.
 #[derive(Clone, Copy)]
-pub struct Comparison {
+pub struct ScalarTest {
     relation: Relation,
     operands: [Reg; 2],
     is_long: bool,
-    block: Block,
+    block: MachineBlock,
 }
 
-impl Comparison {
-    fn negated(self) -> Comparison {
-        Comparison { relation: self.relation.conditional().negated, ..self }
+impl ScalarTest {
+    fn negated(self) -> ScalarTest {
+        ScalarTest { relation: self.relation.conditional().negated, ..self }
     }
 }
 
@@ -137,7 +137,7 @@ impl Selector<'_> {
             }
             _ if op.is_shift() => return compute!(self.b, encodings(op).0.of(is_long), x, y),
             _ => {
-                let kind = if op.commutes() { Kind::Commutative } else { Kind::Plain };
+                let kind = if op.commutes() { OpcodeKind::Commutative } else { OpcodeKind::Plain };
                 return compute!(self.b, encodings(op).0.of(is_long).of_kind(kind).destructive(), x, y);
             }
         };
@@ -148,7 +148,7 @@ impl Selector<'_> {
         let opcode = encodings(op).1.of(is_long);
         match op {
             // An address calculation leaves its source as it is, so it needs no copy.
-            Binary::Add => compute!(self.b, ADDRESS.of(is_long), Address::new(x, constant)),
+            Binary::Add => compute!(self.b, ADDRESS.of(is_long), MemoryOperand::new(x, constant)),
             Binary::Mul => compute!(self.b, opcode, x, constant),
             _ => compute!(self.b, opcode.destructive(), x, constant),
         }
@@ -156,7 +156,7 @@ impl Selector<'_> {
 
     pub fn set_pinned(&mut self, register: u8, value: Reg) {
         let result = Some(self.b.pinned(register));
-        self.b.push(Inst::new(MOVE.of(true).of_kind(Kind::Writes), result, &[value.into()]));
+        self.b.push(MachineInst::new(MOVE.of(true).of_kind(OpcodeKind::Writes), result, &[value.into()]));
     }
 
     pub fn get_pinned(&mut self, register: u8, is_long: bool) -> Reg {
@@ -188,7 +188,7 @@ impl Selector<'_> {
         self.set_pinned(RAX, x);
         self.set_pinned(RDX, high);
         let division = if is_signed { Sized::one(Idiv_rm32, Idiv_rm64) } else { Sized::one(Div_rm32, Div_rm64) };
-        perform!(self.b, division.of(is_long).of_kind(Kind::Writes), divisor);
+        perform!(self.b, division.of(is_long).of_kind(OpcodeKind::Writes), divisor);
         let result = self.get_pinned(if matches!(op, Binary::UDiv | Binary::SDiv) { RAX } else { RDX }, is_long);
         if op != Binary::SDiv {
             return result;
@@ -197,17 +197,17 @@ impl Selector<'_> {
         self.scalar_select(self.comparison(Relation::Equal, [shifted, zero], is_long), negated, result)
     }
 
-    pub fn comparison(&self, relation: Relation, operands: [Reg; 2], is_long: bool) -> Comparison {
-        Comparison { relation, operands, is_long, block: self.b.current }
+    pub fn comparison(&self, relation: Relation, operands: [Reg; 2], is_long: bool) -> ScalarTest {
+        ScalarTest { relation, operands, is_long, block: self.b.current }
     }
 
-    pub fn compared_with(&mut self, relation: Relation, x: Reg, constant: u64) -> Comparison {
+    pub fn compared_with(&mut self, relation: Relation, x: Reg, constant: u64) -> ScalarTest {
         let constant = self.b.number(constant);
         self.comparison(relation, [x, constant], false)
     }
 
     /// The comparison that holds where a `Bool` does.
-    pub fn test(&mut self, condition: Value, quad: usize) -> Comparison {
+    pub fn test(&mut self, condition: Value, quad: usize) -> ScalarTest {
         let index = if self.spreads[condition] == Spread::Scalar { 0 } else { quad };
         let known =
             self.forms[condition].comparisons.get(index).filter(|comparison| comparison.block == self.b.current);
@@ -218,8 +218,8 @@ impl Selector<'_> {
     }
 
     /// Gives the relation for which the next instruction must ask.
-    pub fn set_flags(&mut self, Comparison { relation, operands: [x, y], is_long, .. }: Comparison) -> Relation {
-        let setting = |opcode: Sized| opcode.of(is_long).of_kind(Kind::SetsFlags);
+    pub fn set_flags(&mut self, ScalarTest { relation, operands: [x, y], is_long, .. }: ScalarTest) -> Relation {
+        let setting = |opcode: Sized| opcode.of(is_long).of_kind(OpcodeKind::SetsFlags);
         let with_constant = setting(Sized::with_constant(Cmp_rm32_imm32, Cmp_rm64_imm32));
         match [x, y].map(|operand| self.b.as_immediate(operand, is_long)) {
             [_, Some(constant)] => perform!(self.b, with_constant, x, constant),
@@ -232,17 +232,17 @@ impl Selector<'_> {
         relation
     }
 
-    pub fn truth_of(&mut self, comparison: Comparison) -> Forms {
+    pub fn truth_of(&mut self, comparison: ScalarTest) -> Forms {
         let code = self.set_flags(comparison).conditional().set;
-        let byte = compute!(self.b, plain(code, &[Register(Byte)]).of_kind(Kind::ReadsFlags));
+        let byte = compute!(self.b, plain(code, &[Register(Byte)]).of_kind(OpcodeKind::ReadsFlags));
         Forms { comparisons: [comparison].into(), ..Forms::of_scalars([compute!(self.b, EXTEND_BYTE, byte)]) }
     }
 
-    pub fn scalar_select(&mut self, comparison: Comparison, if_true: Reg, if_false: Reg) -> Reg {
+    pub fn scalar_select(&mut self, comparison: ScalarTest, if_true: Reg, if_false: Reg) -> Reg {
         let code = self.set_flags(comparison).conditional().select;
         compute!(
             self.b,
-            plain(code, &[Register(Long), Either(Long)]).of_kind(Kind::ReadsFlags).destructive(),
+            plain(code, &[Register(Long), Either(Long)]).of_kind(OpcodeKind::ReadsFlags).destructive(),
             if_false,
             if_true
         )

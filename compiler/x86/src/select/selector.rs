@@ -1,11 +1,11 @@
 //! The state of selection, and which code takes each operation.
 
-use super::builder::{Builder, compute, perform};
+use super::builder::{MachineBuilder, compute, perform};
 use super::forms::Forms;
 use super::quads::Costs;
-use crate::frame::Frame;
-use crate::machine::{Block, Home, RBX, Source};
-use crate::opcodes::{ADDRESS, Kind, STORE, plain};
+use crate::frame::ScratchFrame;
+use crate::machine::{Home, InstOperand, MachineBlock, RBX};
+use crate::opcodes::{ADDRESS, OpcodeKind, STORE, plain};
 use crate::target::Target;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
@@ -15,7 +15,7 @@ use scoria_passes::schedule::Schedule;
 pub struct Selector<'a> {
     pub target: Target,
     pub function: &'a Function,
-    pub b: Builder,
+    pub b: MachineBuilder,
     pub spreads: SecondaryMap<Value, Spread>,
     pub forms: SecondaryMap<Value, Forms>,
     /// The elements of loads that have several, by slice.
@@ -26,8 +26,8 @@ pub struct Selector<'a> {
     /// The uniform operands of operations on quads. They become vectors where they are defined, and so outside loops.
     quad_operands: EntitySet<Value>,
     pub quad_costs: SecondaryMap<Value, Costs>,
-    pub blocks: SecondaryMap<Label, Option<Block>>,
-    pub resume_points: Vec<Block>,
+    pub blocks: SecondaryMap<Label, Option<MachineBlock>>,
+    pub resume_points: Vec<MachineBlock>,
 }
 
 impl<'a> Selector<'a> {
@@ -51,7 +51,7 @@ impl<'a> Selector<'a> {
         Selector {
             target,
             function,
-            b: Builder::new(target, Frame::after(function.scratch_bytes, target)),
+            b: MachineBuilder::new(target, ScratchFrame::after(function.scratch_bytes, target)),
             spreads,
             quad_operands,
             quad_costs: SecondaryMap::new(),
@@ -117,7 +117,7 @@ impl<'a> Selector<'a> {
             }
             Op::Table(index) => {
                 let table = self.b.table(&self.function.tables[index as usize]);
-                Forms::of_scalars([compute!(self.b, ADDRESS.of(true), Source::Inside(table, 0))])
+                Forms::of_scalars([compute!(self.b, ADDRESS.of(true), InstOperand::Inside(table, 0))])
             }
             Op::Part(index) => self.loaded(value, args[0], self.parts[&(args[0], slice)][usize::from(index)].clone()),
             Op::Widen => self.widen(args[0], slice),
@@ -164,8 +164,8 @@ impl<'a> Selector<'a> {
         self.b.program.services.push(service);
         for (index, word) in words.into_iter().enumerate() {
             let place = self.b.in_scratch(self.b.program.frame.host_call_word(index));
-            perform!(self.b, STORE.of(true).of_kind(Kind::Writes), place, word);
+            perform!(self.b, STORE.of(true).of_kind(OpcodeKind::Writes), place, word);
         }
-        perform!(self.b, plain(iced_x86::Code::Call_rel32_64, &[]).of_kind(Kind::CallsHost));
+        perform!(self.b, plain(iced_x86::Code::Call_rel32_64, &[]).of_kind(OpcodeKind::CallsHost));
     }
 }

@@ -4,7 +4,7 @@ use super::builder::{compute, perform};
 use super::forms::Slice;
 use super::load::{Column, are_adjacent};
 use super::selector::Selector;
-use crate::machine::{Address, Reg};
+use crate::machine::{MemoryOperand, Reg};
 use crate::opcodes::Operand::{Immediate8, Memory, Register};
 use crate::opcodes::Width::{Byte, Short, Vector, Xmm};
 use crate::opcodes::*;
@@ -42,23 +42,23 @@ impl Selector<'_> {
         }
     }
 
-    pub fn store_scalar(&mut self, bytes: u8, at: Address, value: Reg) {
+    pub fn store_scalar(&mut self, bytes: u8, at: MemoryOperand, value: Reg) {
         let opcode = match bytes {
             1 => plain(Mov_rm8_r8, &[Memory, Register(Byte)]),
             2 => plain(Mov_rm16_r16, &[Memory, Register(Short)]),
             _ => STORE.of(bytes == 8),
         };
-        perform!(self.b, opcode.of_kind(Kind::Writes), at, value);
+        perform!(self.b, opcode.of_kind(OpcodeKind::Writes), at, value);
     }
 
     /// Stores all the lanes of a value side by side.
-    pub fn store_vectors(&mut self, start: Address, value: Value) {
+    pub fn store_vectors(&mut self, start: MemoryOperand, value: Value) {
         for (index, vector) in (0..).zip(self.all_vectors(value)) {
             perform!(self.b, STORE_VECTOR, start.plus(index * self.target.vector_bytes()), self.as_vector(vector));
         }
     }
 
-    fn store_segment(&mut self, at: Address, vector: Reg, segment: usize) {
+    fn store_segment(&mut self, at: MemoryOperand, vector: Reg, segment: usize) {
         const FIRST: Opcode = store(VEX_Vmovups_xmmm128_xmm, &[Memory, Register(Xmm)]);
         const ANY: Opcode = store(EXTRACT_SEGMENT.code, &[Memory, Register(Vector), Immediate8]);
         match segment {
@@ -67,7 +67,7 @@ impl Selector<'_> {
         }
     }
 
-    fn store_segments(&mut self, places: &[Address], vector: Reg) {
+    fn store_segments(&mut self, places: &[MemoryOperand], vector: Reg) {
         if are_adjacent(places) {
             return perform!(self.b, STORE_VECTOR, places[0], vector);
         }
@@ -75,7 +75,7 @@ impl Selector<'_> {
     }
 
     /// Where the segments of one register of a contiguous column go.
-    fn contiguous_places(&mut self, column: Column, index: usize) -> Vec<Address> {
+    fn contiguous_places(&mut self, column: Column, index: usize) -> Vec<MemoryOperand> {
         let step = SEGMENT_BYTES as usize / usize::from(column.access.bytes);
         self.segment_addresses(column, index * step * self.quads(), step)
     }

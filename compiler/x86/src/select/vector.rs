@@ -150,7 +150,7 @@ impl Selector<'_> {
         for lane in 0..lanes {
             let operands: Vec<Reg> = def.args.iter().map(|&arg| self.lane(arg, slice * lanes + lane)).collect();
             let result = self.on_scalars(def, &operands);
-            perform!(self.b, STORE.of(is_long).of_kind(Kind::Writes), buffer.plus((lane * bytes) as i32), result);
+            perform!(self.b, STORE.of(is_long).of_kind(OpcodeKind::Writes), buffer.plus((lane * bytes) as i32), result);
         }
         (0..=i32::from(is_long))
             .map(|index| compute!(self.b, MOVE_VECTOR, buffer.plus(index * self.target.vector_bytes())))

@@ -112,3 +112,29 @@ fn any_index_can_restart_until_indices_are_bound_again() {
     });
     assert_eq!(seen.read::<u32>(), [1, 1, 0, 0, 1, 0, 1, 0]);
 }
+
+#[test]
+fn a_shader_and_a_view_of_one_layer_may_disagree_on_whether_it_is_an_array() {
+    // The validation layer is older than the rule.
+    let gpu = Gpu::unvalidated();
+    let image = gpu.image_with(image_info(vk::Format::R32_SFLOAT, 1, 1).array_layers(2));
+    gpu.write_image(&image, &[3f32, 5.0]);
+    let [plain, array] = [vk::ImageViewType::TYPE_2D, vk::ImageViewType::TYPE_2D_ARRAY].map(|kind| {
+        gpu.view(&image, |view| {
+            view.view_type(kind).subresource_range(image.range().base_array_layer(1).layer_count(1))
+        })
+    });
+    let results = gpu.zeroed::<f32>(4);
+    let shader = Shader::compute(
+        "layout(binding = 0) uniform sampler2DArray array;
+         layout(binding = 1) uniform sampler2D plain;
+         layout(binding = 2) buffer Results { vec4 results; };
+         void main() {
+             results = vec4(texture(array, vec3(0.5, 0.5, 7)).x, texelFetch(array, ivec3(0), 0).x,
+                 textureSize(array, 0).z, texture(plain, vec2(0.5)).x);
+         }",
+    );
+    let sampler = gpu.sampler(&vk::SamplerCreateInfo::default());
+    gpu.compute(&shader, &[plain.sampled(sampler), array.sampled(sampler), results.storage()], [1; 3]);
+    assert_eq!(results.read::<f32>(), [5.0, 5.0, 1.0, 5.0]);
+}

@@ -121,17 +121,12 @@ fn an_attachment_with_one_sample_is_drawn_with_four_and_resolved_into_itself() {
     let pipeline = gpu.graphics_pipeline(&painter(PASS_VALUE), &pass, &gpu.bindings(&[])).unwrap();
     // The first column has one sample to the left of this edge.
     let sliver = gpu.buffer(&[[0.25, -2.0], [0.25, 4.0], [-4.0, 1.0]].map(|at| SQUARE.vertex(at, 0.0, [9.0; 4])));
-    let mut implicit = vk::MultisampledRenderToSingleSampledInfoEXT::default()
-        .multisampled_render_to_single_sampled_enable(true)
-        .rasterization_samples(pass.samples);
     gpu.run(|commands| {
-        // SAFETY: the structures outlive the call.
-        unsafe { gpu.cmd_begin_rendering(commands.handle, &pass.rendering_info().push_next(&mut implicit)) };
-        commands.bind(&pipeline);
-        commands.vertex_buffer(0, &sliver);
-        commands.draw(3, 1);
-        // SAFETY: the pass began above.
-        unsafe { gpu.cmd_end_rendering(commands.handle) };
+        commands.render_with_implicit_samples(&pass, || {
+            commands.bind(&pipeline);
+            commands.vertex_buffer(0, &sliver);
+            commands.draw(3, 1);
+        })
     });
     assert_eq!(gpu.read_image::<[f32; 4]>(&target), [3.0, 2.0, 4.5, 4.0].map(|value| [value; 4]));
 }

@@ -53,6 +53,37 @@ fn a_mutable_swapchain_is_drawn_through_an_srgb_view() {
 }
 
 #[test]
+fn an_image_of_a_swapchain_is_drawn_with_several_samples() {
+    const MULTISAMPLED_RENDER_TO_SINGLE_SAMPLED: vk::SwapchainCreateFlagsKHR =
+        vk::SwapchainCreateFlagsKHR::from_raw(1 << 8);
+    // The validation layer is older than the flag.
+    let gpu = Gpu::unvalidated();
+    let surface = surface(&gpu);
+    let mut info = surface.swapchain_info(2, 1).flags(MULTISAMPLED_RENDER_TO_SINGLE_SAMPLED);
+    info.image_usage |= vk::ImageUsageFlags::TRANSFER_SRC;
+    let swapchain = surface.swapchain(&info);
+    let image = gpu.view(&swapchain.images[swapchain.acquire(0).unwrap().0 as usize], |view| view);
+    let pass = Pass { samples: vk::SampleCountFlags::TYPE_4, ..Pass::new(2, 1).color(&image, [0.0; 4]) };
+    // The triangle covers the left half of the first pixel, and so two of its samples.
+    let state = Graphics::new([
+        Shader::vertex(
+            "void main() { gl_Position = vec4(gl_VertexIndex == 1 ? -9 : -0.5, gl_VertexIndex * 9 - 9, 0, 1); }",
+        ),
+        Shader::fragment("layout(location = 0) out vec4 color; void main() { color = vec4(0.8); }"),
+    ]);
+    let pipeline = gpu.graphics_pipeline(&state, &pass, &gpu.bindings(&[])).unwrap();
+    gpu.run(|commands| {
+        commands.render_with_implicit_samples(&pass, || {
+            commands.bind(&pipeline);
+            commands.draw(3, 1);
+        })
+    });
+    assert_eq!(gpu.read_image::<[u8; 4]>(&image), [[102; 4], [0; 4]]);
+    // SAFETY: the pass has ended.
+    unsafe { gpu.destroy(image.view) };
+}
+
+#[test]
 fn an_image_can_alias_one_of_a_swapchain() {
     let gpu = Gpu::new();
     let surface = surface(&gpu);

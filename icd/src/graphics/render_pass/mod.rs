@@ -13,14 +13,14 @@ pub use plan::{AttachmentUse, PlannedRendering};
 use scoria_runtime::graphics::GraphicsCommand;
 use scoria_runtime::raster::{Attachment, Rendering};
 
-pub struct Framebuffer {
+pub struct FramebufferObject {
     /// Empty if it is imageless.
     views: Vec<vk::ImageView>,
     layers: u32,
 }
 
 object!(vk::RenderPass => RenderPass);
-object!(vk::Framebuffer => Framebuffer);
+object!(vk::Framebuffer => FramebufferObject);
 
 pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_VERSION_1_0 {
@@ -28,7 +28,7 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
             create(RenderPass::new(&Description::from_version_1(&*info)), allocator, out);
         PFN_vkDestroyRenderPass(_device, pass, _allocator) => pass.destroy();
         PFN_vkGetRenderAreaGranularity(_device, _pass, out) => out.write(GRANULARITY);
-        PFN_vkCreateFramebuffer(_device, info, allocator, out) => create(Framebuffer::new(&*info), allocator, out);
+        PFN_vkCreateFramebuffer(_device, info, allocator, out) => create(FramebufferObject::new(&*info), allocator, out);
         PFN_vkDestroyFramebuffer(_device, framebuffer, _allocator) => framebuffer.destroy();
         PFN_vkCmdBeginRenderPass(commands, info, _contents) => begin(commands, &*info);
         PFN_vkCmdNextSubpass(commands, _contents) => next_subpass(commands);
@@ -43,10 +43,10 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
     }
 };
 
-impl Framebuffer {
-    unsafe fn new(info: &vk::FramebufferCreateInfo) -> Framebuffer {
+impl FramebufferObject {
+    unsafe fn new(info: &vk::FramebufferCreateInfo) -> FramebufferObject {
         let count = if info.flags.contains(vk::FramebufferCreateFlags::IMAGELESS) { 0 } else { info.attachment_count };
-        Framebuffer { views: slice(info.p_attachments, count).to_vec(), layers: info.layers }
+        FramebufferObject { views: slice(info.p_attachments, count).to_vec(), layers: info.layers }
     }
 }
 

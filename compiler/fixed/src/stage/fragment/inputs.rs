@@ -10,12 +10,12 @@ use std::mem::offset_of;
 type Shift = [Value; 2];
 
 pub(super) struct Inputs<'a> {
-    context: &'a Context,
+    context: &'a FragmentContext,
     lane: Lane<'a>,
 }
 
 impl<'a> Inputs<'a> {
-    pub fn new(context: &'a Context, lane: Lane<'a>) -> Inputs<'a> {
+    pub fn new(context: &'a FragmentContext, lane: Lane<'a>) -> Inputs<'a> {
         Inputs { context, lane }
     }
 

@@ -82,7 +82,7 @@ pub struct Traits {
     pub replaced: u32,
 }
 
-pub struct Stage {
+pub struct FragmentStage {
     pub traits: Traits,
     /// Runs the shader. Unless tests are late, it writes the colours too.
     pub shade: TypedSource<Job>,
@@ -90,9 +90,9 @@ pub struct Stage {
     pub merge: Option<TypedSource<Job>>,
 }
 
-impl Stage {
+impl FragmentStage {
     /// `None` if nothing that the shader does can be seen.
-    pub fn new(shader: &Shader, state: &State, layout: &VertexLayout) -> Option<Stage> {
+    pub fn new(shader: &Shader, state: &State, layout: &VertexLayout) -> Option<FragmentStage> {
         let info = &shader.info;
         let writes = |slot| info.outputs.iter().any(|output| output.slot == slot);
         let uses = |wanted| shader.uses(|op| op == Op::Stage(wanted));
@@ -138,7 +138,7 @@ impl Stage {
             },
         };
         let has_merge = testing != Testing::Early && !targets.is_empty();
-        let context = Context {
+        let context = FragmentContext {
             shader: shader.clone(),
             state: state.clone(),
             layout: layout.clone(),
@@ -147,19 +147,19 @@ impl Stage {
         };
         let merge = has_merge.then(|| {
             TypedSource::new("merge", None, lanes, context.clone(), |b, context| {
-                context.for_each_lane(b, Context::merge)
+                context.for_each_lane(b, FragmentContext::merge)
             })
         });
         let shade = TypedSource::new("fragment", Some(shader), lanes, context, |b, context| {
-            context.for_each_lane(b, Context::shade)
+            context.for_each_lane(b, FragmentContext::shade)
         });
-        Some(Stage { traits, shade, merge })
+        Some(FragmentStage { traits, shade, merge })
     }
 }
 
 /// All that the kernels of a stage are built from.
 #[derive(Clone, Hash)]
-struct Context {
+struct FragmentContext {
     shader: Shader,
     state: State,
     layout: VertexLayout,
@@ -168,8 +168,8 @@ struct Context {
     targets: Vec<ColorTarget>,
 }
 
-impl Context {
-    fn for_each_lane(&self, b: &Builder, body: fn(&Context, Lane)) {
+impl FragmentContext {
+    fn for_each_lane(&self, b: &Builder, body: fn(&FragmentContext, Lane)) {
         Lane::for_each(b, self.traits.interpolants.vectors() * VECTOR_BYTES as usize, |lane| body(self, lane));
     }
 

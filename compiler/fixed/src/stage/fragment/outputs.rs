@@ -8,14 +8,14 @@ use scoria_ir::{Slots, Type, Var};
 const ALPHA: u16 = 3;
 
 pub(super) struct Outputs<'a> {
-    context: &'a Context,
+    context: &'a FragmentContext,
     lane: Lane<'a>,
     /// The bits of each output slot, in ascending order.
     slots: Vec<(u16, Var)>,
 }
 
 impl<'a> Outputs<'a> {
-    pub fn new(context: &'a Context, lane: Lane<'a>) -> Outputs<'a> {
+    pub fn new(context: &'a FragmentContext, lane: Lane<'a>) -> Outputs<'a> {
         let slots = context.shader.info.outputs.iter().map(|output| (output.slot, lane.b.var(lane.b.int(0))));
         Outputs { context, lane, slots: slots.collect() }
     }
@@ -77,7 +77,7 @@ impl<'a> Outputs<'a> {
     }
 
     /// The colours that [`Outputs::export`] kept.
-    pub fn import(context: &'a Context, lane: Lane<'a>) -> Outputs<'a> {
+    pub fn import(context: &'a FragmentContext, lane: Lane<'a>) -> Outputs<'a> {
         let b = lane.b;
         let outputs = Outputs::new(context, lane);
         for (vector, var) in outputs.exported_colors() {
