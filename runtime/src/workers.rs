@@ -118,7 +118,7 @@ impl Offer {
 }
 
 impl Drop for Workers {
-    /// The loader unloads the library after the last device, so no thread may outlive it.
+    /// No thread outlives its device.
     fn drop(&mut self) {
         self.pool = None;
         self.threads.drain(..).for_each(|thread| _ = thread.join());

@@ -54,7 +54,7 @@ impl KernelService {
 }
 
 impl Drop for KernelService {
-    /// The loader unloads the library after the last device, so no thread may outlive it.
+    /// No thread outlives its device.
     fn drop(&mut self) {
         self.core.background.stop();
     }

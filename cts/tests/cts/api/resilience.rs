@@ -6,6 +6,10 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
+/// The first hot code of a process builds the encoder's tables. Left to the clock, that could come at any time, and
+/// would look like a leak.
+const EACH_TIER: &[&[(&str, &str)]] = &[&[("SCORIA_DEBUG", "general")], &[("SCORIA_DEBUG", "hot")]];
+
 fn add_on_a_new_device(amount: u32) {
     let gpu = Gpu::unvalidated();
     let total = gpu.buffer(&[1u32]);
@@ -53,7 +57,7 @@ fn an_endless_shader_loses_the_device_at_the_time_limit() {
 
 #[test]
 fn a_thousand_lives_of_the_driver_leave_nothing_behind() {
-    in_child(&[], || {
+    in_children(EACH_TIER, || {
         (0..50).for_each(add_on_a_new_device);
         let before = handles();
         let resident = process_status("VmRSS");
@@ -67,7 +71,7 @@ fn a_thousand_lives_of_the_driver_leave_nothing_behind() {
 
 #[test]
 fn a_long_run_of_changing_pipelines_stays_flat() {
-    in_children(&[&[], &[("SCORIA_DEBUG", "hot")]], || {
+    in_children(EACH_TIER, || {
         let gpu = Gpu::unvalidated();
         let result = gpu.buffer(&[0u32]);
         let bindings = gpu.bindings(&[result.storage()]);
