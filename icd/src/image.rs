@@ -61,7 +61,7 @@ pub fn format(format: vk::Format) -> VkResult<&'static Format> {
     })
 }
 
-pub fn new_image(info: &vk::ImageCreateInfo) -> VkResult<Image> {
+pub unsafe fn new_image(info: &vk::ImageCreateInfo) -> VkResult<Image> {
     let vk::ImageCreateInfo {
         image_type: ty,
         extent,
@@ -74,6 +74,10 @@ pub fn new_image(info: &vk::ImageCreateInfo) -> VkResult<Image> {
     } = *info;
     let format = format(info.format)?;
     let samples = info.samples.as_raw();
+
+    let is_external =
+        find::<vk::ExternalMemoryImageCreateInfo>(info.p_next).is_some_and(|it| !it.handle_types.is_empty());
+    let flags = if is_external { flags | vk::ImageCreateFlags::ALIAS } else { flags };
     Image::new(&ImageInfo { ty, format, extent, levels, layers, samples, tiling, flags, usage }).ok_or_else(|| {
         log::error!("an image of {extent:?} with {layers} layers and {levels} levels is past the device's limits");
         vk::Result::ERROR_OUT_OF_DEVICE_MEMORY

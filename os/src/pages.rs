@@ -57,10 +57,15 @@ impl Pages {
         self.bytes
     }
 
-    /// Trades a coarser commitment of memory for fewer page faults and TLB misses, where the system allows it.
-    pub fn prefer_huge_pages(&self) {
-        // SAFETY: this is only advice, about our own mapping.
-        unsafe { libc::madvise(self.as_ptr().cast(), self.bytes, libc::MADV_HUGEPAGE) };
+    /// Trades a coarser commitment of a range for fewer page faults and TLB misses, where the system allows it.
+    pub fn prefer_huge_pages(&self, range: Range<usize>) {
+        /// The advice splits the mapping, so it is not given for less than the smallest huge page.
+        const LEAST_BYTES: usize = 2 << 20;
+        let range = range.start.next_multiple_of(page_size())..range.end.min(self.bytes);
+        if range.len() >= LEAST_BYTES {
+            // SAFETY: this is only advice, about our own mapping.
+            unsafe { libc::madvise(self.as_ptr().add(range.start).cast(), range.len(), libc::MADV_HUGEPAGE) };
+        }
     }
 
     /// Replaces whole pages with those that start at `source`, or with zeroes of their own.

@@ -66,7 +66,7 @@ impl SlabAllocator {
         let length = usize::try_from(bytes).map_err(|_| io::ErrorKind::OutOfMemory)?;
         let backing = if length >= LARGE_BYTES {
             let pages = Pages::allocate(length.saturating_add(SPARE_BYTES))?;
-            pages.prefer_huge_pages();
+            pages.prefer_huge_pages(0..pages.bytes());
             Backing::Mapping(pages)
         } else {
             let (slab, offset) = self.0.lock().take(slot_bytes(length))?;

@@ -28,7 +28,7 @@ pub struct ImageDescriptor {
     /// The first texel of the view's first level.
     pub address: u64,
     /// As the key says, the address of a word that each write sets to one, or that of the first texel's block in the
-    /// residency table.
+    /// residency table, or that of a compressed image's [`LevelStates`](crate::compressed::LevelStates).
     pub status: u64,
     pub key: ImageKey,
     /// The width, the height, and the depth or the number of layers.
@@ -39,12 +39,14 @@ pub struct ImageDescriptor {
     pub row_padding: u32,
     /// The offset of the view's last texel. An image can be read for a row and three texels beyond it.
     pub last_texel: u32,
-    /// A view of a Y′CbCr format has one level, and keeps its two [`ChromaPlane`]s here instead.
+    /// A view of a Y′CbCr format has one level, and keeps its two [`ChromaPlane`]s here instead. A view of a
+    /// sparse buffer has the offset of its first texel in its block.
     pub level_offsets: [u32; MAX_LEVELS],
     /// The finest level that may be read, counted from the view's first, if the key says so.
     pub min_lod: f32,
-    /// Where a view that may be partly resident starts in its first block: at which slice, or for a buffer at which byte.
-    pub start_in_block: u32,
+    /// Where the view starts in its first tile, or in a compressed image.
+    pub first_slice: u16,
+    pub first_level: u16,
 }
 
 impl ImageDescriptor {
@@ -53,9 +55,15 @@ impl ImageDescriptor {
         self.key.flags |= ImageKey::FLAGS_WRITES;
     }
 
-    pub fn set_residency(&mut self, table: u64, start_in_block: u32) {
+    pub fn set_compressed(&mut self, states: u64, first_slice: u16, first_level: u16) {
+        *self = ImageDescriptor { status: states, first_slice, first_level, ..*self };
+        self.key.flags |= ImageKey::COMPRESSED;
+    }
+
+    pub fn set_residency(&mut self, table: u64, first_slice: u16, first_byte: u32) {
         self.status = table;
-        self.start_in_block = start_in_block;
+        self.first_slice = first_slice;
+        self.level_offsets[0] = first_byte;
         self.key.flags |= ImageKey::HAS_RESIDENCY;
     }
 
@@ -94,6 +102,7 @@ impl ImageKey {
     const FLAGS_WRITES: u8 = 4;
     const CLAMPS_LOD: u8 = 8;
     const HAS_RESIDENCY: u8 = 16;
+    const COMPRESSED: u8 = 32;
 
     /// `format` is that of one plane or of Y′CbCr, and not compressed.
     pub fn image(format: &Format, components: vk::ComponentMapping, levels: u32) -> ImageKey {
@@ -141,6 +150,11 @@ impl ImageKey {
 
     pub fn has_residency(self) -> bool {
         self.flags & ImageKey::HAS_RESIDENCY != 0
+    }
+
+    /// The key's format is then that of the decoded texels.
+    pub fn is_compressed(self) -> bool {
+        self.flags & ImageKey::COMPRESSED != 0
     }
 
     pub fn is_tiled(self) -> bool {

@@ -2,6 +2,7 @@
 //! its offsets and types.
 
 mod code;
+pub mod compressed;
 pub mod descriptor;
 mod frame;
 mod host;

@@ -142,6 +142,8 @@ plain! {
         Image { op: ImageOp, site: u16, present: u32 },
         /// \[frame, active lanes\] Runs the subroutine with this index.
         Subroutine(u16),
+        /// \[frame, active lanes\] Decodes a texel of a compressed image for each lane.
+        Decode,
         /// \[address\] Writes the time there.
         Clock,
         /// \[base, limit, lanes, staging\] The slow path of a load: copies the elements that are inside the limit, for

@@ -1,6 +1,6 @@
 //! The phases of compilation, and the operations that each may hold.
 
-use crate::op::{Binary, Memory, Op};
+use crate::op::{Binary, Memory, Op, Service};
 use std::ops::RangeInclusive;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,6 +32,8 @@ impl Op {
             (Op::Setting(_), _) => Staged..=Staged,
             (Op::Descriptor(_) | Op::Image(..) | Op::Clock | Op::Call(_), _) => Translated..=Staged,
             (Op::WhenActive | Op::Every, _) => Translated..=Lowered,
+            // Routines and blits are built with their sampling code.
+            (Op::Host(Service::Decode), _) => Staged..=LaidOut,
             (Op::Host(_), _) => Lowered..=LaidOut,
             (Op::Widen | Op::Resume | Op::Suspend(..) | Op::Save(_) | Op::Restore(..), _) => LaidOut..=LaidOut,
             _ => Translated..=LaidOut,

@@ -4,7 +4,7 @@
 //! that no shader uses may refer to freed memory. So the writer itself raises a flag, which also proves that the image's
 //! memory is alive, and every command that orders work decodes the views that are flagged.
 
-use super::{Image, Surface, ViewInfo};
+use super::{DecodedPart, Image, ViewInfo};
 use ash::vk;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -12,8 +12,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 /// An uncompressed view of an image that is also kept decoded.
 pub struct BlockView {
     written: AtomicU32,
-    /// For each decoded plane, the view's blocks and the texels that they cover.
-    decodes: Vec<[Surface; 2]>,
+    /// What the view covers of each decoded plane.
+    decodes: Vec<DecodedPart>,
 }
 
 impl BlockView {
@@ -23,11 +23,8 @@ impl BlockView {
             return None;
         }
         let vk::ImageSubresourceRange { base_mip_level: level, base_array_layer, layer_count, .. } = info.range;
-        let in_view =
-            |surface: Surface| if image.info.is_3d() { surface } else { surface.slices(base_array_layer, layer_count) };
-        let blocks = in_view(image.surface(vk::ImageAspectFlags::COLOR, level));
-        let pair = |(format, texels)| Some([blocks.reinterpreted(format)?, in_view(texels)]);
-        let decodes: Vec<_> = image.decoded_surfaces(level).filter_map(pair).collect();
+        let (first, count) = if image.info.is_3d() { (0, u32::MAX) } else { (base_array_layer, layer_count) };
+        let decodes: Vec<_> = image.decoded_parts(level, [0, 0, first], [u32::MAX, u32::MAX, count]).collect();
         (!decodes.is_empty()).then(|| Arc::new(BlockView { written: AtomicU32::new(0), decodes }))
     }
 
@@ -41,7 +38,7 @@ impl BlockView {
     }
 
     /// Lowers the flag, and gives what must be decoded again: nothing, unless the flag was raised.
-    pub(crate) fn take_stale(&self) -> &[[Surface; 2]] {
+    pub(crate) fn take_stale(&self) -> &[DecodedPart] {
         if self.written.swap(0, Ordering::Acquire) != 0 { &self.decodes } else { &[] }
     }
 }

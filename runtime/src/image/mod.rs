@@ -4,14 +4,20 @@
 //! blocks and what they decode to. A plane holds its levels one after another, a level its samples, a sample its
 //! slices, and a slice its rows. An image that may be partly resident is [stored in tiles](scoria_compiler::abi::sparse).
 
+mod block_cache;
 mod block_view;
+mod decode;
+mod decoded;
+mod s3tc;
 mod sampler;
 mod sparse;
 mod surface;
 mod view;
 mod ycbcr;
 
+pub(crate) use block_cache::BlockCache;
 pub use block_view::BlockView;
+pub use decoded::DecodedPart;
 pub use sampler::{Sampler, SamplerInfo};
 pub use sparse::tile_extent;
 pub use surface::{Row, Surface, SurfaceLayout};
@@ -21,8 +27,12 @@ use crate::span::Span;
 use crate::sparse::SparseRange;
 use arrayvec::ArrayVec;
 use ash::vk;
+use decoded::DecodedImage;
 use scoria_format::Format;
+use scoria_os::Pages;
+use std::io;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// Compiled code addresses a plane with signed 32-bit offsets.
 pub const MAX_BYTES: u64 = 1 << 31;
@@ -53,15 +63,18 @@ pub struct ImageInfo {
 pub struct Image {
     pub(crate) info: ImageInfo,
     planes: ArrayVec<Plane, 3>,
+    /// For each plane after the first, once a compressed image is bound. Those planes lie outside its memory.
+    decoded: ArrayVec<Arc<DecodedImage>, 2>,
     bytes: u64,
     pub sparse: Option<SparseRange>,
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("it needs {needed} bytes, and its memory has only {available} after the offset")]
-pub struct TooLittleMemory {
-    needed: u64,
-    available: u64,
+pub enum BindError {
+    #[error("it needs {needed} bytes, and its memory has only {available} after the offset")]
+    TooLittleMemory { needed: u64, available: u64 },
+    #[error("there are no addresses for its decoded texels: {0}")]
+    NoAddresses(#[from] io::Error),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -135,10 +148,10 @@ impl Plane {
         self.format.in_blocks([width.div_ceil(across), height.div_ceil(down), slices])
     }
 
-    fn bind(&mut self, memory: Span) -> Result<(), TooLittleMemory> {
+    fn bind(&mut self, memory: Span) -> Result<(), BindError> {
         let needed = self.offset + self.bytes;
         if memory.bytes < needed {
-            return Err(TooLittleMemory { needed, available: memory.bytes });
+            return Err(BindError::TooLittleMemory { needed, available: memory.bytes });
         }
         self.memory = memory;
         Ok(())
@@ -173,18 +186,16 @@ impl Image {
         if !info.is_within_limits() {
             return None;
         }
-        let mut image = Image { info: *info, planes: ArrayVec::new(), bytes: 0, sparse: None };
+        let mut image =
+            Image { info: *info, planes: ArrayVec::new(), decoded: ArrayVec::new(), bytes: 0, sparse: None };
         for (format, decodes) in info.planes() {
             let chroma = info.format.ycbcr().filter(|_| !image.planes.is_empty());
+            let is_disjoint = info.flags.contains(vk::ImageCreateFlags::DISJOINT) && chroma.is_some();
             let mut plane = Plane {
                 format,
                 decodes,
                 subsampled: chroma.map_or([false; 2], |ycbcr| ycbcr.subsampled),
-                offset: if info.flags.contains(vk::ImageCreateFlags::DISJOINT) && chroma.is_some() {
-                    0
-                } else {
-                    image.bytes
-                },
+                offset: if is_disjoint || decodes.is_some() { 0 } else { image.bytes },
                 bytes: 0,
                 row_padding: 0,
                 memory: Span::default(),
@@ -203,7 +214,7 @@ impl Image {
             let overreach = row + plane.row_padding + 3 * u64::from(format.bytes);
             let readable_end = if info.has_residency() { end } else { end + overreach };
             plane.bytes = readable_end.next_multiple_of(ALIGNMENT) - plane.offset;
-            image.bytes += plane.bytes;
+            image.bytes += if decodes.is_some() { 0 } else { plane.bytes };
             image.planes.push(plane);
         }
         Some(image)
@@ -215,9 +226,33 @@ impl Image {
     }
 
     /// Until this has succeeded, the image's surfaces are empty.
-    pub fn bind(&mut self, memory: Span) -> Result<(), TooLittleMemory> {
+    pub fn bind(&mut self, memory: Span) -> Result<(), BindError> {
         // The last plane reaches farthest, so a failure binds none.
-        self.planes.iter_mut().rev().try_for_each(|plane| plane.bind(memory))
+        self.planes
+            .iter_mut()
+            .rev()
+            .filter(|plane| plane.decodes.is_none())
+            .try_for_each(|plane| plane.bind(memory))?;
+        Ok(self.reserve_decoded_planes()?)
+    }
+
+    fn reserve_decoded_planes(&mut self) -> io::Result<()> {
+        let sees_all_writes =
+            !self.info.flags.intersects(vk::ImageCreateFlags::ALIAS | vk::ImageCreateFlags::SPARSE_BINDING);
+        self.decoded.clear();
+        for index in 0..self.planes.len() {
+            let Some(format) = self.planes[index].decodes else { continue };
+            let pages = Pages::reserve(self.planes[index].bytes as usize)?;
+            // SAFETY: Vulkan forbids the use of an image that is destroyed, and until then it holds the pages.
+            self.planes[index].memory = unsafe { Span::new(pages.as_ptr() as u64, pages.bytes() as u64) };
+            let pair = |level| {
+                let blocks = self.level(self.planes[0], level);
+                [blocks.reinterpreted(format).unwrap_or(blocks), self.level(self.planes[index], level)]
+            };
+            let levels = (0..self.info.levels).map(pair).collect();
+            self.decoded.push(DecodedImage::new(levels, pages, sees_all_writes).into());
+        }
+        Ok(())
     }
 
     /// The memory that one plane of a disjoint image needs.
@@ -225,7 +260,7 @@ impl Image {
         self.plane(aspect).bytes
     }
 
-    pub fn bind_plane(&mut self, aspect: vk::ImageAspectFlags, memory: Span) -> Result<(), TooLittleMemory> {
+    pub fn bind_plane(&mut self, aspect: vk::ImageAspectFlags, memory: Span) -> Result<(), BindError> {
         let index = self.plane_index(aspect);
         self.planes[index].bind(memory)
     }
@@ -254,9 +289,21 @@ impl Image {
             .filter(move |&aspect| present.contains(aspect))
     }
 
-    /// A level of each decoded plane, with the compressed format that it is decoded as.
-    pub(crate) fn decoded_surfaces(&self, level: u32) -> impl Iterator<Item = (&'static Format, Surface)> {
-        self.planes.iter().filter_map(move |&plane| Some((plane.decodes?, self.level(plane, level))))
+    /// A box, counted in blocks, in each decoded plane.
+    pub(crate) fn decoded_parts(
+        &self,
+        level: u32,
+        offset: [u32; 3],
+        extent: [u32; 3],
+    ) -> impl Iterator<Item = DecodedPart> {
+        self.decoded.iter().filter_map(move |decoded| decoded.part(level, offset, extent))
+    }
+
+    fn decoded_image(&self, plane: Plane) -> Option<&Arc<DecodedImage>> {
+        self.planes[1..]
+            .iter()
+            .zip(&self.decoded)
+            .find_map(|(own, decoded)| (own.decodes == plane.decodes).then_some(decoded))
     }
 
     fn plane(&self, aspect: vk::ImageAspectFlags) -> Plane {

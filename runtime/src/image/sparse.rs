@@ -46,14 +46,16 @@ impl Image {
     pub fn reserve(&mut self) -> std::io::Result<()> {
         let is_disjoint = self.info.flags.contains(vk::ImageCreateFlags::DISJOINT);
         let blocks = |plane: &Plane| plane.bytes.next_multiple_of(BLOCK_BYTES);
-        let range = self.sparse.insert(SparseRange::reserve(self.planes.iter().map(blocks).sum())?);
+        let is_stored = |plane: &Plane| plane.decodes.is_none();
+        let bytes = self.planes.iter().filter(|plane| is_stored(plane)).map(blocks).sum();
+        let range = self.sparse.insert(SparseRange::reserve(bytes)?);
         // SAFETY: Vulkan forbids the use of an image that is destroyed, and until then it holds the range.
         let mut rest = unsafe { range.span() };
-        for plane in &mut self.planes {
+        for plane in self.planes.iter_mut().filter(|plane| is_stored(plane)) {
             plane.memory = rest;
             rest = rest.slice(if is_disjoint { blocks(plane) } else { 0 }, vk::WHOLE_SIZE);
         }
-        Ok(())
+        self.reserve_decoded_planes()
     }
 
     /// The offset and the length of each row of tiles in a box, in the order in which memory is bound to them.
@@ -78,7 +80,7 @@ impl Image {
         let memory = self.planes[0].memory;
         let texels = memory.slice(first.address - memory.address, u64::from(descriptor.last_texel) + 1);
         match self.sparse.as_ref().and_then(|range| range.residency_of(texels)) {
-            Some((table, _)) => descriptor.set_residency(table, tiles.origin[2].into()),
+            Some((table, _)) => descriptor.set_residency(table, tiles.origin[2].into(), 0),
             None => descriptor = bytemuck::Zeroable::zeroed(),
         }
         descriptor

@@ -159,6 +159,14 @@ impl ViewInfo {
         }
         descriptor.key = ImageKey::image(first.format, self.decoded_components(), descriptor.levels)
             .with_conversion(self.conversion);
+        if let Some(decoded) = image.decoded_image(plane) {
+            let first_slice = if self.ty == vk::ImageViewType::TYPE_3D { 0 } else { self.range.base_array_layer };
+            descriptor.set_compressed(
+                Arc::as_ptr(decoded) as u64,
+                first_slice as u16,
+                self.range.base_mip_level as u16,
+            );
+        }
         (descriptor.levels > 0 && first.format.block == [1, 1]).then(|| image.with_residency(descriptor, &first))
     }
 }
@@ -183,7 +191,7 @@ impl BufferView {
                 ..descriptor
             };
             if let Some((table, start_in_block)) = sparse.residency_of(span) {
-                descriptor.set_residency(table, start_in_block);
+                descriptor.set_residency(table, 0, start_in_block);
             }
         }
         BufferView { descriptor }

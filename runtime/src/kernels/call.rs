@@ -1,6 +1,6 @@
 //! One call of a kernel, and the services that it asks for meanwhile.
 
-use super::executable::{CallSite, Executable, Scratch, SeenRoutine, ZEROS};
+use super::executable::{CallSite, Executable, Scratch, SeenRoutine, ServiceScratch, ZEROS};
 use super::loader::Loader;
 use super::routines::Routines;
 use scoria_compiler::abi::{Host, ImageFrame, Resources, SubroutineJob};
@@ -28,7 +28,7 @@ struct Call<'a> {
     host: Host,
     environment: &'a Environment<'a>,
     code: &'a Executable,
-    nested_scratch: &'a mut Option<Box<Scratch>>,
+    scratch: &'a mut ServiceScratch,
     /// Routines that this call has needed and its sites had no room to remember.
     looked_up: Vec<(&'a CallSite, SeenRoutine)>,
     /// A panic cannot unwind through compiled code, so it waits here.
@@ -39,9 +39,9 @@ impl Environment<'_> {
     /// # Safety
     /// `code` was built for this environment and this job, and its floating-point mode is in force.
     pub unsafe fn call<Job>(&self, code: &Executable, job: *const Job, scratch: &mut Scratch) {
-        let (memory, nested_scratch) = scratch.split(code.scratch_bytes);
+        let (memory, scratch) = scratch.split(code.scratch_bytes);
         let host = code.host(serve, &self.loader.cancelled);
-        let mut call = Call { host, environment: self, code, nested_scratch, looked_up: Vec::new(), panic: None };
+        let mut call = Call { host, environment: self, code, scratch, looked_up: Vec::new(), panic: None };
         // SAFETY: the caller's promise.
         unsafe { code.enter(self.resources, self.settings.as_ptr(), job.cast(), memory, (&raw mut call).cast()) };
         if let Some(panic) = call.panic {
@@ -87,8 +87,11 @@ impl<'a> Call<'a> {
                     self.environment.call(
                         &kernel.subroutines[usize::from(index)],
                         &job,
-                        self.nested_scratch.get_or_insert_default(),
+                        self.scratch.nested.get_or_insert_default(),
                     );
+                }
+                Service::Decode => {
+                    self.scratch.blocks.get_or_insert_default().serve(&mut *(address as *mut _), lanes_of(lanes))
                 }
                 Service::Clock => (address as *mut u64).write(loader.started.elapsed().as_nanos() as u64),
                 Service::Gather { bytes, count, stride, checked } => {
@@ -171,7 +174,7 @@ impl<'a> Call<'a> {
             }
         });
         // SAFETY: the caller's promise. A routine has the floating-point mode of its caller.
-        unsafe { self.environment.call(&seen.routine, frame, self.nested_scratch.get_or_insert_default()) }
+        unsafe { self.environment.call(&seen.routine, frame, self.scratch.nested.get_or_insert_default()) }
     }
 
     /// The slow path of a load, which copies the elements that are inside the limit.

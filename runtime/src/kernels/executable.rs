@@ -1,6 +1,7 @@
 //! Machine code that is ready to run.
 
 use super::memory::Placed;
+use crate::image::BlockCache;
 use crate::simd::CacheLine;
 use scoria_compiler::abi::{Code, Entry, Host, NULL_BYTES, Resources, Serve};
 use scoria_compiler::descriptor::ImageKind;
@@ -17,19 +18,25 @@ pub static ZEROS: [u64; NULL_BYTES / 8] = [0; _];
 #[derive(Default)]
 pub struct Scratch {
     lines: Vec<CacheLine>,
-    /// For the kernels that they call.
-    nested: Option<Box<Scratch>>,
+    services: ServiceScratch,
+}
+
+#[derive(Default)]
+pub(super) struct ServiceScratch {
+    /// For the kernels that a kernel calls.
+    pub nested: Option<Box<Scratch>>,
+    pub blocks: Option<BlockCache>,
 }
 
 impl Scratch {
-    /// At least this many bytes, and the scratch memory for calls.
-    pub(super) fn split(&mut self, bytes: u64) -> (*mut u8, &mut Option<Box<Scratch>>) {
+    /// At least this many bytes, and the memory of the services.
+    pub(super) fn split(&mut self, bytes: u64) -> (*mut u8, &mut ServiceScratch) {
         let lines = (bytes as usize).div_ceil(size_of::<CacheLine>());
         if let Some(more @ 1..) = lines.checked_sub(self.lines.len()) {
             self.lines.try_reserve_exact(more).expect("there is no memory for a shader's variables");
             self.lines.resize(lines, CacheLine::ZERO);
         }
-        (self.lines.as_mut_ptr().cast(), &mut self.nested)
+        (self.lines.as_mut_ptr().cast(), &mut self.services)
     }
 }
 

@@ -1,16 +1,10 @@
-//! Decodes compressed blocks into the planes that samplers read.
+//! Keeps the decoded levels of compressed images up to date.
 
 use super::rows::for_each_row;
-use super::s3tc;
-use crate::image::{BlockView, Row, Surface};
-use crate::simd::baseline_simd;
+use crate::image::{BlockView, DecodedPart};
 use crate::workers::Workers;
-use arrayvec::ArrayVec;
 use parking_lot::Mutex;
-use scoria_format::{Format, FormatKind, MAX_DECODED_BYTES};
 use std::sync::{Arc, Weak};
-
-const MAX_BLOCK_HEIGHT: usize = 12;
 
 /// The block views of a device.
 #[derive(Default)]
@@ -26,45 +20,13 @@ impl BlockViews {
     pub(crate) fn decode_written(&self, workers: &Workers) {
         // The lock is held throughout, since another queue may be waiting for the view that this one decodes.
         for view in self.0.lock().iter().filter_map(Weak::upgrade) {
-            view.take_stale().iter().for_each(|[blocks, texels]| decode(workers, blocks, texels));
+            view.take_stale().iter().for_each(|part| refresh(workers, part));
         }
     }
 }
 
-pub(super) fn decode(workers: &Workers, blocks: &Surface, texels: &Surface) {
+pub(super) fn refresh(workers: &Workers, part: &DecodedPart) {
     /// Decoding a row of blocks takes about this many times as long as copying it.
     const COST: u32 = 64;
-    let block_height = blocks.format.block[1];
-    for_each_row(workers, blocks, COST, |row| {
-        // SAFETY: the rows that a row of blocks covers are this job's alone.
-        let covered = |y| unsafe { texels.row(Row { y: row.y * block_height + y, ..row }).as_bytes_mut() };
-        let mut rows: ArrayVec<_, MAX_BLOCK_HEIGHT> = (0..block_height).map(covered).collect();
-        // SAFETY: by the contract of the surface's span, nothing writes the blocks while they are read.
-        decode_row(blocks.format, unsafe { blocks.row(row).as_bytes() }, &mut rows);
-    });
-}
-
-/// The rows may end inside a block, and those below the image are empty.
-fn decode_row(format: &'static Format, blocks: &[u8], rows: &mut [&mut [u8]]) {
-    let done = match (format.kind, <&mut [_; 4]>::try_from(&mut *rows)) {
-        (FormatKind::Compressed(codec, _), Ok(rows)) => {
-            s3tc::decode(baseline_simd(), codec, blocks, rows.each_mut().map(|row| row.as_chunks_mut().0))
-        }
-        _ => 0,
-    };
-    let width = (format.block[0] * format.decoded().bytes) as usize;
-    let mut decoded = [0; MAX_DECODED_BYTES];
-    for (index, block) in blocks.chunks_exact(format.bytes as usize).enumerate().skip(done) {
-        format.decode_block(block, &mut decoded);
-        for (row, source) in rows.iter_mut().zip(decoded.chunks_exact(width)) {
-            let place = row.get_mut(index * width..).unwrap_or_default();
-            // A copy of the usual length is spelt out, since a call to copy so little would cost more than the copy.
-            if let (Some(place), Ok(source)) = (place.first_chunk_mut(), s3tc::DecodedRow::try_from(source)) {
-                *place = source;
-            } else {
-                let length = width.min(place.len());
-                place[..length].copy_from_slice(&source[..length]);
-            }
-        }
-    }
+    part.refresh(|blocks, decode_row| for_each_row(workers, blocks, COST, decode_row));
 }

@@ -7,13 +7,12 @@ mod decode;
 mod indirect;
 mod record;
 mod rows;
-mod s3tc;
 
 pub use blit::{Blit, Blitter};
 pub use decode::BlockViews;
 pub use indirect::IndirectCopies;
 
-use crate::image::{Row, Surface};
+use crate::image::{DecodedPart, Row, Surface};
 use crate::span::Span;
 use crate::workers::Workers;
 use arrayvec::ArrayVec;
@@ -41,8 +40,7 @@ pub enum Transfer {
     Clear(Box<Surface>, Texel),
     /// From the samples of the first surface to the second, which has its extent and texel size.
     Resolve(Box<[Surface; 2]>, vk::ResolveModeFlags),
-    /// From the blocks of the first surface to the texels that they cover.
-    Decode(Box<[Surface; 2]>),
+    Decode(Box<DecodedPart>),
     Indirect(Box<IndirectCopies>),
 }
 
@@ -74,7 +72,7 @@ impl Transfer {
                 Surface::split(**surfaces, 0).for_each(|(_, [from, to])| resolve(workers, &from, &to, *mode))
             }
             Transfer::Indirect(copies) => copies.execute(workers),
-            Transfer::Decode(surfaces) => decode::decode(workers, &surfaces[0], &surfaces[1]),
+            Transfer::Decode(part) => decode::refresh(workers, part),
         }
     }
 }

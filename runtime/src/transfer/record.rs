@@ -51,12 +51,7 @@ impl<'a> LevelBox<'a> {
 
     /// Brings the decoded planes of a compressed image up to date.
     fn decodes(self) -> impl Iterator<Item = Transfer> {
-        self.image.decoded_surfaces(self.level).filter_map(move |(format, texels)| {
-            let blocks = self.surface(vk::ImageAspectFlags::COLOR).reinterpreted(format)?;
-            let in_texels =
-                |[x, y, z]: [u32; 3]| [x.saturating_mul(format.block[0]), y.saturating_mul(format.block[1]), z];
-            Some(Transfer::Decode(Box::new([blocks, texels.part(in_texels(self.offset), in_texels(blocks.extent))])))
-        })
+        self.image.decoded_parts(self.level, self.offset, self.extent).map(|part| Transfer::Decode(part.into()))
     }
 }
 

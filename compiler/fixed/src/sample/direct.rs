@@ -81,7 +81,8 @@ pub fn read(view: View, args: &ImageArgs) -> [Value; 4] {
     let b = view.b;
     let place = TexelPlace::new(view, args);
     let masked = |from| {
-        let mut words = texel::load(b, view.format, from);
+        let [x, y, slice, _] = place.indices;
+        let mut words = view.decoded(&place.level, [x, y, slice], || texel::load(b, view.format, from));
         words.iter_mut().for_each(|word| *word = b.select(place.is_inside(), *word, 0));
         words
     };
@@ -91,7 +92,7 @@ pub fn read(view: View, args: &ImageArgs) -> [Value; 4] {
         // A checked pointer, unlike a clamped offset, lets neighbouring lanes share one vector load.
         let texels = b.checked(view.address(), b.add(view.last_texel(), view.format.bytes), memory);
         masked(b.offset(texels, place.offset_of(place.indices)))
-    } else if view.op.action == Action::Read {
+    } else if view.op.action == Action::Read && !view.key.is_compressed() {
         let (are_rows, rows) = place.as_rows();
         b.choose(are_rows, || texel::load(b, view.format, rows), gathered)
     } else {

@@ -29,7 +29,7 @@ impl Footprint<'_> {
     }
 
     fn load(&self, level: &Level, position: [Value; 3]) -> Values {
-        self.view.load(self.view.offset_of(level, position))
+        self.view.decoded(level, position, || self.view.load(self.view.offset_of(level, position)))
     }
 
     /// The texel that these indices wrap to.
@@ -52,14 +52,15 @@ impl Footprint<'_> {
         let (&[x, y], false) = (indices, self.view.key.is_tiled()) else {
             return combine(self.wrapped(level, indices));
         };
-        // Nearly always, no lane touches an edge, and nothing needs wrapping.
+        // Nearly always, no lane touches an edge, and nothing needs wrapping or decoding.
         let is_inner = |index, size| b.ult(index, b.sub(size, 1));
         let at_edge = || {
             b.rarely();
             combine(self.wrapped(level, indices))
         };
         let inner = || combine(self.adjacent(level, [x, y, self.slice()]));
-        b.choose(b.any(b.not(b.and(is_inner(x, level.extent[0]), is_inner(y, level.extent[1])))), at_edge, inner)
+        let is_usual = b.and(b.and(is_inner(x, level.extent[0]), is_inner(y, level.extent[1])), b.eq(level.pending, 0));
+        b.choose(b.any(b.not(is_usual)), at_edge, inner)
     }
 
     /// Those texels themselves.

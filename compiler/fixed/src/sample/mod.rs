@@ -4,6 +4,7 @@
 
 mod address;
 
+mod compressed;
 mod cube;
 mod direct;
 mod filter;
@@ -36,7 +37,8 @@ pub fn build(b: &Builder, op: ImageOp, args: &ImageArgs, specialisation: Special
     let Specialisation { kind: ImageKind { image, sampler }, per_lane, follows_write } = specialisation;
     let texels = if follows_write { Memory::Shared } else { Memory::ReadOnly };
     let zero = b.int(0);
-    let format = image.format().filter(|_| !(image.is_buffer() && op.uses_sampler()));
+    let is_misused = image.is_buffer() && op.uses_sampler() || image.is_compressed() && op.writes();
+    let format = image.format().filter(|_| !is_misused);
     let Some(format) = format else { return [zero; 4] };
     let plane = format.ycbcr().map_or(format, |ycbcr| ycbcr.luma().format);
     let descriptor = args.image;

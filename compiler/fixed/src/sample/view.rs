@@ -31,6 +31,9 @@ pub struct View<'a> {
 pub struct Level {
     /// The width, the height, and the depth or the number of layers.
     pub extent: [Value; 3],
+    pub index: Value,
+    /// See [`View::pending`].
+    pub pending: Value,
     pub offset: Value,
     pub row_pitch: Value,
     /// The row pitch, if it is known to be a scalar.
@@ -97,7 +100,9 @@ impl View<'_> {
     pub fn base_level(&self) -> Level {
         let extent = self.extent();
         let row_pitch = self.row_pitch(extent[0]);
-        Level { extent, offset: self.b.int(0), row_pitch, scalar_row_pitch: Some(row_pitch) }
+        let index = self.b.int(0);
+        let pending = self.pending(index);
+        Level { extent, index, pending, offset: pending, row_pitch, scalar_row_pitch: Some(row_pitch) }
     }
 
     /// An index that the view lacks gives a meaningless level.
@@ -115,7 +120,9 @@ impl View<'_> {
         }
         let offset = field!(b, self.descriptor, ImageDescriptor.level_offsets[b.and(scalar(index), MAX_LEVELS - 1)]);
         let row_pitch = self.row_pitch(extent[0]);
-        Level { extent, offset, row_pitch, scalar_row_pitch: (sharing != Sharing::None).then(|| scalar(row_pitch)) }
+        let scalar_row_pitch = (sharing != Sharing::None).then(|| scalar(row_pitch));
+        let pending = self.pending(scalar(index));
+        Level { extent, index, pending, offset: b.or(offset, pending), row_pitch, scalar_row_pitch }
     }
 
     fn row_pitch(&self, width: Value) -> Value {
@@ -125,7 +132,7 @@ impl View<'_> {
     pub fn offset_of(&self, level: &Level, [x, y, slice]: [Value; 3]) -> Value {
         let b = self.b;
         if self.key.is_tiled() {
-            return self.offset_in_tiles(level, [x, y, b.add(slice, self.start_in_block())]);
+            return self.offset_in_tiles(level, [x, y, b.add(slice, self.first_slice())]);
         }
         let row = b.add(b.mul(slice, level.extent[1]), y);
         b.add(b.add(b.mul(row, level.row_pitch), level.offset), b.mul(x, self.texel_bytes))
@@ -145,8 +152,8 @@ impl View<'_> {
         b.add(b.add(b.shl(tile, BLOCK_SHIFT), level.offset), b.mul(texel, self.texel_bytes))
     }
 
-    fn start_in_block(&self) -> Value {
-        field!(self.b, self.descriptor, ImageDescriptor.start_in_block)
+    pub fn first_slice(&self) -> Value {
+        field!(self.b, self.descriptor, ImageDescriptor.first_slice)
     }
 
     /// The words of the [texel at `offset`](View::texel_at). A test of residency gets a float in their place: one if
@@ -157,7 +164,7 @@ impl View<'_> {
         if !self.op.tests_residency {
             return texel::load(b, self.format, texel);
         }
-        let from_block = if self.key.is_buffer() { b.add(texel.offset, self.start_in_block()) } else { texel.offset };
+        let from_block = b.add(texel.offset, field!(b, self.descriptor, ImageDescriptor.level_offsets[0]));
         let table = b.trusted(field!(b, self.descriptor, ImageDescriptor.status), Memory::ReadOnly);
         let entry = b.load_narrow(1, b.offset(table, b.ushr(from_block, BLOCK_SHIFT)));
         Values::from_elem(b.select(b.eq(entry, 0), 1f32.to_bits(), 0), 1)

@@ -66,6 +66,46 @@ fn a_copy_to_a_partial_block_changes_only_its_texels() {
 }
 
 #[test]
+fn an_image_needs_hardly_more_memory_than_its_blocks() {
+    let gpu = Gpu::new();
+    let needs = unsafe { gpu.get_image_memory_requirements(gpu.image(BC1, 1024, 1024).handle) };
+    assert!(needs.size < 1024 * 1024 * 6 / 10, "{needs:?}");
+}
+
+#[test]
+fn a_level_gives_the_same_colours_before_and_after_it_is_decoded_and_follows_later_writes() {
+    use vk::Format as F;
+    let gpu = Gpu::new();
+    let mut rng = fastrand::Rng::with_seed(9);
+    let linear = vk::SamplerCreateInfo::default().mag_filter(vk::Filter::LINEAR).min_filter(vk::Filter::LINEAR);
+    let sampler = gpu.sampler(&linear.mipmap_mode(vk::SamplerMipmapMode::LINEAR).max_lod(9.0));
+    let formats =
+        [(BC1, 4, 8), (F::BC4_SNORM_BLOCK, 4, 8), (F::BC6H_UFLOAT_BLOCK, 4, 16), (F::ASTC_6X6_SRGB_BLOCK, 6, 16)];
+    for (format, side, block_bytes) in formats {
+        // One that may be aliased is never decoded.
+        let images = [vk::ImageCreateFlags::empty(), vk::ImageCreateFlags::ALIAS].map(|flags| {
+            let image = gpu.image_with(image_info(format, 200, 120).mip_levels(3).array_layers(3).flags(flags));
+            let range = image.range().base_mip_level(1).level_count(2).base_array_layer(1).layer_count(2);
+            gpu.view(&image, |view| view.subresource_range(range))
+        });
+        for round in 0..2 {
+            for level in 0..3 {
+                let blocks = 3 * (200usize >> level).div_ceil(side) * (120usize >> level).div_ceil(side);
+                let bytes = Vec::from_iter(std::iter::repeat_with(|| rng.u8(..)).take(blocks * block_bytes));
+                images.iter().for_each(|image| gpu.write_part(image, image.level(level), &bytes));
+            }
+            let points = Vec::from_iter((0..5000).map(|_| [(); 4].map(|()| rng.f32() * 1.2)));
+            let [decoded, blocks] = images.map(|image| {
+                let expression = "textureLod(picture, p.xyz, p.w)";
+                evaluate(&gpu, "uniform sampler2DArray picture", image.sampled(sampler), expression, &points)
+            });
+            assert!(decoded == blocks, "{format:?}, round {round}");
+            assert!(decoded.iter().any(|color| *color != decoded[0]));
+        }
+    }
+}
+
+#[test]
 fn a_view_of_the_other_sign_decodes_the_blocks_its_own_way() {
     let gpu = Gpu::new();
     let image = filled(
