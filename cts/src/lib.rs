@@ -26,6 +26,7 @@ mod process;
 mod shader;
 mod shader_object;
 mod texels;
+mod trace;
 
 pub use ash::{self, vk};
 pub use binding::{Binding, Bindings};
@@ -45,3 +46,4 @@ pub use process::{cpu_ticks, process_status, process_status_text};
 pub use shader::Shader;
 pub use shader_object::ShaderObject;
 pub use texels::save_png;
+pub use trace::{TraceEvent, read_trace};

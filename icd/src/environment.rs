@@ -5,7 +5,9 @@ use log::LevelFilter;
 use scoria_compiler::Isa;
 use scoria_compiler::abi::{DEFAULT_SUBGROUP_SIZE, SUBGROUP_SIZES};
 use scoria_runtime::kernels::{ServiceOptions, Tiering};
+use scoria_runtime::trace;
 use std::io::Write;
+use std::path::PathBuf;
 use std::time::Duration;
 
 const PREFIX: &str = "SCORIA_";
@@ -20,6 +22,7 @@ pub struct Settings {
     pub api_version: u32,
     pub time_limit: Option<Duration>,
     pub subgroup_size: u32,
+    trace: Option<PathBuf>,
     pub kernels: ServiceOptions,
 }
 
@@ -86,6 +89,14 @@ const VARIABLES: &[EnvironmentVariable] = &[
         },
     },
     EnvironmentVariable {
+        name: "TRACE",
+        expects: "the path of a file",
+        apply: |settings, value| {
+            settings.trace = Some(value.into());
+            Some(())
+        },
+    },
+    EnvironmentVariable {
         name: "DEBUG",
         expects: "any of ir, asm, times, perf, baseline, general, hot, nogather and aarch64, with commas between them",
         apply: |settings, value| {
@@ -118,19 +129,25 @@ impl Default for Settings {
             api_version: vk::API_VERSION_1_4,
             time_limit: None,
             subgroup_size: DEFAULT_SUBGROUP_SIZE,
+            trace: None,
             kernels: ServiceOptions::default(),
         }
     }
 }
 
 impl Settings {
-    /// Reads the variables, starts the log, and reports the values that it ignores.
+    /// Reads the variables, starts the log and the trace, and reports the values that it ignores.
     pub fn from_environment() -> Settings {
         let (settings, complaints) =
             Settings::parse(|name| std::env::var_os(name).map(|value| value.to_string_lossy().into_owned()));
         _ = log::set_logger(&StandardError);
         log::set_max_level(settings.log);
         complaints.iter().for_each(|complaint| log::error!("{complaint}"));
+        if let Some(path) = &settings.trace
+            && let Err(error) = trace::start(path)
+        {
+            log::error!("there is no trace, because {path:?} cannot be written: {error}");
+        }
         settings
     }
 

@@ -22,6 +22,7 @@ mod headers;
 mod host_copy;
 mod image;
 mod instance;
+mod labels;
 mod loader;
 mod memory;
 mod physical;

@@ -6,7 +6,7 @@ use crate::physical::extensions;
 use crate::{
     bind_memory, buffer, clock, command, descriptor, device, generated, graphics, host_copy, image, instance, memory,
 };
-use crate::{physical, pipeline, private_data, queue, sampler, sharing, sparse, sync, view, wsi, ycbcr};
+use crate::{labels, physical, pipeline, private_data, queue, sampler, sharing, sparse, sync, view, wsi, ycbcr};
 use ash::vk;
 use rustc_hash::FxHashMap;
 use std::ffi::{CStr, c_char};
@@ -22,6 +22,7 @@ const TABLES: &[&[&[Group]]] = &[
         bind_memory::ENTRY_POINTS,
         clock::ENTRY_POINTS,
         host_copy::ENTRY_POINTS,
+        labels::ENTRY_POINTS,
         sharing::ENTRY_POINTS,
         sparse::ENTRY_POINTS,
         sync::ENTRY_POINTS,
@@ -73,12 +74,16 @@ fn find(name: &CStr, offers: impl Fn(DispatchLevel, &str) -> bool) -> vk::PFN_vk
 }
 
 fn instance_offers(instance: &instance::Instance, provider: &str) -> bool {
-    version_of(provider).is_some() || instance.has_extension(provider) || extensions::is_device_extension(provider)
+    needs_no_instance_extension(provider) || instance.has_extension(provider)
+}
+
+fn needs_no_instance_extension(provider: &str) -> bool {
+    version_of(provider).is_some() || extensions::is_device_extension(provider) || provider == labels::EXTENSION
 }
 
 fn device_function(device: &LogicalDevice, name: &CStr) -> vk::PFN_vkVoidFunction {
     find(name, |level, provider| {
-        let is_enabled = || device.extensions.contains(provider);
+        let is_enabled = || device.extensions.contains(provider) || provider == labels::EXTENSION;
         level == DispatchLevel::Device
             && version_of(provider).map_or_else(is_enabled, |version| version <= device.api_version)
     })
@@ -132,14 +137,13 @@ mod tests {
     fn every_provider_is_a_version_or_an_extension_of_ours() {
         for &provider in groups().flat_map(|group| group.providers) {
             let of_instance = extensions::of_instance().any(|extension| extension.name() == provider);
-            let is_known = version_of(provider).is_some() || of_instance || extensions::is_device_extension(provider);
-            assert!(is_known, "{provider}");
+            assert!(of_instance || needs_no_instance_extension(provider), "{provider}");
         }
     }
 
     #[test]
     fn no_entry_point_is_listed_twice() {
-        assert_eq!(BY_NAME.len(), groups().map(|group| group.entry_points.len()).sum());
+        assert_eq!(BY_NAME.len(), groups().map(|group| group.entry_points.len()).sum::<usize>());
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Compute pipelines and dispatches.
 
 use crate::kernels::{Compilation, Program};
+use crate::trace::{self, Activity};
 use crate::workers::Workers;
 use scoria_compiler::abi::Resources;
 use scoria_compiler::shader::Shader;
@@ -49,11 +50,14 @@ impl ComputePipeline {
             _ => workers.count_with_cores() as u64,
         };
 
+        let parallel = Activity::Parallel { parts: if is_small { 1 } else { total } };
+        let _scope = trace::scope(parallel, format_args!("dispatch of {columns} x {rows} x {slices}"));
         // Shares shrink towards the end, so that the threads finish together.
         let next = AtomicU64::new(0);
         let share = |start: u64| if threads == 1 { total } else { ((total - start) / (8 * threads)).max(1) };
         let advance = |start| (start < total).then(|| start + share(start));
         workers.on_threads(threads as usize, |worker| {
+            let _scope = trace::scope(Activity::Command, "workgroups");
             while let Ok(mut start) = next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance) {
                 let end = start + share(start);
                 while start < end && !self.program.is_cancelled() {

@@ -27,5 +27,6 @@ pub mod span;
 pub mod sparse;
 pub mod state;
 pub mod sync;
+pub mod trace;
 pub mod transfer;
 pub mod workers;

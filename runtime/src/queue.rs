@@ -3,6 +3,7 @@
 use crate::command::{Executor, Recording};
 use crate::device::Device;
 use crate::sync::{Flag, Semaphore, WaitError};
+use crate::trace;
 use crate::workers::STACK_BYTES;
 use parking_lot::Mutex;
 use std::collections::VecDeque;
@@ -135,6 +136,7 @@ impl Shared {
             self.device.monitor.notify();
         }
         self.pending.lock().clear();
+        trace::flush();
     }
 
     /// Gives `None` if the submission was abandoned.
@@ -160,6 +162,8 @@ impl Shared {
                 self.device.lose("a command panicked");
             }
         });
+        // A program may exit as soon as it sees the fence.
+        trace::flush();
         (!monitor.is_stopping()).then(|| {
             self.unexecuted.fetch_sub(1, Ordering::AcqRel);
             signals.iter().for_each(|(semaphore, value)| semaphore.signal(monitor, *value));

@@ -1,6 +1,7 @@
 //! The threads of a device.
 
 use crate::kernels::{Scratch, reset_float_mode};
+use crate::trace::{self, Activity};
 use parking_lot::{Mutex, RwLock};
 use std::any::Any;
 use std::io;
@@ -78,7 +79,13 @@ impl Workers {
     pub fn for_each(&self, count: usize, job: impl Fn(&mut Worker, usize) + Sync) {
         let next = AtomicUsize::new(0);
         let claim = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < count);
-        self.on_threads(count, |worker| std::iter::from_fn(claim).for_each(|index| job(worker, index)));
+        let _scope = trace::scope(Activity::Parallel { parts: count as u64 }, "pieces");
+        self.on_threads(count, |worker| {
+            for index in std::iter::from_fn(claim) {
+                let _scope = trace::scope(Activity::Part, "piece");
+                job(worker, index);
+            }
+        });
     }
 
     /// Runs `job` on this thread, and on those of `most - 1` others that are free before it returns here. So a queue

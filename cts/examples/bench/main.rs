@@ -1,6 +1,7 @@
 //! Times Vulkan drivers side by side, and then looks closer at the last one.
 
 mod measure;
+mod span;
 mod tables;
 mod workloads;
 
@@ -21,7 +22,7 @@ struct Options {
     #[arg(long, value_delimiter = ',', value_parser = WORKLOADS.map(|workload| workload.name))]
     only: Vec<String>,
     /// Print these tables. All but the first are about the last driver alone
-    #[arg(long, value_delimiter = ',', default_value = "speed,threads,cache,growth")]
+    #[arg(long, value_delimiter = ',', default_value = "speed,threads,span,cache,growth")]
     tables: Vec<Table>,
     /// Do the task in this file
     #[arg(long, hide = true)]
@@ -32,6 +33,7 @@ struct Options {
 enum Table {
     Speed,
     Threads,
+    Span,
     Cache,
     Growth,
 }
@@ -52,6 +54,7 @@ fn main() -> Result<()> {
     tables.into_iter().try_for_each(|table| match table {
         Table::Speed => tables::speed(&workloads, &drivers),
         Table::Threads => tables::threads(&workloads, last),
+        Table::Span => tables::span(&workloads, last),
         Table::Cache => tables::cache(&workloads, last),
         Table::Growth => tables::growth(last),
     })

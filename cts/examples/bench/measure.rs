@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
@@ -31,6 +31,8 @@ pub struct Figures {
     pub create_ms: f64,
     /// The median time to record, submit and wait, with the first run left out.
     pub run_ms: f64,
+    /// When that run began, on the monotonic clock.
+    pub start_ms: f64,
     pub peak_mb: f64,
     pub cache: Vec<u8>,
     pub result: Vec<u8>,
@@ -66,22 +68,19 @@ impl Task {
             return Ok(created);
         }
         let run = || {
-            let start = Instant::now();
+            let start = monotonic_time();
             gpu.run(|commands| job.record(commands));
-            start.elapsed()
+            (monotonic_time() - start, start)
         };
         run();
         let mut times = Vec::new();
-        while times.len() < LEAST_RUNS || times.iter().sum::<Duration>() < BUDGET {
+        while times.len() < LEAST_RUNS || times.iter().map(|(time, _)| time).sum::<Duration>() < BUDGET {
             times.push(run());
         }
+        times.sort();
+        let [run_ms, start_ms] = <[Duration; 2]>::from(times[times.len() / 2]).map(ms);
         let peak_mb = process_status("VmHWM") as f64 / 1024.0;
-        Ok(Figures {
-            run_ms: median(times.into_iter().map(ms).collect()),
-            peak_mb,
-            result: job.result(&gpu),
-            ..created
-        })
+        Ok(Figures { run_ms, start_ms, peak_mb, result: job.result(&gpu), ..created })
     }
 }
 
@@ -89,6 +88,10 @@ impl Task {
 pub fn serve(file: PathBuf) -> Result<()> {
     let task: Task = postcard::from_bytes(&fs::read(&file)?)?;
     Ok(fs::write(file, postcard::to_stdvec(&task.measure()?)?)?)
+}
+
+fn monotonic_time() -> Duration {
+    Duration::from_nanos(scoria_os::monotonic_nanoseconds())
 }
 
 fn ms(time: Duration) -> f64 {

@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use scoria_cts::{TraceEvent, read_trace, scratch_dir};
 
 use crate::measure::{Task, median};
+use crate::span::estimate;
 use crate::workloads::{Workload, growing};
 
 /// Creating a pipeline is too short to time only once.
@@ -77,6 +79,24 @@ pub fn threads(workloads: &[Workload], manifest: &Path) -> Result<()> {
         let two = time("2")?.run_ms;
         print_numbers(workload.name, &[one, two, one / two, (200.0 * two / one - 100.0).max(0.0)]);
     }
+    Ok(())
+}
+
+/// The work and the span of a typical run, and the speed-ups that they let one expect.
+pub fn span(workloads: &[Workload], manifest: &Path) -> Result<()> {
+    print_head("estimate", &["work, ms", "span, ms", "on 64 cores", "on 16 cores"]);
+    let mut speed_ups = Vec::new();
+    for workload in workloads {
+        let path = scratch_dir("bench-trace").join("trace.json");
+        let variables = [("SCORIA_THREADS", "1"), ("SCORIA_TRACE", path.to_str().context("the path is no text")?)];
+        let figures = Task::new(workload.name).in_child(manifest, &variables)?;
+        let run = TraceEvent { start: figures.start_ms * 1e3, duration: figures.run_ms * 1e3, ..TraceEvent::default() };
+        let events = read_trace(&path)?;
+        let [work, span, on_64, on_16] = [1, u64::MAX, 64, 16].map(|cores| estimate(&run, &events, cores) / 1e3);
+        speed_ups.push(work / on_16);
+        print_numbers(workload.name, &[work, span, work / on_64, work / on_16]);
+    }
+    print_summary(3, &speed_ups);
     Ok(())
 }
 

@@ -2,6 +2,7 @@
 
 use super::{Command, Grid, Recording};
 use crate::device::Device;
+use crate::trace::{self, Activity};
 use crate::{compute, graphics};
 use bytemuck::Zeroable;
 use scoria_compiler::abi::Resources;
@@ -25,6 +26,7 @@ impl<'a> Executor<'a> {
     /// # Safety
     /// The descriptor sets that the commands name are alive.
     pub unsafe fn run(device: &'a Device, recordings: &'a [Arc<Recording>]) {
+        let _scope = trace::scope(Activity::Command, "submission");
         let generated = Arena::with_capacity(0);
         let mut executor = Executor {
             generated: &generated,
@@ -58,8 +60,15 @@ impl<'a> Executor<'a> {
             Command::Dispatch(grid) => self.dispatch(*grid),
             // SAFETY: the sets are alive, as `Executor::run` was promised.
             Command::Graphics(command) => unsafe { self.graphics.execute(command) },
-            Command::Transfer(command) => command.execute(workers),
-            Command::Blit(blit) => blit.execute(workers, kernels, blitter),
+            Command::Transfer(command) => {
+                let _scope = trace::scope(Activity::Command, "transfer");
+                command.execute(workers);
+            }
+            Command::Blit(blit) => {
+                let _scope = trace::scope(Activity::Command, "blit");
+                blit.execute(workers, kernels, blitter);
+            }
+            Command::Label(name) => trace::label(name.as_deref()),
             Command::Barrier => self.graphics.barrier(),
             Command::SetEvent(event) => {
                 self.graphics.barrier();

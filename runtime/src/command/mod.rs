@@ -46,6 +46,8 @@ pub enum Command {
         inverted: bool,
     },
     EndCondition,
+    /// Begins one of the program's labels in the trace, or without a name ends the last.
+    Label(Option<Box<str>>),
     Execute(Arc<Recording>),
     /// Gives the commands to execute, once all earlier ones have written what they depend on.
     Generate(Box<dyn Fn() -> Recording + Send + Sync>),

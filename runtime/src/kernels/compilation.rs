@@ -5,6 +5,7 @@ use super::cache::Cache;
 use super::float_mode::FloatMode;
 use super::program::{Program, Programs};
 use super::variant::{GeneralCode, ServiceCore};
+use crate::trace::{self, Activity};
 use parking_lot::Mutex;
 use scoria_compiler::shader::Shader;
 use scoria_compiler::spirv::Source;
@@ -48,6 +49,7 @@ impl<'a> Compilation<'a> {
     }
 
     pub fn translate(&self, source: &Source) -> Result<Shader> {
+        let _scope = trace::scope(Activity::Compilation, format_args!("{:?} shader", source.stage));
         let compiler = &self.core.loader.compiler;
         let digest = compiler.digest(source);
         let depth = || self.cache?.get::<usize>(digest);

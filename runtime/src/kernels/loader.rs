@@ -4,10 +4,12 @@ use super::cache::Cache;
 use super::executable::Executable;
 use super::float_mode::FloatMode;
 use super::memory::CodeMemory;
+use crate::trace::{self, Activity};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 use scoria_compiler::abi::Code;
 use scoria_compiler::{Compiler, Error, KernelBinary, Key, Options, Result, Tier};
+use std::fmt::Display;
 use std::io::Write;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
@@ -71,6 +73,7 @@ impl Loader {
 
     pub fn compile(&self, key: &Key) -> Result<KernelBinary> {
         let _mode = FloatMode::standard();
+        let _scope = trace::scope(Activity::Compilation, name_of(key));
         if self.recent.bytes() > MOST_RECENT_BYTES {
             self.recent.clear();
         }
@@ -84,10 +87,7 @@ impl Loader {
         let placed = self.memory.place(&code.bytes).map_err(|error| Error::NoExecutableMemory(error.to_string()))?;
         let is_hot = matches!(key.tier, Tier::Hot(_));
         if self.perf_map {
-            let [first, second, ..] = key.source.digest.0;
-            let tier = if is_hot { "hot" } else { "general" };
-            let name = format!("{tier} {} {first:02x}{second:02x}", key.source.name);
-            name_for_perf(placed.address(), code.bytes.len(), &name)
+            name_for_perf(placed.address(), code.bytes.len(), name_of(key))
                 .unwrap_or_else(|error| log::warn!("no perf map: {error}"));
         }
         Ok(Executable::new(code, placed, is_hot, subroutines))
@@ -99,7 +99,13 @@ impl Loader {
     }
 }
 
-fn name_for_perf(address: usize, bytes: usize, name: &str) -> std::io::Result<()> {
+fn name_of(key: &Key) -> impl Display {
+    let [first, second, ..] = key.source.digest.0;
+    let tier = if matches!(key.tier, Tier::Hot(_)) { "hot" } else { "general" };
+    std::fmt::from_fn(move |out| write!(out, "{tier} {} {first:02x}{second:02x}", key.source.name))
+}
+
+fn name_for_perf(address: usize, bytes: usize, name: impl Display) -> std::io::Result<()> {
     let mut map =
         std::fs::File::options().append(true).create(true).open(format!("/tmp/perf-{}.map", std::process::id()))?;
     map.write_all(format!("{address:x} {bytes:x} {name}\n").as_bytes())

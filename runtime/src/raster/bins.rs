@@ -5,6 +5,7 @@ use super::counters::Counters;
 use super::framebuffer::RenderTarget;
 use super::scene::Scene;
 use super::tile::{BinIndex, BinnedScene, FragmentKernels, TileRenderer, TileScratch};
+use crate::trace::{self, Activity};
 use crate::workers::Workers;
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
@@ -84,10 +85,13 @@ impl Bins {
         };
         let segments = self.chunks.iter().flat_map(|chunk| &chunk.segments);
         let is_tiny = !visits_all && segments.map(|segment| segment.summary.pixels).sum::<u64>() < PIXELS_WORTH_THREADS;
-        workers.on_threads(if is_tiny { 1 } else { tiles.len() }, |worker| {
+        let parts = if is_tiny { 1 } else { tiles.len() };
+        let _scope = trace::scope(Activity::Parallel { parts: parts as u64 }, "tiles");
+        workers.on_threads(parts, |worker| {
             worker.with(|worker, scratch: &mut TileScratch| {
                 let mut renderer = TileRenderer::new(binned, scratch, &mut worker.scratch);
                 for &tile in std::iter::from_fn(claim).flatten() {
+                    let _scope = trace::scope(Activity::Part, format_args!("tile {tile}"));
                     let [start, end] = [tile, tile + 1].map(|tile| bins.partition_point(|bin| bin.tile < tile));
                     let is_fresh = !self.is_cleared && !self.cleared_tiles.contains(&tile);
                     // SAFETY: each tile is listed once, and claimed once.

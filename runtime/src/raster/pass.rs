@@ -9,6 +9,7 @@ use super::rect::Rect;
 use super::scene::{Clear, Draw, Scene};
 use crate::device::Device;
 use crate::geometry::Capture;
+use crate::trace::{self, Activity};
 use crate::workers::Workers;
 use ash::vk;
 
@@ -23,10 +24,12 @@ pub struct RasterPass<'a> {
     bins: Bins,
     /// There has been a barrier since the images were last up to date.
     owes_flush: bool,
+    _scope: Option<trace::Scope>,
 }
 
 impl<'a> RasterPass<'a> {
     pub fn begin(framebuffer: &'a Framebuffer, device: &'a Device) -> RasterPass<'a> {
+        let [width, height] = [0, 1].map(|axis| framebuffer.area.length(axis));
         let scene = Scene::new(device, framebuffer);
         RasterPass {
             workers: &device.workers,
@@ -34,6 +37,7 @@ impl<'a> RasterPass<'a> {
             queue: WorkQueue::default(),
             bins: Bins::new(),
             owes_flush: false,
+            _scope: trace::scope(Activity::Command, format_args!("pass of {width} x {height}")),
         }
     }
 

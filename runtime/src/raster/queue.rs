@@ -4,6 +4,7 @@ use super::bin::{BinScratch, BinWork, Binner, Chunk};
 use super::bins::{Bins, Flush};
 use super::scene::Scene;
 use crate::geometry::{Capture, Piece};
+use crate::trace::{self, Activity};
 use crate::workers::Workers;
 use parking_lot::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -52,6 +53,7 @@ impl WorkQueue {
                 has_room.then(|| next.fetch_add(1, Ordering::Relaxed)).filter(|&job| job < jobs)
             };
             let results = Mutex::new((Vec::new(), &mut *bins));
+            let scope = trace::scope(Activity::Parallel { parts: left as u64 }, "geometry");
             workers.on_threads(left, |worker| {
                 let mut chunks = Vec::new();
                 let mut counts = Vec::new();
@@ -61,6 +63,7 @@ impl WorkQueue {
                         chunks.push((job, chunk));
                     };
                     let work = self.work[self.job_starts[job]..self.job_starts[job + 1]].iter().copied();
+                    let _scope = trace::scope(Activity::Part, std::fmt::from_fn(|out| name_draws(work.clone(), out)));
                     // SAFETY: the caller's promise.
                     worker.with(|worker, scratch: &mut BinScratch| unsafe {
                         Binner::new(scene, scratch, &mut deliver).run(worker, work, None, &mut counts);
@@ -70,6 +73,7 @@ impl WorkQueue {
                 all_chunks.append(&mut chunks);
                 bins.add_counts(&counts);
             });
+            drop(scope);
             let (mut chunks, _) = results.into_inner();
             chunks.sort_by_key(|&(job, _)| job);
             chunks.into_iter().for_each(|(_, chunk)| bins.push(chunk));
@@ -79,6 +83,14 @@ impl WorkQueue {
         }
         self.work.clear();
         self.job_starts.clear();
+    }
+}
+
+fn name_draws(work: impl Iterator<Item = BinWork>, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+    let mut draws = work.filter_map(|work| if let BinWork::Piece { draw, .. } = work { Some(draw) } else { None });
+    match draws.next() {
+        Some(first) => write!(out, "draws {first} to {}", draws.last().unwrap_or(first)),
+        None => write!(out, "clears"),
     }
 }
 

@@ -7,3 +7,4 @@ mod same_bits;
 mod same_bits_in_tiers;
 pub mod scene;
 mod smoke;
+mod trace;

@@ -38,7 +38,7 @@ fn the_bound_view_decides_how_a_write_is_converted() {
         });
         assert_eq!(
             gpu.read_bytes(&image, image.level(0), size_of_val(expected)),
-            bytemuck::cast_slice(expected),
+            bytemuck::cast_slice::<_, u8>(expected),
             "{format:?}"
         );
     }

@@ -49,7 +49,7 @@ fn narrow_integers_wrap_and_keep_their_signs() {
     let body = "return ivec4(x.x * x.y, x.x / x.y, x.x >> 2, int16_t(x.x < x.y ? x.x : abs(x.y)) * int16_t(300));";
     let expected = |&[x, y]: &[i8; 2]| {
         let chosen = i16::from(if x < y { x } else { y.wrapping_abs() });
-        [x.wrapping_mul(y).into(), x.wrapping_div(y).into(), (x >> 2).into(), chosen.wrapping_mul(300).into()]
+        [i32::from(x.wrapping_mul(y)), x.wrapping_div(y).into(), (x >> 2).into(), chosen.wrapping_mul(300).into()]
     };
     let results: Vec<[i32; 4]> = map(&Gpu::new(), ("i8vec2", "ivec4", body), &inputs);
     assert_eq!(results, Vec::from_iter(inputs.iter().map(expected)));
