@@ -403,6 +403,8 @@ plain! {
         SubgroupId,
         /// `I64`: the address of the workgroup's memory, which starts as zeroes.
         WorkgroupMemory,
+        /// `I64`: the address of room for so many words of each lane, which other subgroups use in their turn.
+        SubgroupStaging(u8),
     }
 }
 

@@ -12,12 +12,13 @@ use super::translator::{Numbers, Translator};
 use super::types::{Class, Sequence, SequenceKind, Ty, TypeKind};
 use super::{ensure, invalid, unsupported};
 use rspirv::spirv::{CooperativeMatrixLayout, CooperativeMatrixOperands as Operands, Op, Scope};
-use scoria_ir::{Builder, Permutation, Result, Value, Values};
+use scoria_ir::shader::Stage;
+use scoria_ir::{self as ir, Builder, Memory, Observers, Permutation, Result, System, Type, Value, Values};
 
 /// The rows and the columns that a matrix may have.
 pub const MATRIX_SIDES: [u32; 2] = [16, 8];
 /// A product works on this many sums at a time: enough to hide the latency of each step, and few enough for registers.
-const SUMS_IN_BLOCK: usize = 4;
+const SUMS_IN_BLOCK: usize = 8;
 
 fn side_of(b: &Builder, values: usize) -> u32 {
     (values as u32 * b.lanes()).isqrt()
@@ -54,13 +55,24 @@ fn transposed(b: &Builder, mut values: Values) -> Values {
 }
 
 /// Adds the product of two matrices of floats to a third. Each sum takes its terms in ascending order.
-fn add_product(b: &Builder, left: &[Value], right: &[Value], sums: &mut [Value]) {
+fn add_product(b: &Builder, staging: Value, left: &[Value], right: &[Value], sums: &mut [Value]) {
     let side = side_of(b, sums.len());
     let column_bits = side - 1;
+    // Where all lanes need one element, the CPU spreads it from memory for nothing, and from a register at a cost.
+    let is_staged = b.lanes() <= side;
+    let element = |number| b.offset(b.trusted(staging, Memory::Owned), b.mul(number, size_of::<f32>()));
+    if is_staged {
+        b.emit(ir::Op::Fence(Observers::Workgroup), Type::Void, &[]);
+        (0..).zip(left).for_each(|(index, &value)| b.store(element(b.add(b.lane_index(), index * b.lanes())), value));
+        b.emit(ir::Op::Fence(Observers::Workgroup), Type::Void, &[]);
+    }
     for (first, block) in (0..).step_by(SUMS_IN_BLOCK).zip(sums.chunks_mut(SUMS_IN_BLOCK)) {
         for inner in 0..side {
             for (index, sum) in (first..).zip(&mut *block) {
-                let factor = broadcast(b, left, index, column_bits, inner);
+                let factor = match is_staged {
+                    true => b.load(Type::F32, element(b.int((index as u32 * b.lanes()) & !column_bits | inner))),
+                    false => broadcast(b, left, index, column_bits, inner),
+                };
                 *sum = b.fma(factor, broadcast(b, right, index, column_bits * side, inner * side), *sum);
             }
         }
@@ -167,9 +179,11 @@ impl Translator<'_> {
             Ok(numbers)
         };
         let [left, right, addend] = [operand(0)?, operand(1)?, operand(2)?];
+        self.require_stage(&[Stage::Compute], "cooperative matrices")?;
+        let staging = self.system(System::SubgroupStaging(left.values.len() as u8), Type::I64);
         if result.class == Class::Float {
             let mut sums = addend.values;
-            add_product(b, &left.values, &right.values, &mut sums);
+            add_product(b, staging, &left.values, &right.values, &mut sums);
             return Ok(sums);
         }
 
@@ -183,7 +197,7 @@ impl Translator<'_> {
         let left = as_floats(left, Operands::MATRIX_A_SIGNED_COMPONENTS_KHR);
         let right = as_floats(right, Operands::MATRIX_B_SIGNED_COMPONENTS_KHR);
         let mut products = addend.map(|_| b.float(0.0));
-        add_product(b, &left, &right, &mut products);
+        add_product(b, staging, &left, &right, &mut products);
         Ok(products.iter().zip(&addend.values).map(|(&product, &addend)| b.add(b.to_int(product), addend)).collect())
     }
 }

@@ -45,6 +45,9 @@ fn build(b: &Builder, shader: &Shader) {
             StageOp::System(System::LocalIndex) => Some(invocation.local_index),
             StageOp::System(System::SubgroupId) => Some(invocation.group),
             StageOp::System(System::WorkgroupMemory) => Some(memory),
+            StageOp::System(System::SubgroupStaging(words)) => {
+                Some(b.scratch(u64::from(words) * u64::from(4 * b.lanes())))
+            }
             _ => None,
         });
     };

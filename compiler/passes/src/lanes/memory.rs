@@ -328,6 +328,7 @@ impl LaneLayout<'_> {
         let is_atomic = matches!(def.op, Op::Atomic(..));
         let values: Values =
             def.args[3..].iter().map(|&arg| if is_atomic { self.whole(arg) } else { self.wide(arg) }).collect();
+        let (access, values) = if is_atomic { (access, values) } else { in_words(b, access, values) };
         Some(self.unchecked(def.op, def.ty, access, base, LaneAddresses { first, stride: 0, by_quad: false }, &values))
     }
 

@@ -231,18 +231,25 @@ impl Selector<'_> {
 
     fn load_narrow(&mut self, column: Column) -> Reg {
         let bytes = usize::from(column.access.bytes);
-        let extend = match bytes {
-            1 => from_segment(VEX_Vpmovzxbd_ymm_xmmm64),
-            _ => lengthening(VEX_Vpmovzxwd_ymm_xmmm128),
+        const EXTEND_BYTES: Opcode = from_segment(VEX_Vpmovzxbd_ymm_xmmm64);
+        let packed = match column.is_contiguous().then(|| self.evenly_spaced(column)).flatten() {
+            Some(start) if bytes == 1 => return compute!(self.b, EXTEND_BYTES, start),
+            Some(start) => {
+                let code = if self.target.has_masks() { EVEX_Vmovups_ymm_k1z_ymmm256 } else { VEX_Vmovups_xmm_xmmm128 };
+                compute!(self.b, plain(code, &[Register(Width::HalfVector), Either(Width::HalfVector)]), start)
+            }
+            None => {
+                let step = if column.is_contiguous() { 4 } else { 1 };
+                let lanes: Vec<usize> = (0..self.lanes()).step_by(step).collect();
+                self.insert_pieces(column, step * bytes, &lanes)
+            }
         };
-        if column.is_contiguous()
-            && let Some(start) = self.evenly_spaced(column)
-        {
-            return compute!(self.b, extend, start);
+        if bytes == 1 {
+            return compute!(self.b, EXTEND_BYTES, packed);
         }
-        let step = if column.is_contiguous() { 4 } else { 1 };
-        let lanes: Vec<usize> = (0..self.lanes()).step_by(step).collect();
-        compute!(self.b, extend, self.insert_pieces(column, step * bytes, &lanes))
+        let words = compute!(self.b, lengthening(VEX_Vpmovzxwd_ymm_xmmm128), packed);
+        self.packed_shorts.insert(words, packed);
+        words
     }
 
     /// Loads what `save` stored.

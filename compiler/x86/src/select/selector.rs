@@ -4,7 +4,7 @@ use super::builder::{MachineBuilder, compute, perform};
 use super::forms::Forms;
 use super::quads::Costs;
 use crate::frame::ScratchFrame;
-use crate::machine::{Home, InstOperand, MachineBlock, RBX};
+use crate::machine::{Home, InstOperand, MachineBlock, RBX, Reg};
 use crate::opcodes::{ADDRESS, OpcodeKind, STORE, plain};
 use crate::target::Target;
 use cranelift_entity::{EntitySet, SecondaryMap};
@@ -20,6 +20,8 @@ pub struct Selector<'a> {
     pub forms: SecondaryMap<Value, Forms>,
     /// The elements of loads that have several, by slice.
     pub parts: FxHashMap<(Value, usize), Vec<Forms>>,
+    /// For vectors that were loaded as 16-bit elements, the register that holds those side by side.
+    pub packed_shorts: FxHashMap<Reg, Reg>,
     pub use_counts: SecondaryMap<Value, u32>,
     /// The values that have no use but to become vectors.
     pub only_widened: EntitySet<Value>,
@@ -57,6 +59,7 @@ impl<'a> Selector<'a> {
             quad_costs: SecondaryMap::new(),
             forms: SecondaryMap::with_capacity(function.values.len()),
             parts: FxHashMap::default(),
+            packed_shorts: FxHashMap::default(),
             use_counts,
             only_widened,
             blocks: SecondaryMap::new(),

@@ -145,7 +145,9 @@ impl Selector<'_> {
 
     /// Moves the low 16 bits of each lane to the lower half of the vector.
     pub fn pack_shorts(&mut self, x: Reg) -> Reg {
-        if self.target.has_masks() {
+        if let Some(&packed) = self.packed_shorts.get(&x) {
+            return packed;
+        } else if self.target.has_masks() {
             return compute!(self.b, plain(EVEX_Vpmovdw_ymmm256_k1z_zmm, &[Register(HalfVector), Register(Vector)]), x);
         }
         let packed = self.pack(x, 2);
