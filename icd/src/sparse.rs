@@ -1,6 +1,6 @@
 //! Sparse buffers and images, whose memory a queue binds block by block.
 
-use crate::ffi::{Group, Handle, entry_points, find, slice};
+use crate::ffi::{Group, Handle, VkResult, entry_points, find, slice};
 use crate::physical::SPARSE_MEMORY_TYPE;
 use crate::queue::{submit, with_values};
 use crate::sharing::Importable;
@@ -12,10 +12,17 @@ use scoria_runtime::queue::{Queue, Submission};
 
 pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_VERSION_1_0 {
-        PFN_vkQueueBindSparse(queue, count, infos, fence) =>
-            submit(queue.get(), slice(infos, count).iter().map(|info| batch(queue.get(), info)).collect(), fence);
+        PFN_vkQueueBindSparse(queue, count, infos, fence) => bind(queue.get(), slice(infos, count), fence);
     }
 };
+
+/// Other drivers bind before they return if nothing need be waited for, and programs go on to copy from the host.
+unsafe fn bind(queue: &Queue, infos: &[vk::BindSparseInfo], fence: vk::Fence) -> VkResult<()> {
+    let mut batches: Vec<_> = infos.iter().map(|info| batch(queue, info)).collect();
+    let ready = batches.iter_mut().take_while(|batch| batch.waits.is_empty() && queue.is_idle());
+    ready.filter_map(|batch| batch.callback.take()).for_each(|bind_all| bind_all());
+    submit(queue, batches, fence)
+}
 
 pub fn requirements(bytes: u64) -> vk::MemoryRequirements {
     let size = bytes.checked_next_multiple_of(BLOCK_BYTES).unwrap_or(u64::MAX);

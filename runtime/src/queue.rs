@@ -95,6 +95,11 @@ impl Queue {
         Ok(())
     }
 
+    /// Whether the commands of every submission so far have run.
+    pub fn is_idle(&self) -> bool {
+        self.shared.unexecuted.load(Ordering::Acquire) == 0
+    }
+
     pub fn wait_idle(&self) -> Result<(), WaitError> {
         let Shared { device, unexecuted, unfinished, .. } = &*self.shared;
         // A program may fork as soon as it sees a fence, before the queue has counted that submission as finished.

@@ -68,3 +68,27 @@ fn an_image_is_bound_from_blocks_in_any_order() {
     let last_block = unsafe { gpu.map_memory(memory, needs.size - block, 4, vk::MemoryMapFlags::empty()) }.unwrap();
     assert_eq!(unsafe { *last_block.cast::<u32>() }, 7);
 }
+
+#[test]
+fn an_idle_queue_binds_before_the_call_returns() {
+    // Vulkan asks the program to wait.
+    let gpu = Gpu::unvalidated();
+    let usage = vk::ImageUsageFlags::HOST_TRANSFER_EXT;
+    let info = image_info(vk::Format::R32_UINT, 1, 1).flags(vk::ImageCreateFlags::SPARSE_BINDING).usage(usage);
+    let image = Image::new(gpu.keep(unsafe { gpu.create_image(&info, None) }), &info);
+    let needs = unsafe { gpu.get_image_memory_requirements(image.handle) };
+    let binds = [vk::SparseMemoryBind::default().size(needs.size).memory(gpu.memory(needs))];
+    let images = [vk::SparseImageOpaqueMemoryBindInfo::default().image(image.handle).binds(&binds)];
+    let texel = 77u32;
+    let region = vk::MemoryToImageCopyEXT::default().image_subresource(image.level(0)).image_extent(image.extent);
+    let regions = [region.host_pointer((&raw const texel).cast())];
+    let host = ash::ext::host_image_copy::Device::new(&gpu.instance, &gpu);
+    unsafe {
+        let bind = vk::BindSparseInfo::default().image_opaque_binds(&images);
+        gpu.queue_bind_sparse(*gpu.queue(), &[bind], vk::Fence::null()).unwrap();
+        host.copy_memory_to_image(&vk::CopyMemoryToImageInfoEXT::default().dst_image(image.handle).regions(&regions))
+            .unwrap();
+        let memory = gpu.map_memory(binds[0].memory, 0, 4, vk::MemoryMapFlags::empty()).unwrap();
+        assert_eq!(*memory.cast::<u32>(), texel);
+    }
+}

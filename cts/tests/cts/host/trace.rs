@@ -15,15 +15,19 @@ fn draw_under_labels() -> Vec<u8> {
     ]);
     let pass = Pass::new(128, 192).color(&gpu.image(vk::Format::R8G8B8A8_UNORM, 128, 192), [0.0; 4]);
     let pipeline = gpu.graphics_pipeline(&state, &pass, &gpu.bindings(&[])).unwrap();
+    // SAFETY: the label outlives the call.
     unsafe { labels.queue_begin_debug_utils_label(*gpu.queue(), &label(c"frame")) };
     gpu.run(|commands| {
+        // SAFETY: the command buffer is being recorded.
         unsafe { labels.cmd_begin_debug_utils_label(commands.handle, &label(c"the \"sky\"\\\n")) };
         commands.render(&pass, || {
             commands.bind(&pipeline);
             commands.draw(3, 1);
         });
+        // SAFETY: the label began above.
         unsafe { labels.cmd_end_debug_utils_label(commands.handle) };
     });
+    // SAFETY: the label began above.
     unsafe { labels.queue_end_debug_utils_label(*gpu.queue()) };
     Vec::new()
 }

@@ -68,6 +68,7 @@ fn a_copy_to_a_partial_block_changes_only_its_texels() {
 #[test]
 fn an_image_needs_hardly_more_memory_than_its_blocks() {
     let gpu = Gpu::new();
+    // SAFETY: the image belongs to the device.
     let needs = unsafe { gpu.get_image_memory_requirements(gpu.image(BC1, 1024, 1024).handle) };
     assert!(needs.size < 1024 * 1024 * 6 / 10, "{needs:?}");
 }

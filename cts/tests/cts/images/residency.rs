@@ -14,8 +14,11 @@ fn partly_resident(gpu: &Gpu, info: vk::ImageCreateInfo, is_bound: impl Fn(u32, 
     let info = info
         .flags(vk::ImageCreateFlags::SPARSE_BINDING | vk::ImageCreateFlags::SPARSE_RESIDENCY)
         .usage(Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::SAMPLED | Usage::STORAGE | attachment);
+    // SAFETY: the structure outlives the call.
     let image = Image::new(gpu.keep(unsafe { gpu.create_image(&info, None) }), &info);
+    // SAFETY: the image belongs to the device.
     let needs = unsafe { gpu.get_image_memory_requirements(image.handle) };
+    // SAFETY: likewise.
     let tile = unsafe { gpu.get_image_sparse_memory_requirements(image.handle) }[0].format_properties.image_granularity;
     let tile = [tile.width, tile.height, tile.depth];
     assert_eq!(tile, if info.image_type == vk::ImageType::TYPE_3D { [32, 32, 16] } else { [128, 128, 1] });
