@@ -154,18 +154,13 @@ impl Viewport {
 impl DepthBias {
     fn new(state: &DynamicState, format: Option<&Format>) -> DepthBias {
         let channel = format.filter(|format| format.numeric == Numeric::Unorm).and_then(|format| format.channels[0]);
-        let fixed_bits = match channel {
-            Some(channel) => Some(channel.bits),
-            None if state.depth_bias_representation == Representation::LEAST_REPRESENTABLE_VALUE_FORCE_UNORM => {
-                Some(f32::MANTISSA_DIGITS)
-            }
-            None => None,
-        };
-        let resolution = match fixed_bits {
-            _ if state.depth_bias_representation == Representation::FLOAT => Some(1.0),
-            Some(bits) if state.depth_bias_is_exact => Some(1.0 / (1u32 << bits) as f32),
+        let resolution = match (state.depth_bias_representation, channel.map(|channel| channel.bits)) {
+            (Representation::FLOAT, _) => Some(1.0),
+            (_, Some(bits)) if state.depth_bias_is_exact => Some(1.0 / (1u32 << bits) as f32),
             // Depth passes through a float, whose rounding can swallow one step of 24 bits.
-            bits => bits.map(|bits| (1.0 / ((1u32 << bits) - 1) as f32).max(f32::EPSILON)),
+            (_, Some(bits)) => Some((1.0 / ((1u32 << bits) - 1) as f32).max(f32::EPSILON)),
+            (Representation::LEAST_REPRESENTABLE_VALUE_FORCE_UNORM, None) => Some(f32::EPSILON / 2.0),
+            (_, None) => None,
         };
         DepthBias {
             constant: state.depth_bias_constant,
