@@ -90,6 +90,8 @@ pub struct CacheLine([u8; 64]);
 
 impl CacheLine {
     pub const ZERO: CacheLine = CacheLine([0; _]);
+    /// What memory starts as when nothing may read it before writing it. Tests would not notice a stray zero.
+    pub const UNWRITTEN: CacheLine = CacheLine([if cfg!(debug_assertions) { 0xa5 } else { 0 }; _]);
 }
 
 /// Four words in memory, aligned as kernels expect.

@@ -34,7 +34,7 @@ impl Scratch {
         let lines = (bytes as usize).div_ceil(size_of::<CacheLine>());
         if let Some(more @ 1..) = lines.checked_sub(self.lines.len()) {
             self.lines.try_reserve_exact(more).expect("there is no memory for a shader's variables");
-            self.lines.resize(lines, CacheLine::ZERO);
+            self.lines.resize(lines, CacheLine::UNWRITTEN);
         }
         (self.lines.as_mut_ptr().cast(), &mut self.services)
     }

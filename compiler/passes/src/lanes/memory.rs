@@ -191,7 +191,9 @@ impl LaneLayout<'_> {
             0 => (self.copier.value(def.args[1]), b.constant(Type::I64, 1)),
             _ => (self.wide(def.args[1]), b.ballot(self.lanes_that_load(access))),
         };
-        b.emit(Op::Save(0), Type::Void, &[staging, offsets]);
+        let words = Access { memory: Memory::Staging, bounds: Bounds::Trusted, bytes: 4, count: 1, ..access };
+        let row = LaneAddresses { first: b.int(0), stride: if stride == 0 { 0 } else { 4 }, by_quad: false };
+        self.unchecked(Op::Store(words), Type::Void, words, staging, row, &[offsets]);
         let bytes = access.bytes;
         let count = access.count;
         let checked = access.bounds == Bounds::Checked;

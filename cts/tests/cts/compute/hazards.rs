@@ -46,6 +46,16 @@ fn the_last_word_is_read_after_a_barrier_and_a_read_past_the_end() {
 }
 
 #[test]
+fn a_record_that_is_partly_outside_is_read_at_an_index_that_folds_to_zero() {
+    let source = "layout(local_size_x = 4, local_size_y = 4) in;
+        void main() {
+            uint first = gl_LocalInvocationID.x >> 2;
+            results[gl_LocalInvocationIndex] = words[first] + 10 * words[first + 1] + 100 * words[first + 2];
+        }";
+    in_both_tiers(|| check(source, &[5, 6], [1; 3], &[65; 16]));
+}
+
+#[test]
 fn workgroup_memory_is_cleared_before_any_lane_stores_to_it() {
     let source = "layout(local_size_x = 32) in;
         shared uint pairs[64];

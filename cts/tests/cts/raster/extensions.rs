@@ -94,7 +94,9 @@ fn depth_bias_counts_in_the_units_that_the_pipeline_names() {
     let gpu = Gpu::unvalidated();
     let depth = SQUARE.image(&gpu, vk::Format::D32_SFLOAT, 1);
     let unorm = Units::LEAST_REPRESENTABLE_VALUE_FORCE_UNORM;
-    for (units, constant, exact) in [(Units::FLOAT, 0.25, true), (unorm, 4_194_304.0, true), (unorm, 4_194_304.0, false)] {
+    for (units, constant, exact) in
+        [(Units::FLOAT, 0.25, true), (unorm, 4_194_304.0, true), (unorm, 4_194_304.0, false)]
+    {
         let mut info =
             vk::DepthBiasRepresentationInfoEXT::default().depth_bias_representation(units).depth_bias_exact(exact);
         let mut state = painter(PASS_VALUE).depth_test(vk::CompareOp::ALWAYS);
