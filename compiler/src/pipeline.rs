@@ -114,7 +114,9 @@ impl Pass {
             Lanes => Some(lanes::run(function, context.target)),
             Legalize => Some(legalize::run(function, context.target)),
             LowerCalls => lower_calls::run(function),
-            LowerLocals => function.uses(|op| matches!(op, Op::Declare(_))).then(|| lower_locals::run(function)),
+            LowerLocals => {
+                function.uses(|op| matches!(op, Op::Declare(_) | Op::Reserve(_))).then(|| lower_locals::run(function))
+            }
             LowerLoopPolls => context.options.cancellable.then(|| lower_loop_polls::run(function)),
             LowerResources => Some(lower_resources::run(function, context.known)),
             OptCombine => opt_combine::run(function),

@@ -50,7 +50,7 @@ impl Format {
             | storage
     }
 
-    /// As a texel buffer and as a vertex attribute.
+    /// As a texel buffer, as a vertex attribute, and for the vertices of an acceleration structure.
     pub fn buffer_features(&self) -> Features {
         if !self.is_plain_color() || self.numeric == Numeric::Srgb || self.is_padded() {
             return Features::empty();
@@ -59,7 +59,10 @@ impl Format {
         if self.has_64_bit_channel() {
             return storage;
         }
+        let is_position =
+            self.channels[1].is_some() && (self.numeric.is_normalized() || self.numeric == Numeric::Sfloat);
         when(self.kind == FormatKind::Color, Features::VERTEX_BUFFER)
+            | when(is_position, Features::ACCELERATION_STRUCTURE_VERTEX_BUFFER_KHR)
             | when(!self.is_scaled(), Features::UNIFORM_TEXEL_BUFFER)
             | when(self.bytes.is_power_of_two(), storage)
     }

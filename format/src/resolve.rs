@@ -47,6 +47,13 @@ impl Format {
         }
     }
 
+    /// The components of one texel as floats, with zero for those that the format lacks.
+    pub fn unpack(&self, texel: &[u8]) -> [f32; 4] {
+        std::array::from_fn(|index| {
+            self.channels[index].map_or(0.0, |channel| decode(self.numeric_of(index), channel, texel))
+        })
+    }
+
     fn average_texels(&self, samples: &[&[u8]], resolved: &mut [u8]) {
         let size = self.bytes as usize;
         resolved.copy_from_slice(samples[0]);
@@ -58,9 +65,7 @@ impl Format {
             }
             let mut mean = [0.0; 4];
             for sample in texels {
-                for (component, channel) in self.present_channels() {
-                    mean[component] += decode(self.numeric_of(component), channel, sample) / samples.len() as f32;
-                }
+                mean.iter_mut().zip(self.unpack(sample)).for_each(|(mean, own)| *mean += own / samples.len() as f32);
             }
             texel.copy_from_slice(&self.pack(mean.map(f32::to_bits)).repeated::<16>()[..size]);
         }

@@ -29,6 +29,7 @@ mod physical;
 mod pipeline;
 mod private_data;
 mod queue;
+mod rays;
 mod sampler;
 mod sharing;
 mod sparse;

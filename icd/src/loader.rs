@@ -6,7 +6,7 @@ use crate::physical::extensions;
 use crate::{
     bind_memory, buffer, clock, command, descriptor, device, generated, graphics, host_copy, image, instance, memory,
 };
-use crate::{labels, physical, pipeline, private_data, queue, sampler, sharing, sparse, sync, view, wsi, ycbcr};
+use crate::{labels, physical, pipeline, private_data, queue, rays, sampler, sharing, sparse, sync, view, wsi, ycbcr};
 use ash::vk;
 use rustc_hash::FxHashMap;
 use std::ffi::{CStr, c_char};
@@ -34,6 +34,7 @@ const TABLES: &[&[&[Group]]] = &[
     command::TABLES,
     generated::TABLES,
     graphics::TABLES,
+    rays::TABLES,
     wsi::TABLES,
 ];
 

@@ -20,7 +20,7 @@ pub struct Device {
 
 impl Device {
     pub fn new(kernels: KernelService, workers: Workers) -> Device {
-        let instructions = InstructionSet::up_to(kernels.isa());
+        let instructions = kernels.instructions();
         Device {
             kernels,
             workers,

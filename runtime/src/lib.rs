@@ -9,6 +9,8 @@
 //! so writing one and submitting commands are unsafe as well. Given those promises, nothing that a caller passes or
 //! that a shader, an index buffer or an indirect command holds makes this crate reach outside a resource.
 
+pub mod acceleration;
+mod bvh;
 pub mod command;
 pub mod compute;
 pub mod descriptor;
@@ -22,6 +24,7 @@ pub mod payload;
 pub mod query;
 pub mod queue;
 pub mod raster;
+pub mod rays;
 pub mod simd;
 pub mod span;
 pub mod sparse;

@@ -13,6 +13,8 @@ use std::sync::Arc;
 
 /// Of the start of every allocation.
 pub const ALIGNMENT: u64 = 64;
+/// Of an allocation that has at least this size. Vulkan promises it for the address of an acceleration structure.
+pub const LARGE_ALIGNMENT: u64 = 256;
 /// From this size on an allocation has a mapping of its own, in huge pages where the system allows.
 const LARGE_BYTES: usize = 4 << 20;
 /// A slab has this many slots, unless that takes it outside the next two bounds.
@@ -78,7 +80,8 @@ impl SlabAllocator {
 
 /// Four sizes of slot lie between two powers of two. From a page on they are whole pages, which the system can take back.
 fn slot_bytes(bytes: usize) -> usize {
-    let least_step = if bytes >= page_size() { page_size() } else { ALIGNMENT as usize };
+    let steps = [page_size(), LARGE_ALIGNMENT as usize];
+    let least_step = steps.into_iter().find(|&step| bytes >= step).unwrap_or(ALIGNMENT as usize);
     bytes.max(1).next_multiple_of(least_step.max(bytes.next_power_of_two() / 8))
 }
 

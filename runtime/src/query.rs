@@ -8,8 +8,7 @@ use parking_lot::{Condvar, Mutex};
 use std::ops::Range;
 use std::time::Duration;
 
-/// The pipeline statistics of Vulkan 1.0.
-const STATISTICS: usize = 11;
+const STATISTICS: usize = 13;
 /// How often a wait for results looks whether the device is lost.
 const LOSS_CHECK: Duration = Duration::from_millis(50);
 
@@ -31,6 +30,9 @@ pub enum QueryKind {
     /// The primitives that transform feedback wrote, and those that it would have written.
     Capture,
     Generated,
+    MeshPrimitives,
+    /// Something about an acceleration structure.
+    Property,
 }
 
 impl QueryKind {
@@ -40,7 +42,8 @@ impl QueryKind {
         let geometry = &draws.geometry;
         match self {
             QueryKind::Occlusion => Values::from_iter([draws.samples_passed]),
-            QueryKind::Timestamp => Values::from_iter([0]),
+            QueryKind::Timestamp | QueryKind::Property => Values::from_iter([0]),
+            QueryKind::MeshPrimitives => Values::from_iter([geometry.mesh_primitives]),
             QueryKind::Capture => {
                 Values::from_iter([geometry.capture_written[stream], geometry.capture_needed[stream]])
             }
@@ -58,6 +61,8 @@ impl QueryKind {
                     geometry.control_patches,
                     geometry.evaluation_invocations,
                     counts.compute_invocations,
+                    geometry.task_invocations,
+                    geometry.mesh_invocations,
                 ];
                 (0..STATISTICS).filter(|bit| wanted.as_raw() >> bit & 1 != 0).map(|bit| in_bit_order[bit]).collect()
             }

@@ -88,6 +88,13 @@ impl Workers {
         });
     }
 
+    /// As [`Workers::for_each`], and gives the results in order.
+    pub fn map<T: Send>(&self, count: usize, job: impl Fn(&mut Worker, usize) -> T + Sync) -> Vec<T> {
+        let results = Vec::from_iter((0..count).map(|_| Mutex::new(None)));
+        self.for_each(count, |worker, index| *results[index].lock() = Some(job(worker, index)));
+        results.into_iter().filter_map(Mutex::into_inner).collect()
+    }
+
     /// Runs `job` on this thread, and on those of `most - 1` others that are free before it returns here. So a queue
     /// never waits for workers that another queue keeps busy.
     pub fn on_threads(&self, most: usize, job: impl Fn(&mut Worker) + Sync) {

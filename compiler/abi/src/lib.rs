@@ -6,6 +6,7 @@ pub mod compressed;
 pub mod descriptor;
 mod frame;
 mod host;
+pub mod rays;
 mod resources;
 pub mod sparse;
 pub mod ycbcr;

@@ -33,6 +33,8 @@ plain! {
         Get(Local),
         /// \[index, value\] An element must be read as the type that it was set as.
         Set(Local),
+        /// The address of so many bytes for each lane, which these lanes have to themselves. They are not initialised.
+        Reserve(u32),
 
         /// \[base, offset, limit\]
         Load(Access),
@@ -151,6 +153,12 @@ plain! {
         /// `staging` has room for an offset in each lane of the kernel.
         Gather { bytes: u8, count: u8, stride: u8, checked: bool },
         Report(u32),
+        /// \[query of the first lane, active lanes, stride\] Takes each lane's ray query to its next candidate.
+        Proceed,
+        /// \[query of the first lane, active lanes, stride\] Makes each lane's candidate its closest hit.
+        Commit,
+        /// \[callback\] Calls back into the code that runs the kernel, through a value from its job.
+        Callback,
     }
 
     pub enum Unary {
@@ -358,10 +366,46 @@ plain! {
         IsHelper,
         EmitVertex { stream: u8 },
         EndPrimitive { stream: u8 },
+        /// \[x, y, z\] The mesh workgroups that a task shader launches, or a mesh shader's vertices and primitives.
+        SetCounts,
+        /// \[three operands\] Suspends a ray shader until other shaders have run for it.
+        Request(Request),
+        /// Gives an any-hit shader's verdict. The shader then exits.
+        Judge(Verdict),
         /// In a subroutine, a word that its caller passes.
         Parameter(u8),
         /// \[word\] In a subroutine, sets a word that it returns.
         SetResult(u8),
+    }
+
+    pub enum Request {
+        /// \[offset and stride of hit records, index of the miss record\] Traces the ray of [`Area::OwnRay`].
+        Trace = 1,
+        /// \[index of the callable record\]
+        Call,
+        /// \[the bits of `t`, hit kind\] Reports an intersection, and gives the [`Verdict`] on it.
+        Report,
+    }
+
+    pub enum Verdict {
+        Ignore,
+        Accept,
+        /// Accepts the hit, and ends the search.
+        Terminate,
+    }
+
+    /// Memory that a stage lends to its shader.
+    pub enum Area {
+        /// The ray query for which a hit, miss or intersection shader runs.
+        CallersRay,
+        /// The payload or callable data that the shader was given.
+        CallersData,
+        /// The data that follows the shader's handle in its binding table.
+        ShaderRecord,
+        OwnRay,
+        /// The payload or callable data that the shader passes on.
+        OwnData,
+        TaskPayload,
     }
 
     /// The slots of one interface variable.
@@ -405,6 +449,13 @@ plain! {
         WorkgroupMemory,
         /// `I64`: the address of room for so many words of each lane, which other subgroups use in their turn.
         SubgroupStaging(u8),
+        LaunchId(u8),
+        LaunchSize(u8),
+        /// `I64`: the address of an area, which all invocations share.
+        AreaBase(Area),
+        /// Where the invocation's part of the area starts.
+        AreaOffset(Area),
+        AreaBytes(Area),
     }
 }
 
@@ -451,9 +502,8 @@ impl Op {
             Load(Access { memory: Memory::ReadOnly, .. }) | Stage(StageOp::Input(_)) => Effect::Stable,
             Image(op, _) if op.writes() => Effect::Writes,
             Call(Callee { writes: true, .. }) => Effect::Writes,
-            Load(_) | Restore(..) | Get(_) | Image(..) | Call(_) | Clock | WhenActive | Ballot | Any | Rare => {
-                Effect::Reads
-            }
+            Load(_) | Restore(..) | Get(_) | Reserve(_) | Image(..) | Call(_) | Clock => Effect::Reads,
+            WhenActive | Ballot | Any | Rare => Effect::Reads,
             Stage(
                 StageOp::Output(_)
                 | StageOp::IsHelper

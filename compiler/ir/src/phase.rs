@@ -31,9 +31,11 @@ impl Op {
             (Op::Stage(_), _) => Translated..=Shader,
             (Op::Setting(_), _) => Staged..=Staged,
             (Op::Descriptor(_) | Op::Image(..) | Op::Clock | Op::Call(_), _) => Translated..=Staged,
+            (Op::Reserve(_), _) => Translated..=Staged,
             (Op::WhenActive | Op::Every, _) => Translated..=Lowered,
+            (Op::Host(Service::Proceed | Service::Commit), _) => Translated..=LaidOut,
             // Routines and blits are built with their sampling code.
-            (Op::Host(Service::Decode), _) => Staged..=LaidOut,
+            (Op::Host(Service::Decode | Service::Callback), _) => Staged..=LaidOut,
             (Op::Host(_), _) => Lowered..=LaidOut,
             (Op::Widen | Op::Resume | Op::Suspend(..) | Op::Save(_) | Op::Restore(..), _) => LaidOut..=LaidOut,
             _ => Translated..=LaidOut,

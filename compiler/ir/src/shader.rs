@@ -8,6 +8,8 @@ use std::sync::Arc;
 pub const MAX_PATCH_VERTICES: u32 = 32;
 pub const MAX_GEOMETRY_VERTICES: u32 = 1024;
 pub const MAX_GEOMETRY_INVOCATIONS: u32 = 128;
+/// Of one mesh workgroup's vertices, and of its primitives.
+pub const MAX_MESH_OUTPUTS: u32 = 256;
 
 /// Each 32-bit word of a stage's interface has a number. Half floats travel as `F32` bits, narrow integers are
 /// extended by their signedness, and a 64-bit component takes two slots, the low half first.
@@ -27,6 +29,9 @@ pub mod slot {
     pub const FRAG_DEPTH: u16 = PRIMITIVE_ID + 1;
     pub const SAMPLE_MASK: u16 = FRAG_DEPTH + 1;
     pub const STENCIL_REFERENCE: u16 = SAMPLE_MASK + 1;
+    pub const CULL_PRIMITIVE: u16 = STENCIL_REFERENCE + 1;
+    /// Up to three, for the vertices of a mesh shader's primitive.
+    pub const PRIMITIVE_INDICES: u16 = CULL_PRIMITIVE + 1;
     /// `PATCH + location * 4 + component`. This and later slots exist once for each patch.
     pub const PATCH: u16 = 160;
     pub const TESS_LEVEL_OUTER: u16 = PATCH + LOCATIONS * 4;
@@ -95,6 +100,25 @@ pub enum Stage {
     Fragment,
     #[default]
     Compute,
+    Task,
+    Mesh,
+    RayGeneration,
+    Intersection,
+    AnyHit,
+    ClosestHit,
+    Miss,
+    Callable,
+}
+
+impl Stage {
+    pub fn has_workgroups(self) -> bool {
+        matches!(self, Stage::Compute | Stage::Task | Stage::Mesh)
+    }
+
+    pub fn is_in_ray_pipeline(self) -> bool {
+        use Stage::*;
+        matches!(self, RayGeneration | Intersection | AnyHit | ClosestHit | Miss | Callable)
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -116,8 +140,13 @@ pub struct ShaderInfo {
     pub workgroup_size: [u32; 3],
     pub workgroup_bytes: u32,
 
-    /// The vertices of an output patch, or the most that a geometry invocation emits.
+    /// Of a task shader's payload, or of the largest payload or callable data that a ray shader passes on.
+    pub payload_bytes: u32,
+
+    /// The vertices of an output patch, or the most that a geometry invocation or a mesh workgroup emits.
     pub output_vertices: Option<u32>,
+    /// The most that a mesh workgroup emits.
+    pub output_primitives: u32,
     pub domain: Option<Domain>,
     pub spacing: Option<Spacing>,
     pub clockwise: Option<bool>,
@@ -126,7 +155,7 @@ pub struct ShaderInfo {
     pub invocations: u32,
     /// Of a geometry shader's input primitive: 1, 2, 3, 4 or 6.
     pub input_vertices: u32,
-    /// Of a geometry shader's output primitive: 1, 2 or 3.
+    /// Of a geometry or mesh shader's output primitive: 1, 2 or 3.
     pub primitive_vertices: u32,
     /// The stride of each transform feedback buffer, or zero.
     pub capture_strides: [u32; 4],
@@ -152,6 +181,7 @@ pub struct Input {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Output {
     pub slot: u16,
+    pub is_per_primitive: bool,
     pub stream: u8,
     /// The transform feedback buffer, and the byte offset in its record.
     pub capture: Option<(u8, u32)>,

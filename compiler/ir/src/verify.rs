@@ -182,14 +182,13 @@ fn well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
             let count = match op {
                 StageOp::InterpolateAtCentroid(_) | StageOp::SetResult(_) => 1,
                 StageOp::Input(_) | StageOp::Output(_) | StageOp::InterpolateAtSample(_) => 2,
-                StageOp::SetOutput(_) | StageOp::InterpolateAtOffset(_) => 3,
+                StageOp::SetOutput(_) | StageOp::SetCounts | StageOp::Request(_) => 3,
                 _ => 0,
             };
             args == &[I32; 3][..count]
         }
-        (Op::Descriptor(_), [I32]) | (Op::Ballot, [Bool]) | (Op::Argument(_) | Op::Table(_) | Op::Clock, []) => {
-            ty == I64
-        }
+        (Op::Descriptor(_), [I32]) | (Op::Ballot, [Bool]) => ty == I64,
+        (Op::Argument(_) | Op::Table(_) | Op::Reserve(_) | Op::Clock, []) => ty == I64,
         (Op::Setting(_) | Op::LaneIndex | Op::QuadIndex | Op::LaneInQuad, []) => ty == I32,
         (Op::Save(_), [I64, _]) | (Op::Restore(..), [I64]) => true,
         (Op::Host(_), _) => args.len() <= 4 && args.iter().all(|&arg| is_integer(arg)),

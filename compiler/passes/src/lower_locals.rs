@@ -37,6 +37,12 @@ struct LowerLocals {
 }
 
 impl LowerLocals {
+    /// The address of memory that no other group of the team shares.
+    fn reserve(&self, b: &Builder, bytes: u32) -> Value {
+        let (groups, group) = self.team.unwrap_or((1, b.int(0)));
+        b.add(b.scratch(u64::from(bytes) * u64::from(groups)), b.mul(b.zero_extend(group), bytes))
+    }
+
     fn element(&self, copier: &mut Copier, local: Local, index: Value, memory: Memory) -> Option<Pointer> {
         let b = copier.b;
         let bytes = self.element_bytes[local];
@@ -53,13 +59,12 @@ impl Rewrite for LowerLocals {
         match def.op {
             Op::Declare(local) => {
                 let bytes = copier.source.locals[local].max(1).saturating_mul(self.element_bytes[local] * b.lanes());
-                let (groups, group) = self.team.unwrap_or((1, b.int(0)));
-                let all = b.scratch(u64::from(bytes) * u64::from(groups));
-                let base = b.add(all, b.mul(b.zero_extend(group), bytes));
+                let base = self.reserve(b, bytes);
                 b.clear(b.trusted(base, Memory::Staging), bytes);
                 self.bases[local] = Some(base);
                 self.declared_at[local] = self.divergence;
             }
+            Op::Reserve(bytes) => return Some(self.reserve(b, bytes.saturating_mul(b.lanes()))),
             Op::Get(local) => {
                 let element = self.element(copier, local, def.args[0], Memory::Owned)?;
                 return Some(if def.ty == Type::Bool {

@@ -29,6 +29,10 @@ pub fn builtin_slots(builtin: BuiltIn, stage: Stage, is_output: bool) -> Option<
         BuiltIn::FragDepth => (slot::FRAG_DEPTH, 1),
         BuiltIn::SampleMask if is_output => (slot::SAMPLE_MASK, 1),
         BuiltIn::FragStencilRefEXT => (slot::STENCIL_REFERENCE, 1),
+        BuiltIn::CullPrimitiveEXT => (slot::CULL_PRIMITIVE, 1),
+        BuiltIn::PrimitivePointIndicesEXT => (slot::PRIMITIVE_INDICES, 1),
+        BuiltIn::PrimitiveLineIndicesEXT => (slot::PRIMITIVE_INDICES, 2),
+        BuiltIn::PrimitiveTriangleIndicesEXT => (slot::PRIMITIVE_INDICES, 3),
         BuiltIn::TessLevelOuter => (slot::TESS_LEVEL_OUTER, 4),
         BuiltIn::TessLevelInner => (slot::TESS_LEVEL_INNER, 2),
         _ => return None,
@@ -39,7 +43,7 @@ pub fn builtin_slots(builtin: BuiltIn, stage: Stage, is_output: bool) -> Option<
 impl Translator<'_> {
     /// A component of a built-in that has no slot.
     pub fn system_value(&mut self, builtin: BuiltIn, scalar: Scalar, component: Value) -> Result<Value> {
-        let components = match self.subgroup_builtin(builtin) {
+        let components = match self.subgroup_builtin(builtin).or_else(|| self.ray_builtin(builtin)) {
             Some(components) => components,
             None => self.stage_builtin(builtin)?,
         };
@@ -62,7 +66,7 @@ impl Translator<'_> {
         let mut words = match builtin {
             BuiltIn::SubgroupSize => single(b.int(size)),
             BuiltIn::NumSubgroups => single(b.int(invocations.div_ceil(size))),
-            BuiltIn::SubgroupId if self.info.stage == Stage::Compute => {
+            BuiltIn::SubgroupId if self.info.stage.has_workgroups() => {
                 single(self.system(System::SubgroupId, Type::I32))
             }
             BuiltIn::SubgroupLocalInvocationId => single(lane()),
@@ -111,16 +115,17 @@ impl Translator<'_> {
         };
         Ok(match (self.info.stage, builtin) {
             (_, BuiltIn::DeviceIndex) => Values::from_slice(&[b.int(0)]),
-            (Compute, BuiltIn::WorkgroupId) => vector(System::WorkgroupId, 3, Type::I32),
-            (Compute, BuiltIn::NumWorkgroups) => vector(System::WorkgroupCount, 3, Type::I32),
-            (Compute, BuiltIn::WorkgroupSize) => size.iter().map(|&side| b.int(side)).collect(),
-            (Compute, BuiltIn::LocalInvocationId) => (0..3).map(local).collect(),
-            (Compute, BuiltIn::GlobalInvocationId) => (0..3).map(global).collect(),
-            (Compute, BuiltIn::LocalInvocationIndex) if is_in_quads => {
+            (Compute | Task | Mesh, BuiltIn::WorkgroupId) => vector(System::WorkgroupId, 3, Type::I32),
+            (Compute | Task | Mesh, BuiltIn::NumWorkgroups) => vector(System::WorkgroupCount, 3, Type::I32),
+            (Compute | Task | Mesh, BuiltIn::WorkgroupSize) => size.iter().map(|&side| b.int(side)).collect(),
+            (Compute | Task | Mesh, BuiltIn::LocalInvocationId) => (0..3).map(local).collect(),
+            (Compute | Task | Mesh, BuiltIn::GlobalInvocationId) => (0..3).map(global).collect(),
+            (Compute | Task | Mesh, BuiltIn::LocalInvocationIndex) if is_in_quads => {
                 single((0..3).rfold(b.int(0), |outer, axis| b.add(b.mul(outer, size[axis]), local(axis))))
             }
-            (Compute, BuiltIn::LocalInvocationIndex) => integer(System::LocalIndex),
+            (Compute | Task | Mesh, BuiltIn::LocalInvocationIndex) => integer(System::LocalIndex),
             (stage, BuiltIn::ViewIndex) if stage != Compute => integer(System::ViewIndex),
+            (Task | Mesh, BuiltIn::DrawIndex) => integer(System::DrawIndex),
             (Vertex, BuiltIn::VertexIndex) => integer(System::VertexIndex),
             (Vertex, BuiltIn::InstanceIndex) => integer(System::InstanceIndex),
             (Vertex, BuiltIn::BaseVertex) => integer(System::BaseVertex),

@@ -8,7 +8,7 @@ use super::{ensure, invalid, limits, unsupported};
 use rspirv::spirv::Op;
 use rustc_hash::FxHashMap;
 use scoria_ir::Result;
-use scoria_ir::{Function, Label, Type, Value, Values};
+use scoria_ir::{Function, Label, Type, Value, Values, Verdict};
 use smallvec::SmallVec;
 use std::rc::Rc;
 
@@ -252,6 +252,9 @@ impl<'a> Translator<'a> {
                 self.demote()?;
                 self.b.jump(Function::EXIT, &[]);
             }
+            (Op::EmitMeshTasksEXT, _) => self.emit_mesh_tasks(words)?,
+            (Op::IgnoreIntersectionKHR, _) => self.judge(Verdict::Ignore)?,
+            (Op::TerminateRayKHR, _) => self.judge(Verdict::Terminate)?,
             (Op::Unreachable, _) => self.b.jump(Function::EXIT, &[]),
             _ => return Err(unsupported!("the instruction Op{op:?}")),
         }

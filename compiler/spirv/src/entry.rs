@@ -6,7 +6,8 @@ use super::translator::Translator;
 use super::{ensure, invalid, limits, unsupported};
 use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op};
 use scoria_ir::shader::{
-    Domain, MAX_GEOMETRY_INVOCATIONS, MAX_GEOMETRY_VERTICES, MAX_PATCH_VERTICES, ShaderInfo, Spacing, Stage,
+    Domain, MAX_GEOMETRY_INVOCATIONS, MAX_GEOMETRY_VERTICES, MAX_MESH_OUTPUTS, MAX_PATCH_VERTICES, ShaderInfo, Spacing,
+    Stage,
 };
 use scoria_ir::{Function, Result};
 
@@ -53,6 +54,14 @@ impl<'a> Translator<'a> {
             Stage::Geometry => ExecutionModel::Geometry,
             Stage::Fragment => ExecutionModel::Fragment,
             Stage::Compute => ExecutionModel::GLCompute,
+            Stage::Task => ExecutionModel::TaskEXT,
+            Stage::Mesh => ExecutionModel::MeshEXT,
+            Stage::RayGeneration => ExecutionModel::RayGenerationKHR,
+            Stage::Intersection => ExecutionModel::IntersectionKHR,
+            Stage::AnyHit => ExecutionModel::AnyHitKHR,
+            Stage::ClosestHit => ExecutionModel::ClosestHitKHR,
+            Stage::Miss => ExecutionModel::MissKHR,
+            Stage::Callable => ExecutionModel::CallableKHR,
         };
         for Inst { words, .. } in self.module.globals.iter().filter(|inst| inst.op == Op::EntryPoint) {
             let (name, listed) = words.skip(2).string()?;
@@ -90,8 +99,9 @@ impl<'a> Translator<'a> {
             InputLinesAdjacency => info.input_vertices = 4,
             InputTrianglesAdjacency => info.input_vertices = 6,
             OutputPoints => info.primitive_vertices = 1,
-            OutputLineStrip => info.primitive_vertices = 2,
-            OutputTriangleStrip => info.primitive_vertices = 3,
+            OutputLineStrip | OutputLinesEXT => info.primitive_vertices = 2,
+            OutputTriangleStrip | OutputTrianglesEXT => info.primitive_vertices = 3,
+            OutputPrimitivesEXT => info.output_primitives = words.at(1)?,
             Xfb => self.interface.captures = true,
             EarlyFragmentTests => info.early_fragment_tests = true,
             PostDepthCoverage => info.post_depth_coverage = true,
@@ -142,8 +152,13 @@ impl<'a> Translator<'a> {
 
     fn check_modes(&self) -> Result<()> {
         let info = &self.info;
+        if info.stage == Stage::Mesh {
+            ensure!(info.primitive_vertices > 0, "a primitive type is not declared");
+            let most = info.output_vertices.unwrap_or(0).max(info.output_primitives);
+            ensure!(most <= MAX_MESH_OUTPUTS, "a mesh cannot have {most} vertices or primitives");
+        }
         match info.stage {
-            Stage::Compute => {
+            stage if stage.has_workgroups() => {
                 let size = info.workgroup_size.iter().fold(1usize, |size, &side| size.saturating_mul(side as usize));
                 ensure!(size > 0, "the workgroup is empty");
                 limits::WORKGROUP_INVOCATIONS.check(size)?;
@@ -163,7 +178,7 @@ impl<'a> Translator<'a> {
                 ensure!(info.output_vertices.unwrap_or(0) <= MAX_GEOMETRY_VERTICES, "too many vertices are emitted");
                 ensure!(info.invocations <= MAX_GEOMETRY_INVOCATIONS, "a primitive has too many invocations");
             }
-            Stage::Vertex | Stage::Fragment => {}
+            _ => {}
         }
         Ok(())
     }

@@ -10,7 +10,6 @@ use super::{capabilities, invalid, limits, unsupported};
 use rspirv::spirv::{AddressingModel, Capability, Decoration, Op, StorageClass};
 use scoria_ir::Result;
 use scoria_ir::Values;
-use scoria_ir::shader::Stage;
 use std::rc::Rc;
 
 #[derive(Clone, Copy)]
@@ -21,6 +20,17 @@ pub enum ExtendedSet {
     /// Any other set whose instructions mean nothing to the code.
     NonSemantic,
 }
+
+/// The storage classes that only mesh pipelines and ray pipelines have.
+const STAGE_CLASSES: [StorageClass; 7] = [
+    StorageClass::TaskPayloadWorkgroupEXT,
+    StorageClass::RayPayloadKHR,
+    StorageClass::IncomingRayPayloadKHR,
+    StorageClass::CallableDataKHR,
+    StorageClass::IncomingCallableDataKHR,
+    StorageClass::HitAttributeKHR,
+    StorageClass::ShaderRecordBufferKHR,
+];
 
 /// A number of one or two words.
 pub fn literal(words: &[u32]) -> u64 {
@@ -39,6 +49,7 @@ impl Translator<'_> {
                     self.has_device_addresses = true;
                     self.info.may_fault = true;
                 }
+                Capability::RayQueryKHR | Capability::RayTracingKHR => self.info.may_fault = true,
                 _ => {}
             },
             Op::Extension => capabilities::check_extension(words.string()?.0, &self.options.enabled)?,
@@ -104,6 +115,20 @@ impl Translator<'_> {
         let (ty, class, pointee) = self.variable_types(words)?;
         let (root, layout) = match class {
             StorageClass::Private => return self.local_variable(words),
+            // It may belong to an entry point of another stage.
+            _ if !is_listed && STAGE_CLASSES.contains(&class) => return Ok(()),
+            StorageClass::RayPayloadKHR | StorageClass::CallableDataKHR => return self.local_variable(words),
+            StorageClass::HitAttributeKHR => {
+                return self.local_variable(words).and_then(|()| self.declare_attributes(id));
+            }
+            _ if STAGE_CLASSES.contains(&class) => {
+                let place = match class {
+                    StorageClass::TaskPayloadWorkgroupEXT => self.task_payload(pointee)?,
+                    StorageClass::ShaderRecordBufferKHR => self.shader_record(pointee)?,
+                    _ => self.incoming_data(pointee)?,
+                };
+                return self.define(id, Item { ty, form: Form::Pointer(Rc::new(place)) });
+            }
             StorageClass::Input | StorageClass::Output => {
                 match self.declare_interface(id, class == StorageClass::Output, &pointee, is_listed) {
                     // It may belong to an entry point of another stage.
@@ -111,7 +136,7 @@ impl Translator<'_> {
                     root => (root?, Layout::Scalars),
                 }
             }
-            StorageClass::Workgroup if self.info.stage != Stage::Compute => return Ok(()),
+            StorageClass::Workgroup if !self.info.stage.has_workgroups() => return Ok(()),
             StorageClass::Workgroup => {
                 let is_block = self.module.decorations(pointee.id).has(Decoration::Block);
                 self.workgroup.is_explicit |= is_block;
@@ -143,6 +168,9 @@ impl Translator<'_> {
 
         let root = match self.table(words.at(1)?, &pointee)? {
             Some(table) => Root::Table(Rc::new(table)),
+            None if matches!(pointee.innermost().kind, TypeKind::RayQuery) => {
+                self.declare_ray_queries(pointee.scalars)?
+            }
             None => {
                 self.private_scalars += pointee.scalars as usize;
                 limits::PRIVATE_SCALARS.check(self.private_scalars)?;

@@ -60,6 +60,13 @@ impl Translator<'_> {
             Op::EndPrimitive | Op::EndStreamPrimitive => {
                 self.geometry_op(words, |stream| StageOp::EndPrimitive { stream })?;
             }
+            Op::SetMeshOutputsEXT => self.set_mesh_outputs(words)?,
+            Op::TraceRayKHR => self.trace_ray(words)?,
+            Op::ExecuteCallableKHR => self.execute_callable(words)?,
+            Op::RayQueryInitializeKHR
+            | Op::RayQueryTerminateKHR
+            | Op::RayQueryGenerateIntersectionKHR
+            | Op::RayQueryConfirmIntersectionKHR => self.change_ray_query(inst)?,
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.extended(self.operation(inst)?)?,
             _ => self.compute(self.operation(inst)?)?,
         }
@@ -73,7 +80,7 @@ impl Translator<'_> {
                 return self.define(operation.id, item);
             }
         }
-        let families: [fn(&mut Self, &Operation) -> Computed; 9] = [
+        let families: [fn(&mut Self, &Operation) -> Computed; 10] = [
             Self::float_op,
             Self::integer_op,
             Self::conversion,
@@ -83,6 +90,7 @@ impl Translator<'_> {
             Self::image_op,
             Self::subgroup_op,
             Self::stage_query,
+            Self::ray_query_op,
         ];
         for family in families {
             if let Some(values) = family(self, &operation)? {
@@ -128,6 +136,7 @@ impl Translator<'_> {
     fn stage_query(&mut self, operation: &Operation) -> Computed {
         Ok(Some(match operation.op {
             Op::IsHelperInvocationEXT => single(self.is_helper()),
+            Op::ReportIntersectionKHR => single(self.report_intersection(operation.args)?),
             Op::ReadClockKHR => match (self.clock(), operation.ty.scalars) {
                 (time, 1) => single(time),
                 (time, _) => Values::from_slice(&[self.b.low_half(time), self.b.high_half(time)]),
@@ -171,7 +180,7 @@ impl Translator<'_> {
 
     fn control_barrier(&mut self, words: Words) -> Result<()> {
         let meets = self.constant(words.at(0)?)? == Scope::Workgroup as u32
-            && matches!(self.info.stage, Stage::Compute | Stage::TessControl);
+            && (self.info.stage.has_workgroups() || self.info.stage == Stage::TessControl);
         let observers = self.observers(words.at(1)?, words.at(2)?);
         if !meets || observers == Observers::Device {
             self.fence(observers);

@@ -83,6 +83,7 @@ impl Interface {
         };
         let output = |(word, leaf): (u16, &Leaf)| Output {
             slot: leaf.slot + word,
+            is_per_primitive: leaf.is_per_primitive,
             stream: leaf.stream,
             capture: leaf.capture.map(|(buffer, offset)| (buffer, offset + 4 * u32::from(word))),
         };
@@ -109,10 +110,11 @@ impl Translator<'_> {
     pub fn initialise_outputs(&mut self) -> Result<()> {
         let b = self.b;
         let initial_values = std::mem::take(&mut self.interface.initial_values);
-        // The invocations of a patch share their outputs, so the first sets them all.
-        let is_shared = self.info.stage == Stage::TessControl && !initial_values.is_empty();
+        // The invocations of a patch or a mesh share their outputs, so the first sets them all.
+        let is_shared = matches!(self.info.stage, Stage::TessControl | Stage::Mesh) && !initial_values.is_empty();
         if is_shared {
-            b.begin_if(b.eq(self.system(System::InvocationId, Type::I32), 0), &[]);
+            let invocation = if self.info.stage == Stage::Mesh { System::LocalIndex } else { System::InvocationId };
+            b.begin_if(b.eq(self.system(invocation, Type::I32), 0), &[]);
         }
         for (variable, initial) in initial_values {
             self.store_operand(&*self.place(variable)?, initial)?;
@@ -227,8 +229,9 @@ impl Translator<'_> {
         let b = self.b;
         ensure!(self.interface.variables[selection.variable].is_output, "an input is written");
         for ((site, &(scalar, _)), &value) in self.sites(selection, scalars.len())?.iter().zip(scalars).zip(values) {
-            ensure!(site.leaf.system.is_none() && scalar.class != Class::Bool, "this output cannot be written");
-            let bits = self.widened_bits(scalar, value);
+            ensure!(site.leaf.system.is_none(), "this output cannot be written");
+            let bits =
+                if scalar.class == Class::Bool { b.select(value, 1, 0) } else { self.widened_bits(scalar, value) };
             for word in 0..site.leaf.width {
                 let half = if word == 0 { b.low_half(bits) } else { b.high_half(bits) };
                 self.stage_op(

@@ -1,8 +1,8 @@
 //! Where the parts of an object lie.
 
-use super::ensure;
 use super::limits::{self, Budget};
 use super::types::{Member, POINTER_PARTS, Scalar, Sequence, SequenceKind, Ty, TypeKind};
+use super::{ensure, invalid};
 use scoria_ir::Result;
 use smallvec::SmallVec;
 
@@ -74,6 +74,7 @@ impl Layout {
             TypeKind::Image(_) | TypeKind::Sampler => {
                 leaves.extend((offset..).take(ty.scalars as usize).map(|at| (Scalar::WORD, at)))
             }
+            TypeKind::RayQuery => return Err(invalid!("a ray query is used as a value")),
             _ if ty.holds_pointers => leaves.extend(POINTER_PARTS.into_iter().zip(offset..)),
             _ => leaves.push((ty.scalar()?, offset)),
         }

@@ -17,6 +17,8 @@ pub const OBJECT_SCALARS: Limit = Limit { most: 1 << 18, what: "scalars in one o
 pub const PRIVATE_SCALARS: Limit = Limit { most: 1 << 20, what: "scalars of private memory" };
 pub const WORKGROUP_BYTES: Limit = Limit { most: 1 << 20, what: "bytes of workgroup memory" };
 pub const WORKGROUP_INVOCATIONS: Limit = Limit { most: 1024, what: "invocations in a workgroup" };
+pub const PAYLOAD_BYTES: Limit = Limit { most: 1 << 16, what: "bytes in a payload" };
+pub const RAY_QUERIES: Limit = Limit { most: 1024, what: "ray queries in an array" };
 pub const OPERATIONS: Limit = Limit { most: 1 << 20, what: "scalar operations after inlining" };
 /// Bounds the work that leaves no operation behind, such as calls of empty functions and copies of large constants.
 pub const STEPS: Limit = Limit { most: 1 << 23, what: "steps of translation" };

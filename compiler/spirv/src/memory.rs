@@ -31,8 +31,19 @@ impl Translator<'_> {
             _ => {
                 let start = self.address(place)?;
                 self.check_access(place, start, end_of(&leaves));
-                leaves.iter().map(|&(scalar, offset)| self.load_scalar(scalar, b.offset(start, offset))).collect()
+                self.load_leaves(start, &leaves)
             }
+        }
+    }
+
+    pub fn load_leaves(&mut self, start: Pointer, leaves: &[(Scalar, u32)]) -> Result<Values> {
+        leaves.iter().map(|&(scalar, offset)| self.load_scalar(scalar, self.b.offset(start, offset))).collect()
+    }
+
+    pub fn store_leaves(&self, start: Pointer, leaves: &[(Scalar, u32)], values: &[Value]) {
+        for (&(scalar, offset), &value) in leaves.iter().zip(values) {
+            let stored = if scalar.is_held_as_stored() { value } else { self.encode_bits(scalar, value) };
+            self.b.store_narrow(scalar.bytes(), self.b.offset(start, offset), stored);
         }
     }
 
@@ -59,12 +70,7 @@ impl Translator<'_> {
             Root::Interface(selection) => self.store_interface(selection, &leaves, values)?,
             _ => {
                 let start = self.writable_address(place, end_of(&leaves))?;
-                b.when(b.not(self.is_helper()), || {
-                    for (&(scalar, offset), &value) in leaves.iter().zip(values) {
-                        let stored = if scalar.is_held_as_stored() { value } else { self.encode_bits(scalar, value) };
-                        b.store_narrow(scalar.bytes(), b.offset(start, offset), stored);
-                    }
-                });
+                b.when(b.not(self.is_helper()), || self.store_leaves(start, &leaves, values));
             }
         }
         Ok(())

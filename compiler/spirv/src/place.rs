@@ -6,13 +6,14 @@ use super::instruction::Operation;
 use super::interface::Selection;
 use super::layout::Layout;
 use super::module::Id;
+use super::ray_query::RayQueries;
 use super::table::Table;
 use super::translator::{Form, Item, Translator};
-use super::types::{Sequence, Ty, TypeKind};
+use super::types::{Scalar, Sequence, Ty, TypeKind};
 use super::{ensure, invalid};
 use rspirv::spirv::{Decoration, MemoryAccess, Op};
 use scoria_ir::Result;
-use scoria_ir::{Convert, Local, Memory, Type, Value, Values};
+use scoria_ir::{Convert, Local, Memory, Pointer, Type, Value, Values};
 use std::rc::Rc;
 
 /// What a pointer points to.
@@ -48,6 +49,7 @@ pub enum Root {
     BufferArray(Value),
     DeviceAddress(Value),
     Texel(Rc<ImageAccess>),
+    RayQueries(RayQueries),
 }
 
 /// An element of a variable's binding. The index may be out of range.
@@ -58,6 +60,11 @@ pub struct DescriptorElement {
 }
 
 impl Place {
+    /// The object that a checked pointer leads to.
+    pub fn at(Pointer { base, offset, limit, memory, .. }: Pointer, ty: Rc<Ty>, layout: Layout) -> Place {
+        Place { root: Root::Variable { base, limit, memory }, ty, offset, layout }
+    }
+
     /// Once no array of descriptors is left to index, a pointer to a block is one into its buffer.
     pub fn entering_buffer(self) -> Place {
         match (&self.root, &self.ty.kind) {
@@ -95,7 +102,11 @@ impl Translator<'_> {
 
     fn load_item(&mut self, pointer: Id, access: u32) -> Result<Item> {
         let place = self.place(pointer)?;
-        if let Root::Descriptors(descriptor, _) = place.root {
+        if let Root::Descriptors(descriptor, memory) = place.root {
+            // An acceleration structure is its address, and has the descriptor of a buffer.
+            if matches!(place.ty.kind, TypeKind::Scalar(Scalar::ADDRESS)) {
+                return self.unflatten(place.ty.clone(), Values::from_slice(&[self.buffer(descriptor, memory)?.base]));
+            }
             let handle = Handle::new(self.b, descriptor);
             return Ok(Item { ty: place.ty.clone(), form: Form::Handle { image: handle, sampler: handle } });
         }
@@ -131,7 +142,7 @@ impl Translator<'_> {
             }
             Root::BufferArray(variable) => place.root = self.chosen_buffer(*variable, self.index(index)?)?,
             Root::Interface(selection) => self.select_element(selection, sequence, self.index(index)?),
-            Root::Local(_) | Root::Table(_) => {
+            Root::Local(_) | Root::Table(_) | Root::RayQueries(_) => {
                 let index = self.clamped_index(self.index(index)?, sequence.length, "a private array");
                 place.offset = b.add(place.offset, b.mul(index, stride));
             }

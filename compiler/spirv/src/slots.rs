@@ -23,6 +23,7 @@ pub struct Leaf {
     pub width: u16,
     pub interpolation: Interpolation,
     pub sampling: Sampling,
+    pub is_per_primitive: bool,
     pub stream: u8,
     pub capture: Option<(u8, u32)>,
     /// Tells the members of a block apart.
@@ -32,7 +33,7 @@ pub struct Leaf {
 
 pub struct InterfaceVariable {
     pub is_output: bool,
-    /// Its type is an array with an element for each vertex.
+    /// Its type is an array with an element for each vertex, or for each primitive of a mesh.
     pub is_arrayed: bool,
     pub leaves: Vec<Leaf>,
 }
@@ -72,7 +73,8 @@ impl Translator<'_> {
             Stage::TessEvaluation | Stage::Geometry => !is_output,
             _ => false,
         };
-        let is_arrayed = has_vertices && !is_patch && builtin_of(decorations)?.is_none_or(is_per_vertex);
+        let is_arrayed = has_vertices && !is_patch && builtin_of(decorations)?.is_none_or(is_per_vertex)
+            || self.info.stage == Stage::Mesh && is_output;
         let per_vertex = match ty.as_sequence(SequenceKind::Array) {
             _ if !is_arrayed => ty,
             Some(vertices) => &vertices.element,
@@ -120,6 +122,7 @@ impl Qualifiers {
             width: 1,
             interpolation: Interpolation::Perspective,
             sampling: Sampling::Center,
+            is_per_primitive: false,
             stream: 0,
             capture: None,
             member: 0,
@@ -140,6 +143,10 @@ impl Assigner<'_, '_> {
                 Decoration::Location => self.location = operand.saturating_add(own.shift),
                 Decoration::Component => own.component = operand % COMPONENTS,
                 Decoration::Flat => own.leaf.interpolation = Interpolation::Flat,
+                Decoration::PerPrimitiveEXT => {
+                    own.leaf.is_per_primitive = true;
+                    own.leaf.interpolation = Interpolation::Flat;
+                }
                 Decoration::NoPerspective if own.leaf.interpolation != Interpolation::Flat => {
                     own.leaf.interpolation = Interpolation::Linear;
                 }
@@ -220,7 +227,7 @@ impl Assigner<'_, '_> {
                 ensure!(ty.scalars as usize <= slots.len() && ty.alignment == 4, "{builtin:?} has a wrong type");
                 let is_flat = matches!(builtin, BuiltIn::Layer | BuiltIn::ViewportIndex | BuiltIn::PrimitiveId);
                 let interpolation = if is_flat { Interpolation::Flat } else { own.leaf.interpolation };
-                Leaf { slot: slots.start, interpolation, ..own.leaf }
+                Leaf { slot: slots.start, interpolation, is_per_primitive: !is_per_vertex(builtin), ..own.leaf }
             }
             None => Leaf { system: Some(builtin), ..own.leaf },
         };

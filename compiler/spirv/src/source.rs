@@ -19,10 +19,10 @@ pub struct Source<'a> {
 }
 
 impl Source<'_> {
-    /// How many invocations a subgroup really holds. Only compute shaders are promised full subgroups, so the other
+    /// How many invocations a subgroup really holds. Only workgroups are promised full subgroups, so the other
     /// stages fill just the first lanes of a large one.
     pub(crate) fn subgroup_lanes(&self) -> u32 {
-        if self.stage == Stage::Compute { self.subgroup_size } else { self.subgroup_size.min(DEFAULT_SUBGROUP_SIZE) }
+        if self.stage.has_workgroups() { self.subgroup_size } else { self.subgroup_size.min(DEFAULT_SUBGROUP_SIZE) }
     }
 }
 

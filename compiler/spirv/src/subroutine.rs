@@ -174,7 +174,7 @@ impl Translator<'_> {
 
     /// The private variables that a function may reach, or `None` if one of them cannot be copied.
     fn reached_globals(&self, function: Id) -> Result<Option<Vec<Id>>> {
-        let is_variable = |id: &Id| matches!(self.globals.get(id), Some(Item { form: Form::Pointer(place), .. }) if matches!(place.root, Root::Local(_)));
+        let is_variable = |id: &Id| matches!(self.globals.get(id), Some(Item { form: Form::Pointer(place), .. }) if matches!(place.root, Root::Local(_) | Root::RayQueries(_)));
         let mut reached = Vec::new();
         for insts in bottom_up(self.module, function).iter().filter_map(|id| self.module.functions.get(id)) {
             self.budget.spend(insts.len() / 8)?;

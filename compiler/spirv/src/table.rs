@@ -34,6 +34,7 @@ fn only_writes<'a>(insts: impl Iterator<Item = &'a Inst<'a>>) -> OnlyWrites {
             }
             (Op::Store, [pointer, object, ..]) => (std::slice::from_ref(pointer), Some(*object)),
             (Op::CopyMemory | Op::ReturnValue, [pointer, ..]) => (std::slice::from_ref(pointer), None),
+            (Op::TraceRayKHR | Op::ExecuteCallableKHR, [.., data]) => (std::slice::from_ref(data), None),
             (Op::FunctionCall, [_, _, _, arguments @ ..]) => (arguments, None),
             (Op::ExtInst, [_, _, _, op, arguments @ ..]) if WRITING.contains(op) => (arguments, None),
             _ => continue,

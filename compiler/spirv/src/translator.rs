@@ -20,7 +20,7 @@ use arrayvec::ArrayVec;
 use rustc_hash::FxHashMap;
 use scoria_ir::Result;
 use scoria_ir::shader::{ShaderInfo, Stage};
-use scoria_ir::{Builder, Op, StageOp, System, Type, Value, Values};
+use scoria_ir::{Area, Builder, Memory, Op, Pointer, StageOp, System, Type, Value, Values};
 use smallvec::SmallVec;
 use std::rc::Rc;
 
@@ -89,6 +89,8 @@ pub struct Translator<'a> {
     pub buffer_arrays: Vec<Id>,
     /// The variables that hold images or samplers.
     pub handle_variables: Vec<Id>,
+    /// The variable that holds the attributes which an intersection shader reports.
+    pub hit_attributes: Option<Id>,
     pub subroutines: Subroutines,
     pub private_scalars: usize,
     /// Found when the first large variable is declared.
@@ -129,6 +131,7 @@ impl<'a> Translator<'a> {
             derivative_group: None,
             buffer_arrays: Vec::new(),
             handle_variables: Vec::new(),
+            hit_attributes: None,
             subroutines: Subroutines::default(),
             private_scalars: 0,
             only_writes: None,
@@ -153,6 +156,13 @@ impl<'a> Translator<'a> {
 
     pub fn system(&self, value: System, ty: Type) -> Value {
         self.stage_op(StageOp::System(value), ty, &[])
+    }
+
+    /// The invocation's part of an area. Accesses are checked against the whole area.
+    pub fn area(&self, area: Area, memory: Memory) -> Pointer {
+        let base = self.system(System::AreaBase(area), Type::I64);
+        let whole = self.b.checked(base, self.system(System::AreaBytes(area), Type::I32), memory);
+        self.b.offset(whole, self.system(System::AreaOffset(area), Type::I32))
     }
 
     pub fn define(&mut self, id: Id, item: Item) -> Result<()> {

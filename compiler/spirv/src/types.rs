@@ -67,7 +67,7 @@ pub struct Ty {
     pub bytes: u32,
     pub alignment: u32,
     pub depth: u32,
-    /// It is or contains a logical pointer, an image or a sampler, which must never be made from numbers.
+    /// It is or contains a logical pointer, an image, a sampler or a ray query, which must never be made from numbers.
     pub holds_pointers: bool,
 }
 
@@ -84,6 +84,7 @@ pub enum TypeKind {
     /// With or without a sampler.
     Image(ImageType),
     Sampler,
+    RayQuery,
 }
 
 pub struct Sequence {
@@ -144,6 +145,7 @@ impl Ty {
                 ty.scalars = Handle::WORDS;
                 ty.holds_pointers = true;
             }
+            TypeKind::RayQuery => (ty.scalars, ty.holds_pointers) = (1, true),
             TypeKind::Sequence(sequence) => _ = ty.append(&sequence.element, sequence.length),
             TypeKind::Struct(members) => {
                 for member in members {
@@ -240,6 +242,8 @@ impl Translator<'_> {
                 _ => return Err(invalid!("a sampled image needs an image")),
             },
             Op::TypeSampler => TypeKind::Sampler,
+            Op::TypeAccelerationStructureKHR => TypeKind::Scalar(Scalar::ADDRESS),
+            Op::TypeRayQueryKHR => TypeKind::RayQuery,
             _ => return Ok(false),
         };
         let ty = Ty::new(words.at(0)?, kind);

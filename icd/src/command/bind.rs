@@ -2,6 +2,7 @@
 
 use crate::descriptor;
 use crate::ffi::{Group, Handle, entry_points, slice};
+use crate::pipeline::{GRAPHICS_STAGES, RAY_STAGES};
 use ash::vk::{self, PipelineBindPoint as Point, ShaderStageFlags as Stages};
 use scoria_compiler::abi::MAX_PUSH_BYTES;
 use scoria_runtime::command::BoundResources;
@@ -65,8 +66,9 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
     }
 };
 
-fn bind_points(stages: Stages) -> impl Iterator<Item = Point> {
-    let points = [(Point::GRAPHICS, Stages::ALL_GRAPHICS), (Point::COMPUTE, Stages::COMPUTE)];
+pub fn bind_points(stages: Stages) -> impl Iterator<Item = Point> {
+    let points =
+        [(Point::GRAPHICS, GRAPHICS_STAGES), (Point::COMPUTE, Stages::COMPUTE), (Point::RAY_TRACING_KHR, RAY_STAGES)];
     points.into_iter().filter_map(move |(point, its_stages)| stages.intersects(its_stages).then_some(point))
 }
 

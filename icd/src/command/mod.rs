@@ -10,6 +10,7 @@ use crate::ffi::{Group, Handle, entry_points, object, slice};
 use crate::graphics::inherit_rendering;
 use crate::queue::recordings;
 use ash::vk;
+pub use bind::bind_points;
 use scoria_runtime::command::{Command, CommandBuffer, Grid};
 
 object!(vk::CommandBuffer => CommandBuffer);

@@ -20,13 +20,16 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
         PFN_vkGetBufferOpaqueCaptureDescriptorDataEXT(_device, _info, _out) => ();
         PFN_vkGetImageOpaqueCaptureDescriptorDataEXT(_device, _info, _out) => ();
         PFN_vkGetImageViewOpaqueCaptureDescriptorDataEXT(_device, _info, _out) => ();
+        PFN_vkGetAccelerationStructureOpaqueCaptureDescriptorDataEXT(_device, _info, _out) => ();
         PFN_vkGetSamplerOpaqueCaptureDescriptorDataEXT(_device, _info, _out) => ();
     }
 };
 
 pub fn descriptor_bytes(ty: DescriptorType) -> u32 {
     let kind = match ty {
-        DescriptorType::UNIFORM_BUFFER | DescriptorType::STORAGE_BUFFER => DescriptorKind::Buffer,
+        DescriptorType::UNIFORM_BUFFER
+        | DescriptorType::STORAGE_BUFFER
+        | DescriptorType::ACCELERATION_STRUCTURE_KHR => DescriptorKind::Buffer,
         DescriptorType::SAMPLER => DescriptorKind::Sampler,
         DescriptorType::COMBINED_IMAGE_SAMPLER => DescriptorKind::ImageAndSampler,
         _ => DescriptorKind::Image,
@@ -34,7 +37,7 @@ pub fn descriptor_bytes(ty: DescriptorType) -> u32 {
     kind.element_bytes()
 }
 
-/// The members of the union are all pointers, and a null one asks for the null descriptor.
+/// The members of the union are all pointers or addresses, and a null one asks for the null descriptor.
 unsafe fn write_descriptor(device: vk::Device, info: &vk::DescriptorGetInfoEXT, out: Span) {
     out.as_bytes_mut().fill(0);
     let range = || info.data.p_uniform_buffer.as_ref().filter(|it| it.address != 0);
@@ -49,6 +52,9 @@ unsafe fn write_descriptor(device: vk::Device, info: &vk::DescriptorGetInfoEXT, 
             {
                 out.write(0, BufferView::new(span(range), format, &device.get().sparse_buffers).descriptor);
             }
+        }
+        DescriptorType::ACCELERATION_STRUCTURE_KHR => {
+            out.write(0, buffer_descriptor(Span::new(info.data.acceleration_structure, 0)))
         }
         DescriptorType::SAMPLER => out.write(0, (*info.data.p_sampler).get().descriptor),
         _ if info.data.p_sampled_image.is_null() => {}

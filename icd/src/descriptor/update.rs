@@ -2,6 +2,7 @@
 
 use crate::buffer;
 use crate::ffi::{Group, Handle, create, entry_points, find, object, slice};
+use crate::rays::structure_span;
 use ash::vk::{self, DescriptorType};
 use bytemuck::Zeroable;
 use scoria_compiler::descriptor::{ImageDescriptor, SamplerDescriptor};
@@ -49,6 +50,7 @@ enum Payload {
     BufferView,
     Image,
     Byte,
+    Structure,
 }
 
 impl Payload {
@@ -60,6 +62,7 @@ impl Payload {
             | DescriptorType::STORAGE_BUFFER_DYNAMIC => Payload::Buffer,
             DescriptorType::UNIFORM_TEXEL_BUFFER | DescriptorType::STORAGE_TEXEL_BUFFER => Payload::BufferView,
             DescriptorType::INLINE_UNIFORM_BLOCK => Payload::Byte,
+            DescriptorType::ACCELERATION_STRUCTURE_KHR => Payload::Structure,
             _ => Payload::Image,
         }
     }
@@ -70,6 +73,10 @@ pub unsafe fn write(set: &Set, info: &vk::WriteDescriptorSet) {
         Payload::Buffer => (info.p_buffer_info.cast(), size_of::<vk::DescriptorBufferInfo>()),
         Payload::BufferView => (info.p_texel_buffer_view.cast(), size_of::<vk::BufferView>()),
         Payload::Image => (info.p_image_info.cast(), size_of::<vk::DescriptorImageInfo>()),
+        Payload::Structure => match find::<vk::WriteDescriptorSetAccelerationStructureKHR>(info.p_next) {
+            Some(list) => (list.p_acceleration_structures.cast(), size_of::<vk::AccelerationStructureKHR>()),
+            None => return log::error!("a write of acceleration structures is skipped, because it names none"),
+        },
         Payload::Byte => match find::<vk::WriteDescriptorSetInlineUniformBlock>(info.p_next) {
             Some(block) => (block.p_data, 1),
             None => return log::error!("a write to an inline uniform block is skipped, because it has no data"),
@@ -106,6 +113,9 @@ unsafe fn apply_entry(set: &Set, entry: &vk::DescriptorUpdateTemplateEntry, data
                 )
             }
             Payload::Image => image_descriptor(entry.descriptor_type, item.cast(), takes_sampler),
+            Payload::Structure => {
+                Descriptor::Buffer(structure_span(item.cast::<vk::AccelerationStructureKHR>().read_unaligned()))
+            }
             Payload::Byte => Descriptor::Byte(*item.cast()),
         }
     });

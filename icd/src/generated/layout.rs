@@ -1,11 +1,14 @@
 //! The tokens that each sequence of generated commands consists of.
 
+use crate::buffer::unbounded;
+use crate::command::bind_points;
 use crate::ffi::{Group, Handle, VkResult, create, entry_points, object, slice};
 use crate::graphics::bind_indices;
 use crate::headers::{self as vk, IndirectCommandsTokenTypeEXT as TokenType};
 use scoria_compiler::abi::MAX_PUSH_BYTES;
 use scoria_runtime::command::{Command, CommandBuffer, Grid};
 use scoria_runtime::graphics::{Calls, Indirect};
+use scoria_runtime::rays::Arguments;
 use scoria_runtime::span::Span;
 use std::sync::Arc;
 
@@ -30,7 +33,10 @@ enum Token {
     VertexBuffer { binding: usize },
     Draw { indexed: bool },
     DrawList { indexed: bool },
+    DrawMeshes,
+    DrawMeshList,
     Dispatch,
+    Trace,
 }
 
 object!(vk::IndirectCommandsLayoutEXT => Arc<CommandsLayout>);
@@ -63,7 +69,10 @@ impl Token {
             TokenType::DRAW | TokenType::DRAW_INDEXED => Token::Draw { indexed: info.ty == TokenType::DRAW_INDEXED },
             TokenType::DRAW_COUNT => Token::DrawList { indexed: false },
             TokenType::DRAW_INDEXED_COUNT => Token::DrawList { indexed: true },
+            TokenType::DRAW_MESH_TASKS => Token::DrawMeshes,
+            TokenType::DRAW_MESH_TASKS_COUNT => Token::DrawMeshList,
             TokenType::DISPATCH => Token::Dispatch,
+            TokenType::TRACE_RAYS2 => Token::Trace,
             _ => return None,
         })
     }
@@ -76,10 +85,7 @@ impl CommandsLayout {
             log::error!("a layout of generated commands has a token that is not supported");
             vk::Result::ERROR_OUT_OF_DEVICE_MEMORY
         })?;
-        let bind_point = match info.shader_stages {
-            vk::ShaderStageFlags::COMPUTE => vk::PipelineBindPoint::COMPUTE,
-            _ => vk::PipelineBindPoint::GRAPHICS,
-        };
+        let bind_point = bind_points(info.shader_stages).next().unwrap_or_default();
         Ok(CommandsLayout { bind_point, stride: info.indirect_stride.into(), tokens })
     }
 
@@ -97,6 +103,11 @@ impl CommandsLayout {
             let address_and_words = || data.read::<u64>(0).zip(data.read::<[u32; 2]>(8));
             let buffer =
                 |address, bytes: u32| if address == 0 { Span::default() } else { Span::new(address, bytes.into()) };
+            let list = |indexed| {
+                let (address, [stride, count]) = address_and_words()?;
+                let max_count = count.min(most_draws);
+                Some(Box::new(Indirect { arguments: unbounded(address), stride, indexed, max_count, count: None }))
+            };
             match token {
                 Token::Pipeline => set.try_get()?.bind_pipeline(commands, data.read(0)?)?,
                 Token::Shaders(stages) => {
@@ -127,17 +138,13 @@ impl CommandsLayout {
                     commands.graphics.state().strides[binding] = stride;
                 }
                 Token::Draw { indexed } => {
-                    draw(commands, Indirect { arguments: data, stride: 0, indexed, max_count: 1, count: None })?;
+                    let call = Indirect { arguments: data, stride: 0, indexed, max_count: 1, count: None };
+                    draw(commands, Calls::Indirect(call.into()))?;
                 }
-                Token::DrawList { indexed } => {
-                    let (address, [stride, count]) = address_and_words()?;
-                    // Vulkan does not say where the list's buffer ends.
-                    let arguments = buffer(address, u32::MAX);
-                    draw(
-                        commands,
-                        Indirect { arguments, stride, indexed, max_count: count.min(most_draws), count: None },
-                    )?;
-                }
+                Token::DrawList { indexed } => draw(commands, Calls::Indirect(list(indexed)?))?,
+                Token::DrawMeshes => draw(commands, Calls::Grid(data.read(0)?))?,
+                Token::DrawMeshList => draw(commands, Calls::IndirectGrids(list(false)?))?,
+                Token::Trace => commands.trace(Arguments::Indirect(data)),
                 Token::Dispatch => commands.dispatch(Grid::Direct { base: [0; 3], count: data.read(0)? }),
             }
         }
@@ -145,8 +152,8 @@ impl CommandsLayout {
     }
 }
 
-fn draw(commands: &mut CommandBuffer, calls: Indirect) -> Option<()> {
-    let draw = commands.graphics.draw(commands.graphics_bindings.snapshot(), Calls::Indirect(calls.into()))?;
+fn draw(commands: &mut CommandBuffer, calls: Calls) -> Option<()> {
+    let draw = commands.graphics.draw(commands.graphics_bindings.snapshot(), calls)?;
     commands.push(Command::Graphics(draw));
     Some(())
 }

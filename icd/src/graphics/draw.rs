@@ -73,6 +73,19 @@ pub const ENTRY_POINTS: &[Group] = entry_points! {
             draw(commands, Calls::Many(calls.collect()))
         };
     }
+    VK_EXT_mesh_shader {
+        PFN_vkCmdDrawMeshTasksEXT(commands, x, y, z) => draw(commands, Calls::Grid([x, y, z]));
+        PFN_vkCmdDrawMeshTasksIndirectEXT(commands, buffer, offset, max_count, stride) => {
+            let arguments = span(buffer, offset, WHOLE_SIZE);
+            let grids = Indirect { arguments, stride, indexed: false, max_count, count: None };
+            draw(commands, Calls::IndirectGrids(grids.into()))
+        };
+        PFN_vkCmdDrawMeshTasksIndirectCountEXT(commands, buffer, offset, count_buffer, count_offset, max_count, stride) => {
+            let arguments = span(buffer, offset, WHOLE_SIZE);
+            let count = Some(counter(count_buffer, count_offset));
+            draw(commands, Calls::IndirectGrids(Indirect { arguments, stride, indexed: false, max_count, count }.into()))
+        };
+    }
     VK_EXT_transform_feedback {
         PFN_vkCmdBindTransformFeedbackBuffersEXT(commands, first, count, buffers, offsets, sizes) =>
             place(&mut commands.get_mut().graphics.capture_buffers, first, spans(count, buffers, offsets, sizes));
@@ -146,6 +159,6 @@ unsafe fn draw(commands: vk::CommandBuffer, calls: Calls) {
     let state = commands.get_mut();
     match state.graphics.draw(state.graphics_bindings.snapshot(), calls) {
         Some(command) => record(commands, command),
-        None => log::error!("a draw is skipped, because no graphics pipeline or vertex shader is bound"),
+        None => log::error!("a draw is skipped, because no graphics pipeline, vertex shader or mesh shader is bound"),
     }
 }

@@ -2,10 +2,10 @@
 
 use super::pipeline_state;
 use crate::ffi::{Group, Handle, entry_points, find, slice};
-use crate::pipeline::{Build, CreateInfo, Pipeline, StageSource, create_all, stage_nesting};
+use crate::pipeline::{Build, CreateInfo, Pipeline, create_all, stage_nesting};
 use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Parts, PipelineCreateFlags2KHR as Flags};
 use scoria_compiler::Result;
-use scoria_compiler::shader::{Shader, Stage};
+use scoria_compiler::shader::Stage;
 use scoria_runtime::graphics::{GraphicsPipeline, PipelineParts};
 use std::ffi::c_void;
 use std::sync::Arc;
@@ -38,11 +38,16 @@ impl CreateInfo for vk::GraphicsPipelineCreateInfo<'_> {
         let own = own_parts(self, build.flags);
         let mut pipeline = PipelineParts { parts: own, ..PipelineParts::default() };
         libraries(self).for_each(|library| pipeline.merge(library));
-        pipeline_state::read(&mut pipeline.state, self, own, build.flags)?;
+        // Meshes have no vertex input, so what describes it may hold anything.
+        let has_meshes = pipeline.shaders.get(Stage::Mesh).is_some()
+            || stages(self, own).any(|stage| stage.stage == vk::ShaderStageFlags::MESH_EXT);
+        let described = if has_meshes { own & !Parts::VERTEX_INPUT_INTERFACE } else { own };
+        pipeline_state::read(&mut pipeline.state, self, described, build.flags)?;
 
         let mut sources = stages(self, own).map(|stage| build.stage(stage)).collect::<Result<Vec<_>>>()?;
         sources.retain(|source| source.stage != Stage::Fragment || pipeline.state.can_rasterize());
-        translate(build, &sources)?.into_iter().for_each(|shader| pipeline.shaders.insert(shader));
+        let shaders = build.compilation.map(&sources, &|source| build.translate(source))?;
+        shaders.into_iter().for_each(|shader| pipeline.shaders.insert(shader));
         if build.flags.contains(Flags::LIBRARY) {
             return Ok(Pipeline::GraphicsLibrary(pipeline.into()));
         }
@@ -86,18 +91,4 @@ unsafe fn stages<'a>(
 unsafe fn only_merges(info: &vk::GraphicsPipelineCreateInfo, flags: Flags) -> bool {
     let optimises = flags.contains(Flags::LINK_TIME_OPTIMIZATION_EXT) && !flags.contains(Flags::LIBRARY);
     !optimises && stages(info, own_parts(info, flags)).next().is_none()
-}
-
-/// Translates all the stages at once.
-unsafe fn translate(build: &Build, sources: &[StageSource]) -> Result<Vec<Shader>> {
-    match sources {
-        [] => Ok(Vec::new()),
-        [only] => Ok(vec![build.translate(only)?]),
-        [earlier @ .., last] => {
-            let (last, earlier) = build.compilation.join(|| build.translate(last), || translate(build, earlier));
-            let mut shaders = earlier?;
-            shaders.push(last?);
-            Ok(shaders)
-        }
-    }
 }

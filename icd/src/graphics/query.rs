@@ -57,6 +57,11 @@ fn new_pool(info: &vk::QueryPoolCreateInfo) -> VkResult<Pool> {
         vk::QueryType::TIMESTAMP => QueryKind::Timestamp,
         vk::QueryType::TRANSFORM_FEEDBACK_STREAM_EXT => QueryKind::Capture,
         vk::QueryType::PRIMITIVES_GENERATED_EXT => QueryKind::Generated,
+        vk::QueryType::MESH_PRIMITIVES_GENERATED_EXT => QueryKind::MeshPrimitives,
+        vk::QueryType::ACCELERATION_STRUCTURE_COMPACTED_SIZE_KHR
+        | vk::QueryType::ACCELERATION_STRUCTURE_SERIALIZATION_SIZE_KHR
+        | vk::QueryType::ACCELERATION_STRUCTURE_SERIALIZATION_BOTTOM_LEVEL_POINTERS_KHR
+        | vk::QueryType::ACCELERATION_STRUCTURE_SIZE_KHR => QueryKind::Property,
         other => {
             log::error!("the device has no queries of type {other:?}");
             return Err(vk::Result::ERROR_FEATURE_NOT_PRESENT);

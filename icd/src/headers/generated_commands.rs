@@ -45,6 +45,9 @@ impl IndirectCommandsTokenTypeEXT {
     pub const DRAW_INDEXED_COUNT: Self = Self(7);
     pub const DRAW_COUNT: Self = Self(8);
     pub const DISPATCH: Self = Self(9);
+    pub const DRAW_MESH_TASKS: Self = Self(1_000_328_000);
+    pub const DRAW_MESH_TASKS_COUNT: Self = Self(1_000_328_001);
+    pub const TRACE_RAYS2: Self = Self(1_000_386_004);
 }
 
 structures! {

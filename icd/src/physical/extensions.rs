@@ -132,6 +132,11 @@ const NOT_PROMOTED: &[Extension] = extensions! {
     khr::{cooperative_matrix},
     ext::{multisampled_render_to_single_sampled},
     ext::{depth_range_unrestricted, rasterization_order_attachment_access, sample_locations},
+    ext::{mesh_shader, pipeline_library_group_handles},
+    khr::{
+        acceleration_structure, deferred_host_operations, ray_query, ray_tracing_maintenance1, ray_tracing_pipeline,
+        ray_tracing_position_fetch,
+    },
     arm::{rasterization_order_attachment_access},
     amd::{gcn_shader},
     google::{decorate_string, hlsl_functionality1, user_type},

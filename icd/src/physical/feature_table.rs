@@ -152,6 +152,10 @@ const VULKAN_1_4: &[FeatureRow] = rows! {
 
 const EXTENSIONS: &[FeatureRow] = rows! {
     [PhysicalDevice4444FormatsFeaturesEXT] { +formatA4R4G4B4 +formatA4B4G4R4 }
+    [PhysicalDeviceAccelerationStructureFeaturesKHR] {
+        +accelerationStructure -accelerationStructureCaptureReplay +accelerationStructureIndirectBuild
+        +accelerationStructureHostCommands +descriptorBindingAccelerationStructureUpdateAfterBind
+    }
     [PhysicalDeviceAttachmentFeedbackLoopLayoutFeaturesEXT] { +attachmentFeedbackLoopLayout }
     [PhysicalDeviceBlendOperationAdvancedFeaturesEXT] { +advancedBlendCoherentOperations }
     [PhysicalDeviceBorderColorSwizzleFeaturesEXT] { +borderColorSwizzle +borderColorSwizzleFromImage }
@@ -211,6 +215,9 @@ const EXTENSIONS: &[FeatureRow] = rows! {
     [PhysicalDeviceMaintenance8FeaturesKHR] { +maintenance8 }
     [PhysicalDeviceMaintenance9FeaturesKHR] { +maintenance9 }
     [PhysicalDeviceMemoryPriorityFeaturesEXT] { +memoryPriority }
+    [PhysicalDeviceMeshShaderFeaturesEXT] {
+        +taskShader +meshShader +multiviewMeshShader -primitiveFragmentShadingRateMeshShader +meshShaderQueries
+    }
     [PhysicalDeviceMultiDrawFeaturesEXT] { +multiDraw }
     [PhysicalDeviceMultisampledRenderToSingleSampledFeaturesEXT] { +multisampledRenderToSingleSampled }
     [PhysicalDeviceMultisampledRenderToSwapchainFeaturesEXT] { +multisampledRenderToSwapchain }
@@ -220,6 +227,7 @@ const EXTENSIONS: &[FeatureRow] = rows! {
     }
     [PhysicalDeviceNonSeamlessCubeMapFeaturesEXT] { +nonSeamlessCubeMap }
     [PhysicalDevicePageableDeviceLocalMemoryFeaturesEXT] { +pageableDeviceLocalMemory }
+    [PhysicalDevicePipelineLibraryGroupHandlesFeaturesEXT] { +pipelineLibraryGroupHandles }
     [PhysicalDevicePrimitiveRestartIndexFeaturesEXT] { +primitiveRestartIndex }
     [PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT] {
         +primitiveTopologyListRestart +primitiveTopologyPatchListRestart
@@ -233,6 +241,14 @@ const EXTENSIONS: &[FeatureRow] = rows! {
         +rasterizationOrderColorAttachmentAccess +rasterizationOrderDepthAttachmentAccess
         +rasterizationOrderStencilAttachmentAccess
     }
+    [PhysicalDeviceRayQueryFeaturesKHR] { +rayQuery }
+    [PhysicalDeviceRayTracingMaintenance1FeaturesKHR] { +rayTracingMaintenance1 +rayTracingPipelineTraceRaysIndirect2 }
+    [PhysicalDeviceRayTracingPipelineFeaturesKHR] {
+        +rayTracingPipeline -rayTracingPipelineShaderGroupHandleCaptureReplay
+        -rayTracingPipelineShaderGroupHandleCaptureReplayMixed +rayTracingPipelineTraceRaysIndirect
+        +rayTraversalPrimitiveCulling
+    }
+    [PhysicalDeviceRayTracingPositionFetchFeaturesKHR] { +rayTracingPositionFetch }
     [PhysicalDeviceRobustness2FeaturesEXT] { +robustBufferAccess2 +robustImageAccess2 +nullDescriptor }
     [PhysicalDeviceShaderAtomicFloat2FeaturesEXT] {
         ?shaderBufferFloat16Atomics ?shaderBufferFloat16AtomicAdd ?shaderBufferFloat16AtomicMinMax

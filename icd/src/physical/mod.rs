@@ -10,7 +10,8 @@ pub mod limits;
 #[cfg(test)]
 mod manual;
 mod matrices;
-mod properties;
+mod meshes_and_rays;
+pub mod properties;
 
 use crate::environment::Settings;
 use crate::ffi::{Group, Handle, entry_points, enumerate, enumerate_into, find_mut, object};

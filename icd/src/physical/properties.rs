@@ -1,9 +1,11 @@
 //! The properties of the device. Each value is stated once, in the structure of the version or extension that has it.
 
 use super::limits::*;
+use super::meshes_and_rays;
 use crate::environment::Settings;
 use crate::ffi::{chain_mut, enumerate, find_mut};
 use crate::headers::{self as vk, TaggedStructure};
+use crate::pipeline::{GRAPHICS_STAGES, RAY_STAGES};
 use scoria_compiler::abi::{DEFAULT_SUBGROUP_SIZE, MAX_DESCRIPTOR_BYTES, MAX_SETS, Part, SUBGROUP_SIZES};
 use scoria_compiler::spirv::capabilities;
 use scoria_format::SAMPLE_COUNTS;
@@ -81,7 +83,7 @@ pub fn vulkan_1_1() -> vk::PhysicalDeviceVulkan11Properties<'static> {
         device_uuid: *b"Scoria on a CPU\0",
         driver_uuid: text(&format!("Scoria {VERSION}")).map(|letter| letter as u8),
         subgroup_size: DEFAULT_SUBGROUP_SIZE,
-        subgroup_supported_stages: vk::ShaderStageFlags::ALL_GRAPHICS | vk::ShaderStageFlags::COMPUTE,
+        subgroup_supported_stages: GRAPHICS_STAGES | vk::ShaderStageFlags::COMPUTE | RAY_STAGES,
         subgroup_supported_operations: capabilities::subgroup_operations() | rotation,
         subgroup_quad_operations_in_all_stages: vk::TRUE,
         point_clipping_behavior: vk::PointClippingBehavior::ALL_CLIP_PLANES,
@@ -215,6 +217,7 @@ fn descriptor_buffers() -> vk::PhysicalDeviceDescriptorBufferPropertiesEXT<'stat
         storage_buffer_descriptor_size: buffer,
         robust_storage_buffer_descriptor_size: buffer,
         input_attachment_descriptor_size: image,
+        acceleration_structure_descriptor_size: buffer,
         max_sampler_descriptor_buffer_range: range,
         max_resource_descriptor_buffer_range: range,
         sampler_descriptor_buffer_address_space_size: MAX_ALLOCATION_BYTES,
@@ -226,7 +229,8 @@ fn descriptor_buffers() -> vk::PhysicalDeviceDescriptorBufferPropertiesEXT<'stat
 
 /// The driver has none of these limits, so they only have to be generous.
 fn generated_commands() -> vk::PhysicalDeviceDeviceGeneratedCommandsPropertiesEXT {
-    let stages = vk::ShaderStageFlags::ALL_GRAPHICS | vk::ShaderStageFlags::COMPUTE;
+    let objects = GRAPHICS_STAGES | vk::ShaderStageFlags::COMPUTE;
+    let stages = objects | RAY_STAGES;
     vk::PhysicalDeviceDeviceGeneratedCommandsPropertiesEXT {
         max_indirect_pipeline_count: 1 << 12,
         max_indirect_shader_object_count: 1 << 12,
@@ -238,7 +242,7 @@ fn generated_commands() -> vk::PhysicalDeviceDeviceGeneratedCommandsPropertiesEX
             | vk::INDIRECT_COMMANDS_INPUT_MODE_DXGI_INDEX_BUFFER_EXT,
         supported_indirect_commands_shader_stages: stages,
         supported_indirect_commands_shader_stages_pipeline_binding: stages,
-        supported_indirect_commands_shader_stages_shader_binding: stages,
+        supported_indirect_commands_shader_stages_shader_binding: objects,
         device_generated_commands_transform_feedback: vk::TRUE,
         device_generated_commands_multi_draw_indirect_count: vk::TRUE,
         ..Default::default()
@@ -485,6 +489,9 @@ unsafe fn offer_extensions(link: &ChainLink) {
         ..Default::default()
     });
     link.offer(generated_commands);
+    link.offer(meshes_and_rays::meshes);
+    link.offer(meshes_and_rays::structures);
+    link.offer(meshes_and_rays::ray_pipelines);
     link.offer(|| vk::PhysicalDeviceCooperativeMatrixPropertiesKHR {
         cooperative_matrix_supported_stages: vk::ShaderStageFlags::COMPUTE,
         ..Default::default()

@@ -5,7 +5,7 @@ use super::object::Pipeline;
 use super::shader::stage_nesting;
 use crate::ffi::{Group, entry_points, slice};
 use ash::vk;
-use scoria_compiler::Result;
+use scoria_compiler::{Error, Result};
 use scoria_runtime::compute;
 use std::ffi::c_void;
 use std::sync::Arc;
@@ -27,6 +27,9 @@ impl CreateInfo for vk::ComputePipelineCreateInfo<'_> {
     }
 
     unsafe fn make(&self, build: &Build) -> Result<Pipeline> {
+        if self.stage.stage != vk::ShaderStageFlags::COMPUTE {
+            return Err(Error::Invalid(format!("a compute pipeline has the stage {:?}", self.stage.stage)));
+        }
         let shader = build.translate(&build.stage(&self.stage)?)?;
         Ok(Pipeline::Compute(Arc::new(compute::ComputePipeline::new(&build.compilation, &shader)?)))
     }

@@ -11,7 +11,7 @@ mod shader_object;
 use crate::ffi::Group;
 pub use build::{Build, CreateInfo, create_all};
 pub use object::Pipeline;
-pub use shader::{StageSource, stage_nesting};
+pub use shader::{GRAPHICS_STAGES, RAY_STAGES, stage_nesting};
 pub use shader_object::bind_shader;
 
 pub const TABLES: &[&[Group]] = &[

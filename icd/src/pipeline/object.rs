@@ -3,7 +3,7 @@
 use crate::ffi::{Group, Handle, entry_points, object};
 use ash::vk;
 use scoria_runtime::command::{Command, CommandBuffer};
-use scoria_runtime::{compute, graphics};
+use scoria_runtime::{compute, graphics, rays};
 use std::sync::Arc;
 
 /// Commands share the pipeline, so that binding one copies nothing.
@@ -11,6 +11,8 @@ pub enum Pipeline {
     Compute(Arc<compute::ComputePipeline>),
     Graphics(Arc<graphics::GraphicsPipeline>),
     GraphicsLibrary(Box<graphics::PipelineParts>),
+    /// A library too.
+    Rays(Arc<rays::RayPipeline>),
 }
 
 object!(vk::Pipeline => Pipeline);
@@ -27,6 +29,7 @@ impl Pipeline {
         match self {
             Pipeline::Compute(pipeline) => commands.push(Command::ComputePipeline(pipeline.clone())),
             Pipeline::Graphics(pipeline) => commands.graphics.bind_pipeline(pipeline),
+            Pipeline::Rays(pipeline) => commands.ray_pipeline = Some(pipeline.clone()),
             Pipeline::GraphicsLibrary(_) => log::error!("a pipeline library cannot be bound"),
         }
     }

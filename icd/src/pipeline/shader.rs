@@ -8,6 +8,11 @@ use scoria_compiler::spirv::{Source, most_nesting};
 use scoria_compiler::{Error, Result};
 use std::ffi::CStr;
 
+pub const GRAPHICS_STAGES: Flags =
+    Flags::from_raw(Flags::ALL_GRAPHICS.as_raw() | Flags::TASK_EXT.as_raw() | Flags::MESH_EXT.as_raw());
+/// Their bits lie together, from generation to callable shaders.
+pub const RAY_STAGES: Flags = Flags::from_raw(2 * Flags::CALLABLE_KHR.as_raw() - Flags::RAYGEN_KHR.as_raw());
+
 // A module is only its words. They are checked when a pipeline uses them.
 object!(vk::ShaderModule => Vec<u32>);
 
@@ -57,6 +62,14 @@ pub(super) fn stage_of(flag: Flags) -> Option<Stage> {
         Flags::GEOMETRY => Stage::Geometry,
         Flags::FRAGMENT => Stage::Fragment,
         Flags::COMPUTE => Stage::Compute,
+        Flags::TASK_EXT => Stage::Task,
+        Flags::MESH_EXT => Stage::Mesh,
+        Flags::RAYGEN_KHR => Stage::RayGeneration,
+        Flags::INTERSECTION_KHR => Stage::Intersection,
+        Flags::ANY_HIT_KHR => Stage::AnyHit,
+        Flags::CLOSEST_HIT_KHR => Stage::ClosestHit,
+        Flags::MISS_KHR => Stage::Miss,
+        Flags::CALLABLE_KHR => Stage::Callable,
         _ => return None,
     })
 }

@@ -24,7 +24,7 @@ pub struct Executor<'a> {
 
 impl<'a> Executor<'a> {
     /// # Safety
-    /// The descriptor sets that the commands name are alive.
+    /// The descriptor sets that the commands name are alive, and so is whatever they name by its device address.
     pub unsafe fn run(device: &'a Device, recordings: &'a [Arc<Recording>]) {
         let _scope = trace::scope(Activity::Command, "submission");
         let generated = Arena::with_capacity(0);
@@ -60,6 +60,10 @@ impl<'a> Executor<'a> {
             Command::Dispatch(grid) => self.dispatch(*grid),
             // SAFETY: the sets are alive, as `Executor::run` was promised.
             Command::Graphics(command) => unsafe { self.graphics.execute(command) },
+            // SAFETY: as above. The addresses in binding tables and instances are the program's to keep valid.
+            Command::Trace(trace) => unsafe { trace.execute(self.device) },
+            // SAFETY: as above.
+            Command::Structures(command) => unsafe { command.execute(workers) },
             Command::Transfer(command) => {
                 let _scope = trace::scope(Activity::Command, "transfer");
                 command.execute(workers);

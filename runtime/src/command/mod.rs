@@ -5,7 +5,9 @@
 mod bindings;
 mod executor;
 
+use crate::acceleration::StructureCommand;
 use crate::image::Image;
+use crate::rays::{Arguments, RayPipeline, Trace};
 use crate::span::Span;
 use crate::sync::Flag;
 use crate::transfer::{Blit, Transfer};
@@ -34,6 +36,8 @@ pub enum Command {
     },
     Dispatch(Grid),
     Graphics(graphics::GraphicsCommand),
+    Trace(Box<Trace>),
+    Structures(Box<StructureCommand>),
     Transfer(Transfer),
     Blit(Box<Blit>),
     Barrier,
@@ -76,6 +80,8 @@ pub struct CommandBuffer {
     pub graphics_bindings: BoundResources,
     /// The address of each bound descriptor buffer.
     pub descriptor_buffers: Vec<u64>,
+    pub ray_pipeline: Option<Arc<RayPipeline>>,
+    ray_bindings: BoundResources,
     compute_bindings: BoundResources,
     recorded_compute_sets: Option<Arc<Resources>>,
     open: Recording,
@@ -95,13 +101,14 @@ impl CommandBuffer {
     pub fn bindings(&mut self, point: vk::PipelineBindPoint) -> &mut BoundResources {
         match point {
             vk::PipelineBindPoint::COMPUTE => &mut self.compute_bindings,
+            vk::PipelineBindPoint::RAY_TRACING_KHR => &mut self.ray_bindings,
             _ => &mut self.graphics_bindings,
         }
     }
 
     pub fn push_constants(&mut self, point: vk::PipelineBindPoint, offset: u32, bytes: &[u8]) {
         if point != vk::PipelineBindPoint::COMPUTE {
-            return self.graphics_bindings.push_constants(offset as usize, bytes);
+            return self.bindings(point).push_constants(offset as usize, bytes);
         }
         for (offset, piece) in (offset..).step_by(CONSTANTS_PIECE).zip(bytes.chunks(CONSTANTS_PIECE)) {
             self.push(Command::ComputeConstants { offset, bytes: piece.try_into().expect("a piece fits") });
@@ -115,6 +122,14 @@ impl CommandBuffer {
             self.open.commands.push(Command::ComputeSets(sets.clone()));
         }
         self.push(Command::Dispatch(grid));
+    }
+
+    pub fn trace(&mut self, arguments: Arguments) {
+        let Some(pipeline) = self.ray_pipeline.clone() else {
+            return log::error!("a launch of rays is skipped, because no ray pipeline is bound");
+        };
+        let resources = self.ray_bindings.snapshot().clone();
+        self.push(Command::Trace(Box::new(Trace { pipeline, resources, arguments })));
     }
 
     pub fn transfer(&mut self, transfers: impl IntoIterator<Item = Transfer>) {
@@ -146,13 +161,15 @@ impl CommandBuffer {
             graphics: self.graphics.clone(),
             graphics_bindings: self.graphics_bindings.fork(),
             compute_bindings: self.compute_bindings.fork(),
+            ray_pipeline: self.ray_pipeline.clone(),
+            ray_bindings: self.ray_bindings.fork(),
             ..CommandBuffer::new(vk::CommandBufferLevel::SECONDARY)
         }
     }
 
     pub fn into_recording(mut self) -> Recording {
-        self.open.pushed_sets.extend(self.graphics_bindings.take_pushed_sets());
-        self.open.pushed_sets.extend(self.compute_bindings.take_pushed_sets());
+        let bindings = [&mut self.graphics_bindings, &mut self.compute_bindings, &mut self.ray_bindings];
+        self.open.pushed_sets.extend(bindings.into_iter().flat_map(BoundResources::take_pushed_sets));
         self.open
     }
 

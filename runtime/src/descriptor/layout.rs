@@ -64,7 +64,9 @@ impl SetLayout {
         let mut offset = 0;
         for info in infos {
             let kind = match info.descriptor_type {
-                DescriptorType::UNIFORM_BUFFER | DescriptorType::STORAGE_BUFFER => DescriptorKind::Buffer,
+                DescriptorType::UNIFORM_BUFFER
+                | DescriptorType::STORAGE_BUFFER
+                | DescriptorType::ACCELERATION_STRUCTURE_KHR => DescriptorKind::Buffer,
                 DescriptorType::UNIFORM_BUFFER_DYNAMIC | DescriptorType::STORAGE_BUFFER_DYNAMIC => {
                     let first = layout.dynamic_buffers;
                     layout.dynamic_buffers = first.checked_add(info.count)?;

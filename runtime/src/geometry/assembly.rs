@@ -25,7 +25,7 @@ pub struct Piece {
     pub(super) instances: u32,
     pub(super) first_id: u32,
     /// At most this many.
-    primitives: u32,
+    pub(super) primitives: u32,
     start: Cursor,
 }
 

@@ -4,7 +4,7 @@ use super::assembly::Assembler;
 use super::indices::Indices;
 use super::topology::Topology;
 use crate::span::Span;
-use crate::state::DrawCall;
+use crate::state::{DrawCall, DynamicState};
 use scoria_compiler::stage::geometry::{AttributeSource, VertexSettings};
 use smallvec::SmallVec;
 
@@ -23,6 +23,19 @@ pub struct VertexInput {
 }
 
 impl VertexInput {
+    /// For a mesh draw, which counts each workgroup as a point.
+    pub(super) fn of_workgroups(state: &DynamicState) -> VertexInput {
+        VertexInput {
+            topology: Topology::patches(1),
+            bindings: AttributeBindings::default(),
+            indices: Span::default(),
+            index_bytes: 0,
+            restart_index: None,
+            rasterizes: !state.rasterizer_discard,
+            stipples: false,
+        }
+    }
+
     pub(super) fn assembler(&self, call: DrawCall) -> Assembler<'_> {
         let indices = Indices::new(&self.indices, self.index_bytes, &call);
         Assembler { topology: self.topology, indices, restart_index: self.restart_index, call }
@@ -30,7 +43,7 @@ impl VertexInput {
 }
 
 /// Where the attributes of a draw come from.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct AttributeBindings {
     pub sources: SmallVec<[AttributeSource; 4]>,
     /// What the kernel is specialised on: first for listed vertices, then for consecutive ones.

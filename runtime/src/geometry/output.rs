@@ -69,6 +69,10 @@ pub struct GeometryCounters {
     pub evaluation_invocations: u64,
     pub geometry_invocations: u64,
     pub geometry_primitives: u64,
+    pub task_invocations: u64,
+    pub mesh_invocations: u64,
+    /// Those that the mesh shader does not cull.
+    pub mesh_primitives: u64,
     /// The primitives that reach each stream.
     pub generated: [u64; MAX_STREAMS],
     /// Those that reach it while transform feedback is active.
@@ -86,6 +90,9 @@ impl std::ops::AddAssign<&GeometryCounters> for GeometryCounters {
         self.evaluation_invocations += other.evaluation_invocations;
         self.geometry_invocations += other.geometry_invocations;
         self.geometry_primitives += other.geometry_primitives;
+        self.task_invocations += other.task_invocations;
+        self.mesh_invocations += other.mesh_invocations;
+        self.mesh_primitives += other.mesh_primitives;
         for stream in 0..MAX_STREAMS {
             self.generated[stream] += other.generated[stream];
             self.capture_needed[stream] += other.capture_needed[stream];

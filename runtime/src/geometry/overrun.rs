@@ -2,10 +2,10 @@
 
 use super::indices::{Indices, base_vertex};
 use super::input::VertexInput;
-use super::pipeline::PreRasterStages;
+use super::vertex_pipeline::VertexStages;
 use crate::state::DrawCall;
 
-impl PreRasterStages {
+impl VertexStages {
     /// Names each such buffer. The draw has vertices and instances.
     pub fn overruns(&self, input: &VertexInput, call: &DrawCall) -> Vec<String> {
         let mut overruns = Vec::new();

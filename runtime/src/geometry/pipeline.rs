@@ -1,127 +1,83 @@
 //! The stages of a pipeline that come before rasterisation.
 
 use super::assembly::Piece;
-use super::capture::{Capture, CaptureLayout};
-use super::geometry_shader::GeometryStage;
-use super::indices::base_vertex;
+use super::capture::Capture;
 use super::input::VertexInput;
-use super::output::{GeometryCounters, PrimitiveSink, StreamOutput};
-use super::stage::{LaterStages, PrimitiveStage, StageContext};
-use super::tessellation::TessellationStages;
-use super::topology::Topology;
-use super::vertex::{VertexScratch, VertexStage};
+use super::mesh::MeshStages;
+use super::output::{GeometryCounters, PrimitiveSink};
+use super::stage::DrawInputs;
+use super::vertex_pipeline::VertexStages;
 use crate::kernels::Compilation;
 use crate::state::{DrawCall, DynamicState, FixedState, VertexBuffers};
 use crate::workers::Worker;
-use arrayvec::ArrayVec;
-use scoria_compiler::abi::Resources;
-use scoria_compiler::shader::MAX_PATCH_VERTICES;
-use scoria_compiler::stage::geometry::{DrawValues, Record, Shaders, VertexLayout, VertexReader};
-use scoria_compiler::{Error, Result};
+use scoria_compiler::Result;
+use scoria_compiler::shader::Shader;
+use scoria_compiler::stage::geometry::{Shaders, VertexLayout};
 
-/// The most output of a piece that may run beside others.
-const MAX_PIECE_BYTES: u64 = 16 << 20;
-/// About what the rasteriser keeps for a primitive, beside its vertices.
-const PRIMITIVE_BYTES: u64 = 64;
-
-/// What the pieces of a draw run with.
 #[derive(Clone, Copy)]
-pub struct DrawInputs<'a> {
-    pub input: &'a VertexInput,
-    pub resources: &'a Resources,
-    pub view: u32,
-    /// The address of the draw's `Projection`.
-    pub parameters: u64,
+pub enum PreRasterShaders<'a> {
+    Vertices(Shaders<'a>),
+    Meshes { task: Option<&'a Shader>, mesh: &'a Shader },
 }
 
-/// The compiled stages before rasterisation.
-pub struct PreRasterStages {
-    pub(super) vertex: VertexStage,
-    tessellation: Option<TessellationStages>,
-    geometry: Option<GeometryStage>,
-    capture: CaptureLayout,
-    layout: VertexLayout,
-    /// The input primitives that a piece has room for. Zero if even one may give too much.
-    piece_primitives: u32,
-    patch_size: u32,
-    rasterization_stream: usize,
-    provoking_last: bool,
-    line_stipple: bool,
+impl<'a> PreRasterShaders<'a> {
+    /// The one whose outputs are rasterised.
+    pub fn last(&self) -> &'a Shader {
+        match self {
+            PreRasterShaders::Vertices(shaders) => shaders.last(),
+            PreRasterShaders::Meshes { mesh, .. } => mesh,
+        }
+    }
 }
 
-#[derive(Default)]
-struct PieceScratch {
-    vertex: VertexScratch,
-    spare_records: Vec<u32>,
+pub enum PreRasterStages {
+    Vertices(Box<VertexStages>),
+    Meshes(Box<MeshStages>),
 }
 
 impl PreRasterStages {
     pub fn new(
         compilation: &Compilation,
-        shaders: Shaders,
+        shaders: PreRasterShaders,
         state: &FixedState,
         layout: &VertexLayout,
-    ) -> Result<PreRasterStages> {
-        let patch_size = state.patch_control_points;
-        if shaders.tessellation.is_some() && !(1..=MAX_PATCH_VERTICES).contains(&patch_size) {
-            return Err(Error::Unsupported(format!("patches of {patch_size} control points")));
-        }
-        let reader_of = |shader| VertexReader::Shader(Record::inputs(shader));
-        let after_evaluation = shaders.geometry.map_or_else(|| VertexReader::Rasterizer(layout.clone()), reader_of);
-        let after_vertex =
-            shaders.tessellation.map_or_else(|| after_evaluation.clone(), |[control, _]| reader_of(control));
-
-        let vertex = || VertexStage::new(compilation, shaders.vertex, state, after_vertex.clone());
-        let later = || -> Result<_> {
-            let tessellation = |pair| TessellationStages::new(compilation, pair, state, after_evaluation.clone());
-            let geometry = |shader| GeometryStage::new(compilation, shader, state, layout);
-            Ok((shaders.tessellation.map(tessellation).transpose()?, shaders.geometry.map(geometry).transpose()?))
-        };
-        let ((tessellation, geometry), vertex) = match after_vertex {
-            VertexReader::Rasterizer(..) => ((None, None), vertex()?),
-            VertexReader::Shader(_) => {
-                let (later, vertex) = compilation.join(later, vertex);
-                (later?, vertex?)
+    ) -> Result<Self> {
+        Ok(match shaders {
+            PreRasterShaders::Vertices(shaders) => {
+                Self::Vertices(VertexStages::new(compilation, shaders, state, layout)?.into())
             }
-        };
-        Ok(PreRasterStages {
-            piece_primitives: piece_primitives(tessellation.as_ref(), geometry.as_ref(), layout),
-            vertex,
-            tessellation,
-            geometry,
-            capture: CaptureLayout::new(&shaders.last().info, layout),
-            layout: layout.clone(),
-            patch_size,
-            rasterization_stream: state.rasterization_stream as usize,
-            provoking_last: state.provoking_last,
-            line_stipple: state.line_stipple,
+            PreRasterShaders::Meshes { task, mesh } => {
+                Self::Meshes(MeshStages::new(compilation, task, mesh, state, layout)?.into())
+            }
         })
     }
 
     pub fn input(&self, state: &DynamicState, buffers: &VertexBuffers) -> VertexInput {
-        let topology = match self.tessellation {
-            Some(_) => Topology::patches(self.patch_size),
-            None => Topology::new(state.topology, self.geometry.is_some(), self.provoking_last),
-        };
-        VertexInput {
-            topology,
-            bindings: self.vertex.bind(state, buffers),
-            indices: buffers.indices,
-            index_bytes: buffers.index_bytes,
-            restart_index: state.primitive_restart.then_some(buffers.restart_index),
-            rasterizes: !state.rasterizer_discard,
-            stipples: self.line_stipple && topology.is_line_strip() && self.geometry.is_none(),
+        match self {
+            Self::Vertices(stages) => stages.input(state, buffers),
+            Self::Meshes(_) => VertexInput::of_workgroups(state),
         }
     }
 
     /// Whether pieces must run one after another, into a sink that can flush.
     pub fn is_serial(&self, input: &VertexInput) -> bool {
-        self.piece_primitives == 0 || input.stipples
+        matches!(self, Self::Vertices(stages) if stages.piece_primitives == 0) || input.stipples
     }
 
     /// The pieces of a draw, in primitive order. They stop once the device is lost.
     pub fn split<'a>(&'a self, input: &'a VertexInput, call: DrawCall) -> impl Iterator<Item = Piece> + 'a {
-        input.assembler(call).split(self.piece_primitives.max(1)).take_while(|_| !self.vertex.is_cancelled())
+        let limit = match self {
+            Self::Vertices(stages) => stages.piece_primitives.max(1),
+            Self::Meshes(stages) => stages.piece_workgroups(),
+        };
+        input.assembler(call).split(limit).take_while(|_| !self.is_cancelled())
+    }
+
+    fn is_cancelled(&self) -> bool {
+        match self {
+            Self::Vertices(stages) => stages.vertex.is_cancelled(),
+            Self::Meshes(stages) => stages.program.is_cancelled(),
+        }
     }
 
     /// With `capture`, pieces must run one after another. With rasteriser discard, `sink` gets nothing.
@@ -137,51 +93,13 @@ impl PreRasterStages {
         capture: Option<&mut Capture>,
         sink: &mut dyn PrimitiveSink,
     ) {
-        if self.vertex.is_cancelled() {
-            return;
-        }
-        let values = DrawValues {
-            parameters: draw.parameters,
-            base_vertex: base_vertex(&piece.call),
-            base_instance: piece.call.first_instance,
-            draw_index: piece.call.draw_index,
-            view: draw.view,
-        };
-        let tessellation = self.tessellation.iter().map(|stages| stages as &dyn PrimitiveStage);
-        let geometry = self.geometry.iter().map(|stage| stage as &dyn PrimitiveStage);
-        let stages: ArrayVec<_, 2> = tessellation.chain(geometry).collect();
-        let next = LaterStages { stages: &stages, rasterizes_ids: self.layout.wants_primitive_ids() };
-        worker.with(|worker, scratch: &mut PieceScratch| {
-            let mut output = StreamOutput {
-                sink: draw.input.rasterizes.then_some((self.rasterization_stream, sink as &mut dyn PrimitiveSink)),
-                capture: capture.map(|capture| (&self.capture, capture)),
-                counters,
-                record_words: self.layout.words() as usize,
-                spare: &mut scratch.spare_records,
-            };
-            // SAFETY: the caller promised the sets, the parameters and the input, and `new` built each stage for the
-            // records of the one before.
-            unsafe {
-                let mut context = StageContext::new(draw.resources, worker, values);
-                self.vertex.run(draw.input, piece, next, &mut context, &mut output, &mut scratch.vertex);
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self {
+                _ if self.is_cancelled() => {}
+                Self::Vertices(stages) => stages.run(draw, piece, worker, counters, capture, sink),
+                Self::Meshes(stages) => stages.run(draw, piece, worker, counters, sink),
             }
-        });
+        }
     }
-}
-
-/// The input primitives whose output fits in a piece, however much the shaders amplify them.
-fn piece_primitives(
-    tessellation: Option<&TessellationStages>,
-    geometry: Option<&GeometryStage>,
-    layout: &VertexLayout,
-) -> u32 {
-    let (mut vertices, mut primitives) = tessellation.map_or((3, 1), |stages| stages.mode.max_output());
-    if let Some(GeometryStage { emission, .. }) = geometry {
-        primitives *= u64::from(emission.invocations * emission.max_vertices.max(1));
-        vertices = primitives;
-    }
-    let bytes = vertices * u64::from(layout.words()) * 4 + primitives * PRIMITIVE_BYTES;
-    // Patches are seldom at their highest levels, but most geometry shaders emit all that they may.
-    let typical = if tessellation.is_some() { 1 } else { primitives };
-    (MAX_PIECE_BYTES / bytes).min(u64::from(Piece::FULL).div_ceil(typical)) as u32
 }

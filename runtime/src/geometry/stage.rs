@@ -1,11 +1,38 @@
 //! How stages run their kernels and hand their vertices on.
 
+use super::assembly::Piece;
+use super::indices::base_vertex;
+use super::input::VertexInput;
 use super::output::{StreamOutput, at_least, padded};
 use super::primitives::Primitives;
 use crate::kernels::{Kernel, Program};
 use crate::workers::Worker;
 use scoria_compiler::abi::Resources;
 use scoria_compiler::stage::geometry::{DrawValues, InputPrimitives};
+
+/// What the pieces of a draw run with.
+#[derive(Clone, Copy)]
+pub struct DrawInputs<'a> {
+    pub input: &'a VertexInput,
+    pub resources: &'a Resources,
+    pub view: u32,
+    /// The address of the draw's `Projection`.
+    pub parameters: u64,
+    /// The grid and the payload of mesh workgroups. Empty in any other draw.
+    pub launch: &'a [u32],
+}
+
+impl DrawInputs<'_> {
+    pub(super) fn values(&self, Piece { call, .. }: &Piece) -> DrawValues {
+        DrawValues {
+            parameters: self.parameters,
+            base_vertex: base_vertex(call),
+            base_instance: call.first_instance,
+            draw_index: call.draw_index,
+            view: self.view,
+        }
+    }
+}
 
 /// What the kernels of a piece run with.
 pub struct StageContext<'a> {

@@ -69,6 +69,9 @@ pub enum Calls {
     One(DrawCall),
     Many(Box<[DrawCall]>),
     Indirect(Box<Indirect>),
+    /// A grid of task or mesh workgroups.
+    Grid([u32; 3]),
+    IndirectGrids(Box<Indirect>),
     /// As many vertices as transform feedback has written past `offset`.
     Captured {
         counter: Box<Span>,
@@ -92,7 +95,20 @@ pub struct Indirect {
 impl Calls {
     /// Whether some of the draws' records lie outside their buffer.
     pub(super) fn overruns(&self) -> bool {
-        matches!(self, Calls::Indirect(indirect) if indirect.calls().count() < indirect.count() as usize)
+        match self {
+            Calls::Indirect(indirect) => indirect.calls().count() < indirect.count() as usize,
+            Calls::IndirectGrids(indirect) => indirect.grids().count() < indirect.count() as usize,
+            _ => false,
+        }
+    }
+
+    /// Visits each grid with the index of its draw, reading buffers as they are now.
+    pub(super) fn for_each_grid(&self, mut visit: impl FnMut([u32; 3], u32)) {
+        match self {
+            Calls::Grid(grid) => visit(*grid, 0),
+            Calls::IndirectGrids(indirect) => indirect.grids().zip(0..).for_each(|(grid, index)| visit(grid, index)),
+            _ => log::error!("a draw of vertices is skipped, because a mesh shader is bound"),
+        }
     }
 
     /// Visits the draws that have vertices and instances, reading buffers as they are now.
@@ -106,6 +122,9 @@ impl Calls {
             Calls::One(call) => visit(call),
             Calls::Many(ref calls) => calls.iter().copied().for_each(visit),
             Calls::Indirect(ref indirect) => indirect.calls().for_each(visit),
+            Calls::Grid(_) | Calls::IndirectGrids(_) => {
+                log::error!("a draw of meshes is skipped, because no mesh shader is bound")
+            }
             Calls::Captured { ref counter, offset, stride, first_instance, instances } => {
                 let bytes = counter.read::<u32>(0).unwrap_or(0).saturating_sub(offset);
                 let count = bytes.checked_div(stride).unwrap_or(0);
@@ -120,12 +139,20 @@ impl Indirect {
         self.count.map_or(self.max_count, |count| count.read::<u32>(0).unwrap_or(0).min(self.max_count))
     }
 
-    /// Ends early at the first record that is not all inside the buffer.
-    fn calls(&self) -> impl Iterator<Item = DrawCall> {
+    /// The index of each draw, and the offset of its record.
+    fn records(&self) -> impl Iterator<Item = (u32, u64)> {
         // No valid stride is zero, and with that one the buffer would never end.
         let stride = u64::from(self.stride.max(size_of::<u32>() as u32));
-        (0..self.count()).map_while(move |draw_index| {
-            let offset = u64::from(draw_index) * stride;
+        (0..self.count()).map(move |index| (index, u64::from(index) * stride))
+    }
+
+    /// This and the next end early at the first record that is not all inside the buffer.
+    fn grids(&self) -> impl Iterator<Item = [u32; 3]> {
+        self.records().map_while(|(_, offset)| self.arguments.read(offset))
+    }
+
+    fn calls(&self) -> impl Iterator<Item = DrawCall> {
+        self.records().map_while(move |(draw_index, offset)| {
             Some(if self.indexed {
                 let [count, instances, first, base, first_instance] = self.arguments.read::<[u32; 5]>(offset)?;
                 DrawCall { first, count, vertex_offset: Some(base as i32), first_instance, instances, draw_index }

@@ -3,9 +3,10 @@
 use super::command::{Calls, GraphicsCommand, QueryCommand, Snapshot};
 use super::link::LinkedStages;
 use crate::device::Device;
-use crate::geometry::Capture;
+use crate::geometry::{Capture, PreRasterStages};
 use crate::query::{self, Counts, Pool, QueryKind, Values};
 use crate::raster::{Counters, Draw, RasterPass};
+use crate::state::DrawCall;
 use scoria_compiler::abi::Resources;
 use std::ops::Range;
 
@@ -118,12 +119,19 @@ impl<'a> GraphicsExecutor<'a> {
         let kernels = &self.device.kernels;
         let Some(LinkedStages { geometry, raster }) = link.stages(kernels) else { return };
         kernels.check_bounds("an indirect draw", || calls.overruns().then_some("its buffer"));
-        calls.for_each(|call| {
-            kernels.check_bounds("a draw", || geometry.overruns(&geometry.input(state, buffers), &call));
-            let draw = Draw { geometry, raster, state, buffers, resources, sets_id, call, counted };
-            // SAFETY: the sets outlive the pass, as the caller promised, and both parts come from one link.
-            unsafe { pass.draw(draw, self.capture.as_mut()) };
-        });
+        let draw = |call| Draw { geometry, raster, state, buffers, resources, sets_id, call, counted };
+        // SAFETY: the sets outlive the pass, as the caller promised, and both parts come from one link.
+        unsafe {
+            match geometry {
+                PreRasterStages::Vertices(stages) => calls.for_each(|call| {
+                    kernels.check_bounds("a draw", || stages.overruns(&stages.input(state, buffers), &call));
+                    pass.draw(draw(call), &[], self.capture.as_mut());
+                }),
+                PreRasterStages::Meshes(stages) => calls.for_each_grid(|grid, draw_index| {
+                    pass.draw_meshes(draw(DrawCall { draw_index, ..DrawCall::default() }), stages.task.as_ref(), grid);
+                }),
+            }
+        }
     }
 
     fn query(&mut self, pool: &'a Pool, command: &QueryCommand) {

@@ -64,7 +64,7 @@ impl GraphicsPipeline {
 /// A shader that is bound by itself, and takes all its state from commands.
 pub struct GraphicsShaderObject {
     pub(super) shader: Shader,
-    /// Every draw has a vertex shader, so that one keeps the links, and they go when it is destroyed.
+    /// Every draw has a vertex or a mesh shader, so that one keeps the links, and they go when it is destroyed.
     pub(super) links: Links,
 }
 

@@ -23,6 +23,7 @@ pub struct Recorder {
     pipeline: Option<Arc<GraphicsPipeline>>,
     shaders: ShaderSet,
     vertex_object: Option<Arc<GraphicsShaderObject>>,
+    mesh_object: Option<Arc<GraphicsShaderObject>>,
     /// This and the next are what commands have set. Binding a pipeline does not disturb them.
     commanded_fixed: FixedState,
     commanded_values: DynamicState,
@@ -41,6 +42,7 @@ impl Recorder {
             self.pipeline = Some(pipeline.clone());
             self.shaders = ShaderSet::default();
             self.vertex_object = None;
+            self.mesh_object = None;
             self.link = None;
             self.resolved = None;
             self.snapshot = None;
@@ -53,8 +55,10 @@ impl Recorder {
             Some(object) => self.shaders.insert(object.shader.clone()),
             None => self.shaders.remove(stage),
         }
-        if stage == Stage::Vertex {
-            self.vertex_object = object.cloned();
+        match stage {
+            Stage::Vertex => self.vertex_object = object.cloned(),
+            Stage::Mesh => self.mesh_object = object.cloned(),
+            _ => {}
         }
         if self.pipeline.take().is_some() {
             self.resolved = None;
@@ -83,7 +87,7 @@ impl Recorder {
         Arc::make_mut(&mut self.buffers)
     }
 
-    /// `None` if neither a pipeline nor a vertex shader is bound.
+    /// `None` if neither a pipeline nor a vertex or mesh shader is bound.
     pub fn draw(&mut self, resources: &Arc<Resources>, calls: Calls) -> Option<GraphicsCommand> {
         if self.snapshot.is_none() {
             self.snapshot = Some(Arc::new(self.take_snapshot()?));
@@ -95,13 +99,13 @@ impl Recorder {
 
     fn take_snapshot(&mut self) -> Option<Snapshot> {
         let Recorder { link, resolved, commanded_fixed: fixed, commanded_values: values, .. } = self;
-        let (link, state) = match (&self.pipeline, &self.vertex_object) {
+        let (link, state) = match (&self.pipeline, self.mesh_object.as_ref().or(self.vertex_object.as_ref())) {
             (Some(pipeline), _) => (
                 link.get_or_insert_with(|| pipeline.link(fixed)),
                 resolved.get_or_insert_with(|| pipeline.state.resolve_values(values)),
             ),
-            (None, Some(vertex)) => (
-                link.get_or_insert_with(|| vertex.links.get(&self.shaders, fixed)),
+            (None, Some(object)) => (
+                link.get_or_insert_with(|| object.links.get(&self.shaders, fixed)),
                 resolved.get_or_insert_with(|| Arc::new(values.clone())),
             ),
             (None, None) => return None,

@@ -1,6 +1,6 @@
 //! The shaders that a draw runs.
 
-use crate::geometry::Shaders;
+use crate::geometry::{PreRasterShaders, Shaders};
 use scoria_compiler::shader::{Shader, Stage};
 use scoria_compiler::{Error, Result};
 
@@ -38,7 +38,10 @@ impl ShaderSet {
     }
 
     /// Those that run before rasterisation, unless one that they need is missing.
-    pub(super) fn before_rasterization(&self) -> Result<Shaders<'_>> {
+    pub(super) fn before_rasterization(&self) -> Result<PreRasterShaders<'_>> {
+        if let Some(mesh) = self.get(Stage::Mesh) {
+            return Ok(PreRasterShaders::Meshes { task: self.get(Stage::Task), mesh });
+        }
         let missing = |what| Error::Invalid(format!("the pipeline has no {what} shader"));
         let tessellation = match (self.get(Stage::TessControl), self.get(Stage::TessEvaluation)) {
             (Some(control), Some(evaluation)) => Some([control, evaluation]),
@@ -46,7 +49,7 @@ impl ShaderSet {
             (None, Some(_)) => return Err(missing("tessellation control")),
             (None, None) => None,
         };
-        let vertex = self.get(Stage::Vertex).ok_or_else(|| missing("vertex"))?;
-        Ok(Shaders { vertex, tessellation, geometry: self.get(Stage::Geometry) })
+        let vertex = self.get(Stage::Vertex).ok_or_else(|| missing("vertex or mesh"))?;
+        Ok(PreRasterShaders::Vertices(Shaders { vertex, tessellation, geometry: self.get(Stage::Geometry) }))
     }
 }

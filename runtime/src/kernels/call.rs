@@ -3,6 +3,8 @@
 use super::executable::{CallSite, Executable, Scratch, SeenRoutine, ServiceScratch, ZEROS};
 use super::loader::Loader;
 use super::routines::Routines;
+use crate::bvh;
+use scoria_compiler::abi::rays::{RayFlags, RayQuery};
 use scoria_compiler::abi::{Host, ImageFrame, Resources, SubroutineJob};
 use scoria_compiler::descriptor::{ImageDescriptor, ImageKind, SamplerDescriptor};
 use scoria_compiler::ir::Service;
@@ -11,6 +13,9 @@ use scoria_compiler::stage::routine::Routine;
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::Ordering;
+
+/// A job holds the address of one of these, if its kernel asks for [`Service::Callback`].
+pub type Callback<'a> = &'a mut dyn FnMut();
 
 /// What a kernel shares with the subroutines and routines that it calls.
 #[derive(Clone, Copy)]
@@ -93,6 +98,16 @@ impl<'a> Call<'a> {
                 Service::Decode => {
                     self.scratch.blocks.get_or_insert_default().serve(&mut *(address as *mut _), lanes_of(lanes))
                 }
+                Service::Proceed | Service::Commit => {
+                    let stride = u64::from(operands[2] as u32);
+                    for query in lanes_of(lanes).map(|lane| &mut *((address + lane as u64 * stride) as *mut RayQuery)) {
+                        match site.service {
+                            Service::Proceed => _ = bvh::proceed(loader.instructions, query, RayFlags::default()),
+                            _ => bvh::commit(query),
+                        }
+                    }
+                }
+                Service::Callback => (*(address as *mut Callback))(),
                 Service::Clock => (address as *mut u64).write(loader.started.elapsed().as_nanos() as u64),
                 Service::Gather { bytes, count, stride, checked } => {
                     let [base, limit, lanes, staging] = operands;

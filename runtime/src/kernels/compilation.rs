@@ -16,6 +16,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 /// The deepest control flow that any thread's stack can take from a cache.
 const SHALLOW: usize = 16;
+/// For one pipeline. A ray pipeline may have thousands of stages.
+const MOST_THREADS: usize = 8;
 
 /// Where a compilation may get its code. What needs more fails with [`Error::NotCached`].
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -94,6 +96,27 @@ impl<'a> Compilation<'a> {
             let joined = || helper.ok()?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
             (first, run_second().or_else(joined).expect("one of the threads has run it"))
         })
+    }
+
+    /// Does the same work for each of a pipeline's stages, on a few threads.
+    pub fn map<T: Sync, R: Send>(&self, items: &[T], work: &(impl Fn(&T) -> Result<R> + Sync)) -> Result<Vec<R>> {
+        self.map_on(MOST_THREADS, items, work)
+    }
+
+    fn map_on<T: Sync, R: Send>(
+        &self,
+        threads: usize,
+        items: &[T],
+        work: &(impl Fn(&T) -> Result<R> + Sync),
+    ) -> Result<Vec<R>> {
+        if threads == 1 || items.len() <= 1 {
+            return items.iter().map(work).collect();
+        }
+        let (earlier, later) = items.split_at(items.len() / 2);
+        // The last stage is usually the longest, so it does not wait for a thread to start.
+        let (later, earlier) =
+            self.join(|| self.map_on(threads / 2, later, work), || self.map_on(threads / 2, earlier, work));
+        Ok(earlier?.into_iter().chain(later?).collect())
     }
 
     /// Whether everything so far came from the cache.

@@ -4,6 +4,7 @@ use super::cache::Cache;
 use super::executable::Executable;
 use super::float_mode::FloatMode;
 use super::memory::CodeMemory;
+use crate::simd::InstructionSet;
 use crate::trace::{self, Activity};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
@@ -40,6 +41,8 @@ pub struct ServiceOptions {
 pub struct Loader {
     pub compiler: Compiler,
     pub tiering: Tiering,
+    /// What the driver's own loops run with.
+    pub instructions: InstructionSet,
     /// Running kernels return soon after this is set.
     pub cancelled: AtomicBool,
     /// What shaders' clocks count from.
@@ -54,6 +57,7 @@ pub struct Loader {
 impl Loader {
     pub fn new(options: ServiceOptions) -> Result<Loader> {
         Ok(Loader {
+            instructions: InstructionSet::up_to(options.compiler.isa),
             compiler: Compiler::new(options.compiler)?,
             tiering: options.tiering,
             cancelled: AtomicBool::new(false),

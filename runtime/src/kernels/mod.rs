@@ -24,6 +24,7 @@ mod variant;
 pub use background::{compiler_stack_bytes, with_compiler_stack};
 pub use binary::ShaderBinary;
 pub use cache::Cache;
+pub use call::Callback;
 pub use compilation::{Compilation, Sources};
 pub use executable::Scratch;
 pub use float_mode::{FloatMode, reset_float_mode};

@@ -6,7 +6,8 @@ use super::loader::{Loader, ServiceOptions};
 use super::program::Programs;
 use super::routines::Routines;
 use super::variant::ServiceCore;
-use scoria_compiler::{Isa, Result};
+use crate::simd::InstructionSet;
+use scoria_compiler::Result;
 use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -28,9 +29,9 @@ impl KernelService {
         Ok(KernelService { core: Arc::new(core), programs: Arc::default() })
     }
 
-    /// The most that generated code and the driver's own loops may use.
-    pub fn isa(&self) -> Isa {
-        self.core.loader.compiler.options().isa
+    /// What the driver's own loops run with.
+    pub fn instructions(&self) -> InstructionSet {
+        self.core.loader.instructions
     }
 
     pub fn begin<'a>(&'a self, cache: Option<&'a Cache>, sources: Sources) -> Compilation<'a> {

@@ -8,13 +8,16 @@ use super::queue::{WorkQueue, run_serially};
 use super::rect::Rect;
 use super::scene::{Clear, Draw, Scene};
 use crate::device::Device;
-use crate::geometry::Capture;
+use crate::geometry::{Capture, TaskStage, whole_grid, workgroups_in};
+use crate::state::DrawCall;
 use crate::trace::{self, Activity};
 use crate::workers::Workers;
 use ash::vk;
 
 /// The most draws and clears that are remembered, and the most pieces that wait.
 const MAX_QUEUED: usize = 1 << 16;
+/// The most that the payloads of waiting mesh draws take.
+const MAX_LAUNCH_BYTES: usize = 16 << 20;
 
 pub struct RasterPass<'a> {
     workers: &'a Workers,
@@ -45,11 +48,36 @@ impl<'a> RasterPass<'a> {
         self.scene.framebuffer
     }
 
-    /// With `capture`, the draw's geometry runs before this returns.
+    /// Runs the task shader at once, if there is one. Each launch of mesh workgroups then becomes a draw of its own.
+    ///
+    /// # Safety
+    /// As for [`RasterPass::draw`].
+    pub unsafe fn draw_meshes(&mut self, draw: Draw<'a>, task: Option<&TaskStage>, grid @ [x, y, z]: [u32; 3]) {
+        let workers = self.workers;
+        let tasks = task.map(|task| (task, whole_grid(grid, draw.call.draw_index)));
+        if let Some((task, all)) = &tasks {
+            let counters = &mut self.bins.counters[self.scene.interval as usize];
+            counters.geometry.task_invocations += u64::from(all.count) * task.invocations;
+        }
+        let mut launch = |launch: &[u32]| {
+            let call = DrawCall { count: workgroups_in([launch[0], launch[1], launch[2]]), instances: 1, ..draw.call };
+            if call.count > 0 {
+                // SAFETY: the caller's promise.
+                unsafe { self.draw(Draw { call, ..draw }, launch, None) }
+            }
+        };
+        match tasks {
+            // SAFETY: the caller's promise.
+            Some((task, all)) => unsafe { task.run(workers, draw.resources, all, launch) },
+            None => launch(&[x, y, z, 0]),
+        }
+    }
+
+    /// `launch` is empty unless it draws meshes. With `capture`, the draw's geometry runs before this returns.
     ///
     /// # Safety
     /// The stages of the draw come from one pipeline, and its descriptor sets are numbered truly and outlive `'a`.
-    pub unsafe fn draw(&mut self, draw: Draw<'a>, mut capture: Option<&mut Capture>) {
+    pub unsafe fn draw(&mut self, draw: Draw<'a>, launch: &[u32], mut capture: Option<&mut Capture>) {
         // A shader that reads input attachments needs only its own pixel, which each tile sees to. Any other that
         // follows a barrier may read an attachment as a texture, anywhere.
         if self.owes_flush && draw.raster.traits().is_some() && !draw.raster.reads_attachments() {
@@ -58,7 +86,7 @@ impl<'a> RasterPass<'a> {
         }
         self.make_room();
         // SAFETY: the caller's promise.
-        let index = unsafe { self.scene.push(draw) };
+        let index = unsafe { self.scene.push(draw, launch) };
         let RasterPass { workers, ref scene, ref mut queue, ref mut bins, .. } = *self;
         let input = scene.input(&scene.draws()[index as usize]);
         let is_serial = capture.is_some() || draw.geometry.is_serial(input);
@@ -134,7 +162,9 @@ impl<'a> RasterPass<'a> {
     }
 
     fn make_room(&mut self) {
-        if self.scene.draws().len() + self.scene.clears.len() >= MAX_QUEUED {
+        if self.scene.draws().len() + self.scene.clears.len() >= MAX_QUEUED
+            || self.scene.launch_bytes() >= MAX_LAUNCH_BYTES
+        {
             self.finish(Flush::Bins);
         }
     }

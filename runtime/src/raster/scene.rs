@@ -9,6 +9,7 @@ use crate::geometry::{PreRasterStages, VertexInput};
 use crate::state::{DrawCall, DynamicState, VertexBuffers};
 use scoria_compiler::abi::Resources;
 use scoria_compiler::stage::fragment::Testing;
+use std::ops::Range;
 use std::ptr;
 
 /// One draw. What it refers to is read later, when the pass runs. Draws that share state should share its address,
@@ -35,6 +36,8 @@ pub struct Scene<'a> {
     pub clears: Vec<Clear>,
     states: Vec<DrawState>,
     inputs: Vec<VertexInput>,
+    /// The grids and payloads of mesh draws.
+    launches: Vec<u32>,
     /// The first draw of each group that shares a pipeline, descriptor sets and an order of tests, and so kernels.
     pub groups: Vec<u32>,
     /// The query interval and the number of barriers that the next draw gets.
@@ -46,6 +49,7 @@ pub struct QueuedDraw<'a> {
     pub draw: Draw<'a>,
     state: u32,
     input: u32,
+    launch: Range<u32>,
     pub group: u32,
     /// Draws are counted together from one beginning or end of a query to the next. This numbers those intervals.
     pub interval: u32,
@@ -78,6 +82,7 @@ impl<'a> Scene<'a> {
             clears: Vec::new(),
             states: Vec::new(),
             inputs: Vec::new(),
+            launches: Vec::new(),
             groups: Vec::new(),
             interval: 0,
             barriers: 0,
@@ -88,7 +93,7 @@ impl<'a> Scene<'a> {
     ///
     /// # Safety
     /// The stages of the draw come from one pipeline, and its descriptor sets are numbered truly and outlive `'a`.
-    pub unsafe fn push(&mut self, draw: Draw<'a>) -> u32 {
+    pub unsafe fn push(&mut self, draw: Draw<'a>, launch: &[u32]) -> u32 {
         let index = self.draws.len() as u32;
         let last = self.draws.last().map(|last| &last.draw);
         let same_pipeline =
@@ -106,7 +111,10 @@ impl<'a> Scene<'a> {
             self.groups.push(index);
         }
         let [state, input, group] = [self.states.len(), self.inputs.len(), self.groups.len()].map(|len| len as u32 - 1);
+        let first_word = self.launches.len() as u32;
+        self.launches.extend_from_slice(launch);
         self.draws.push(QueuedDraw {
+            launch: first_word..self.launches.len() as u32,
             draw,
             state,
             input,
@@ -130,12 +138,21 @@ impl<'a> Scene<'a> {
         &self.inputs[draw.input as usize]
     }
 
+    pub fn launch(&self, draw: &QueuedDraw) -> &[u32] {
+        &self.launches[draw.launch.start as usize..draw.launch.end as usize]
+    }
+
+    pub fn launch_bytes(&self) -> usize {
+        size_of_val(&self.launches[..])
+    }
+
     /// Forgets the draws and the clears, once they have been rendered.
     pub fn reset(&mut self) {
         self.draws.clear();
         self.clears.clear();
         self.states.clear();
         self.inputs.clear();
+        self.launches.clear();
         self.groups.clear();
     }
 }

@@ -5,9 +5,11 @@ pub mod compute;
 pub mod fragment;
 pub mod geometry;
 mod lanes;
+pub mod rays;
 pub mod routine;
 mod source;
 pub mod subroutine;
+mod workgroup;
 
 pub use lanes::{LaneCounts, estimated_instructions};
 pub use source::{KernelSource, TypedSource};

@@ -92,6 +92,7 @@ impl<'a> Binner<'a> {
                     self.view = view;
                     let inputs = DrawInputs {
                         input: scene.input(queued),
+                        launch: scene.launch(queued),
                         resources: queued.draw.resources,
                         view: if queued.draw.raster.fixed.view_index_is_zero { 0 } else { view },
                         parameters: std::ptr::from_ref(&scene.state(queued).viewports[0].projection) as u64,

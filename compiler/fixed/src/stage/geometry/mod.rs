@@ -9,7 +9,9 @@ mod evaluation;
 mod fetch;
 mod invocation;
 mod layout;
+mod mesh;
 mod record;
+mod task;
 mod vertex;
 pub mod window;
 
@@ -19,7 +21,9 @@ pub use evaluation::{EvaluationJob, evaluation_stage};
 pub use fetch::{Attribute, AttributeSource, MAX_FETCH_BYTES, VertexAttribute, attributes};
 pub use invocation::{DrawValues, InputPrimitives, MAX_GRAPHICS_LANES};
 pub use layout::{VertexLayout, VertexReader};
+pub use mesh::{MeshJob, mesh_stage, primitive_attributes};
 pub use record::Record;
+pub use task::{GRID_WORDS, TaskJob, Workgroups, launch_words, task_stage};
 pub use vertex::{VertexJob, VertexSettings, may_run_spare_vertices, vertex_stage};
 
 use scoria_ir::shader::Shader;

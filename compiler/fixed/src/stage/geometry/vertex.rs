@@ -11,7 +11,7 @@ use scoria_ir::{Builder, Memory, Op, StageOp, System, Type};
 use smallvec::SmallVec;
 
 /// The settings that a vertex kernel runs with.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct VertexSettings(SmallVec<[u32; 8]>);
 
 impl VertexSettings {
