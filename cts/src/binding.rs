@@ -11,6 +11,7 @@ pub struct Binding {
     buffers: Vec<vk::DescriptorBufferInfo>,
     images: Vec<vk::DescriptorImageInfo>,
     texel_buffers: Vec<vk::BufferView>,
+    structures: Vec<vk::AccelerationStructureKHR>,
     immutable_samplers: Vec<vk::Sampler>,
 }
 
@@ -32,6 +33,10 @@ impl Binding {
         Self { kind, texel_buffers: vec![view], ..Self::default() }
     }
 
+    pub fn structure(structure: vk::AccelerationStructureKHR) -> Self {
+        Self { kind: vk::DescriptorType::ACCELERATION_STRUCTURE_KHR, structures: vec![structure], ..Self::default() }
+    }
+
     /// Makes the samplers part of the set's layout.
     pub fn immutable(self) -> Self {
         Self { immutable_samplers: self.images.iter().map(|image| image.sampler).collect(), ..self }
@@ -44,13 +49,14 @@ impl Binding {
             array.buffers.extend(element.buffers);
             array.images.extend(element.images);
             array.texel_buffers.extend(element.texel_buffers);
+            array.structures.extend(element.structures);
             array
         });
         joined.expect("an array needs an element")
     }
 
     fn count(&self) -> u32 {
-        (self.buffers.len() + self.images.len() + self.texel_buffers.len()) as u32
+        (self.buffers.len() + self.images.len() + self.texel_buffers.len() + self.structures.len()) as u32
     }
 }
 
@@ -103,7 +109,9 @@ impl Gpu {
     }
 
     pub fn write_binding(&self, set: vk::DescriptorSet, index: u32, binding: &Binding) {
-        let write = vk::WriteDescriptorSet::default()
+        let mut structures =
+            vk::WriteDescriptorSetAccelerationStructureKHR::default().acceleration_structures(&binding.structures);
+        let mut write = vk::WriteDescriptorSet::default()
             .dst_set(set)
             .dst_binding(index)
             .descriptor_type(binding.kind)
@@ -111,6 +119,9 @@ impl Gpu {
             .image_info(&binding.images)
             .texel_buffer_view(&binding.texel_buffers)
             .descriptor_count(binding.count());
+        if !binding.structures.is_empty() {
+            write = write.push_next(&mut structures);
+        }
         // SAFETY: the array that the type selects holds `count` elements.
         unsafe { self.update_descriptor_sets(&[write], &[]) }
     }

@@ -46,7 +46,13 @@ impl Gpu {
             | Usage::SHADER_DEVICE_ADDRESS
             | Usage::TRANSFORM_FEEDBACK_BUFFER_EXT
             | Usage::TRANSFORM_FEEDBACK_COUNTER_BUFFER_EXT
+            | Usage::ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_KHR
+            | Usage::SHADER_BINDING_TABLE_KHR
             | Usage::CONDITIONAL_RENDERING_EXT;
+        self.buffer_for(usage, size)
+    }
+
+    pub fn buffer_for(&self, usage: vk::BufferUsageFlags, size: usize) -> Buffer {
         let info = vk::BufferCreateInfo::default().size(size as u64).usage(usage);
         // SAFETY: the memory is new, host-visible and made for this buffer.
         unsafe {

@@ -134,6 +134,12 @@ impl Commands<'_> {
         unsafe { self.gpu.cmd_draw_indexed(self.handle, indices, instances, 0, 0, 0) }
     }
 
+    pub fn draw_meshes(&self, [x, y, z]: [u32; 3]) {
+        let meshes = ash::ext::mesh_shader::Device::new(&self.gpu.instance, self.gpu);
+        // SAFETY: the command buffer is being recorded.
+        unsafe { meshes.cmd_draw_mesh_tasks(self.handle, x, y, z) }
+    }
+
     /// Orders everything before against everything after, the host's reads included.
     pub fn barrier(&self) {
         self.full_barrier(&[]);

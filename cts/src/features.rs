@@ -93,6 +93,12 @@ features! {
         if ext::multisampled_render_to_single_sampled::NAME,
     ordered_reads: PhysicalDeviceRasterizationOrderAttachmentAccessFeaturesEXT
         if ext::rasterization_order_attachment_access::NAME,
+    meshes: PhysicalDeviceMeshShaderFeaturesEXT if ext::mesh_shader::NAME,
+    structures: PhysicalDeviceAccelerationStructureFeaturesKHR if khr::acceleration_structure::NAME,
+    ray_query: PhysicalDeviceRayQueryFeaturesKHR if khr::ray_query::NAME,
+    ray_pipelines: PhysicalDeviceRayTracingPipelineFeaturesKHR if khr::ray_tracing_pipeline::NAME,
+    ray_maintenance: PhysicalDeviceRayTracingMaintenance1FeaturesKHR if khr::ray_tracing_maintenance1::NAME,
+    group_handles: PhysicalDevicePipelineLibraryGroupHandlesFeaturesEXT if ext::pipeline_library_group_handles::NAME,
     ycbcr_arrays: PhysicalDeviceYcbcrImageArraysFeaturesEXT if ext::ycbcr_image_arrays::NAME,
 }
 

@@ -75,7 +75,7 @@ impl Gpu {
         let index = objects.iter().rposition(|&kept| kept == (T::TYPE, object.as_raw())).expect("not a kept object");
         let (kind, raw) = objects.remove(index);
         // SAFETY: the caller's promise.
-        unsafe { destroy_object(&self.device, kind, raw) }
+        unsafe { destroy_object(self, kind, raw) }
     }
 
     /// Runs `work`, and destroys the objects that were kept meanwhile.
@@ -87,7 +87,7 @@ impl Gpu {
         let result = work();
         for (kind, raw) in self.objects.lock().unwrap().drain(older..).rev() {
             // SAFETY: the caller's promise.
-            unsafe { destroy_object(&self.device, kind, raw) }
+            unsafe { destroy_object(self, kind, raw) }
         }
         result
     }
@@ -171,12 +171,12 @@ impl Deref for Gpu {
 
 impl Drop for Gpu {
     fn drop(&mut self) {
-        let objects = self.objects.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let objects = std::mem::take(self.objects.get_mut().unwrap_or_else(PoisonError::into_inner));
         // SAFETY: the device is idle or lost, and objects go in the reverse order of their creation.
         unsafe {
             self.device.device_wait_idle().ok();
-            for (kind, raw) in objects.drain(..).rev() {
-                destroy_object(&self.device, kind, raw);
+            for (kind, raw) in objects.into_iter().rev() {
+                destroy_object(self, kind, raw);
             }
             self.device.destroy_device(None);
         }
@@ -185,12 +185,16 @@ impl Drop for Gpu {
 
 /// # Safety
 /// `raw` is an unused object of this kind and device.
-unsafe fn destroy_object(device: &ash::Device, kind: vk::ObjectType, raw: u64) {
+unsafe fn destroy_object(device: &Gpu, kind: vk::ObjectType, raw: u64) {
     macro_rules! destructors {
         ($($kind:ident => $destroy:ident,)*) => {
             match kind {
                 // SAFETY: the caller's promise.
                 $(vk::ObjectType::$kind => unsafe { device.$destroy(Handle::from_raw(raw), None) },)*
+                // SAFETY: as above.
+                vk::ObjectType::ACCELERATION_STRUCTURE_KHR => unsafe {
+                    device.structures().destroy_acceleration_structure(Handle::from_raw(raw), None)
+                },
                 _ => panic!("the harness cannot destroy a {kind:?}"),
             }
         };

@@ -37,6 +37,14 @@ impl Shader {
             Stage::TESSELLATION_EVALUATION => "tese",
             Stage::GEOMETRY => "geom",
             Stage::FRAGMENT => "frag",
+            Stage::TASK_EXT => "task",
+            Stage::MESH_EXT => "mesh",
+            Stage::RAYGEN_KHR => "rgen",
+            Stage::INTERSECTION_KHR => "rint",
+            Stage::ANY_HIT_KHR => "rahit",
+            Stage::CLOSEST_HIT_KHR => "rchit",
+            Stage::MISS_KHR => "rmiss",
+            Stage::CALLABLE_KHR => "rcall",
             _ => "comp",
         };
         let version = if source.contains("#version") { "" } else { "#version 460\n" };

@@ -8,8 +8,13 @@ use scoria_compiler::spirv::{self, Source};
 use scoria_compiler::{Compiler, Error, Options};
 use std::sync::LazyLock;
 
-const STAGES: [Stage; 6] =
-    [Stage::Vertex, Stage::TessControl, Stage::TessEvaluation, Stage::Geometry, Stage::Fragment, Stage::Compute];
+const STAGES: [Stage; 14] = {
+    use Stage::*;
+    [
+        Vertex, TessControl, TessEvaluation, Geometry, Fragment, Compute, Task, Mesh,
+        RayGeneration, Intersection, AnyHit, ClosestHit, Miss, Callable,
+    ]
+};
 
 /// One compiler without bounds reports, and one with them.
 static COMPILERS: LazyLock<[Compiler; 2]> = LazyLock::new(|| {

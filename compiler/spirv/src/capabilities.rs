@@ -57,6 +57,8 @@ const CAPABILITIES: &[(Capability, Gate)] = table! {
     PhysicalStorageBufferAddresses => Device(&["bufferDeviceAddress"]),
     RuntimeDescriptorArray => Device(&["runtimeDescriptorArray"]),
     MeshShadingEXT => Device(&["VK_EXT_mesh_shader"]),
+    // glslang 12 declares it in every shader that has `gl_MeshPrimitivesEXT`. Its built-ins are refused where they are used.
+    FragmentShadingRateKHR => Device(&["VK_EXT_mesh_shader"]),
     RayQueryKHR => Device(&["rayQuery"]),
     RayTracingKHR => Device(&["rayTracingPipeline"]),
     RayTraversalPrimitiveCullingKHR => Device(&["rayTraversalPrimitiveCulling", "rayQuery"]),
@@ -180,6 +182,7 @@ const EXTENSIONS: &[(&str, Gate)] = &[
     ("SPV_KHR_expect_assume", Extension("VK_KHR_shader_expect_assume")),
     ("SPV_KHR_float_controls", Extension("VK_KHR_shader_float_controls")),
     ("SPV_KHR_float_controls2", Extension("VK_KHR_shader_float_controls2")),
+    ("SPV_KHR_fragment_shading_rate", Device(&["VK_EXT_mesh_shader"])),
     ("SPV_KHR_integer_dot_product", Extension("VK_KHR_shader_integer_dot_product")),
     ("SPV_KHR_maximal_reconvergence", Extension("VK_KHR_shader_maximal_reconvergence")),
     ("SPV_KHR_multiview", Device(&["VK_KHR_multiview"])),

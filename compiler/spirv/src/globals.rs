@@ -21,17 +21,6 @@ pub enum ExtendedSet {
     NonSemantic,
 }
 
-/// The storage classes that only mesh pipelines and ray pipelines have.
-const STAGE_CLASSES: [StorageClass; 7] = [
-    StorageClass::TaskPayloadWorkgroupEXT,
-    StorageClass::RayPayloadKHR,
-    StorageClass::IncomingRayPayloadKHR,
-    StorageClass::CallableDataKHR,
-    StorageClass::IncomingCallableDataKHR,
-    StorageClass::HitAttributeKHR,
-    StorageClass::ShaderRecordBufferKHR,
-];
-
 /// A number of one or two words.
 pub fn literal(words: &[u32]) -> u64 {
     words.iter().take(2).rfold(0, |high, &word| high << 32 | u64::from(word))
@@ -115,23 +104,22 @@ impl Translator<'_> {
         let (ty, class, pointee) = self.variable_types(words)?;
         let (root, layout) = match class {
             StorageClass::Private => return self.local_variable(words),
-            // It may belong to an entry point of another stage.
-            _ if !is_listed && STAGE_CLASSES.contains(&class) => return Ok(()),
             StorageClass::RayPayloadKHR | StorageClass::CallableDataKHR => return self.local_variable(words),
             StorageClass::HitAttributeKHR => {
-                return self.local_variable(words).and_then(|()| self.declare_attributes(id));
+                self.local_variable(words)?;
+                // One that is not listed may belong to an entry point of another stage, here and below.
+                return self
+                    .declare_attributes(id, is_listed)
+                    .or_else(|error| if is_listed { Err(error) } else { Ok(()) });
             }
-            _ if STAGE_CLASSES.contains(&class) => {
-                let place = match class {
-                    StorageClass::TaskPayloadWorkgroupEXT => self.task_payload(pointee)?,
-                    StorageClass::ShaderRecordBufferKHR => self.shader_record(pointee)?,
-                    _ => self.incoming_data(pointee)?,
+            _ if let Some(place) = self.lent_place(class, &pointee) => {
+                return match place {
+                    Err(_) if !is_listed => Ok(()),
+                    place => self.define(id, Item { ty, form: Form::Pointer(Rc::new(place?)) }),
                 };
-                return self.define(id, Item { ty, form: Form::Pointer(Rc::new(place)) });
             }
             StorageClass::Input | StorageClass::Output => {
                 match self.declare_interface(id, class == StorageClass::Output, &pointee, is_listed) {
-                    // It may belong to an entry point of another stage.
                     Err(_) if !is_listed => return Ok(()),
                     root => (root?, Layout::Scalars),
                 }
@@ -161,6 +149,18 @@ impl Translator<'_> {
         }
         let place = Place { root, ty: pointee, offset: self.b.int(0), layout }.entering_buffer();
         self.define(id, Item { ty, form: Form::Pointer(Rc::new(place)) })
+    }
+
+    /// The place of a variable, if its class is one whose memory the stage lends.
+    fn lent_place(&mut self, class: StorageClass, ty: &Rc<Ty>) -> Option<Result<Place>> {
+        Some(match class {
+            StorageClass::TaskPayloadWorkgroupEXT => self.task_payload(ty.clone()),
+            StorageClass::ShaderRecordBufferKHR => self.shader_record(ty.clone()),
+            StorageClass::IncomingRayPayloadKHR | StorageClass::IncomingCallableDataKHR => {
+                self.incoming_data(ty.clone())
+            }
+            _ => return None,
+        })
     }
 
     pub fn local_variable(&mut self, words: Words) -> Result<()> {

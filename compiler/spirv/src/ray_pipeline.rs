@@ -69,12 +69,12 @@ impl<'a> Translator<'a> {
     }
 
     /// The variable is a private copy, so that a wild index into it cannot reach the addresses beside the attributes.
-    pub fn declare_attributes(&mut self, variable: Id) -> Result<()> {
+    pub fn declare_attributes(&mut self, variable: Id, is_listed: bool) -> Result<()> {
         self.require_stage(&HIT_STAGES, "hit attributes")?;
         let place = self.place(variable)?;
         ensure!(place.ty.bytes as usize <= MAX_ATTRIBUTE_BYTES, "hit attributes take over {MAX_ATTRIBUTE_BYTES} bytes");
         if self.info.stage == Intersection {
-            self.hit_attributes = Some(variable);
+            self.hit_attributes = self.hit_attributes.filter(|_| !is_listed).or(Some(variable));
             return Ok(());
         }
         let leaves = Layout::Natural.leaves(&place.ty, &self.budget)?;

@@ -10,5 +10,6 @@ mod kernels;
 mod parts;
 mod passes;
 mod raster;
+mod rays;
 mod shaders;
 mod window;

@@ -37,7 +37,8 @@ pub fn meshes() -> vk::PhysicalDeviceMeshShaderPropertiesEXT<'static> {
         max_mesh_output_vertices: MAX_MESH_OUTPUTS,
         max_mesh_output_primitives: MAX_MESH_OUTPUTS,
         max_mesh_output_layers: LIMITS.max_framebuffer_layers,
-        max_mesh_multiview_view_count: u32::BITS,
+        // One less than for other draws, as programs make the mask of all views by shifting one this far.
+        max_mesh_multiview_view_count: u32::BITS - 1,
         mesh_output_per_vertex_granularity: 1,
         mesh_output_per_primitive_granularity: 1,
         max_preferred_task_work_group_invocations: 64,

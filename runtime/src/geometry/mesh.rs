@@ -34,7 +34,6 @@ pub struct MeshStages {
 struct MeshScratch {
     indices: Vec<u32>,
     attributes: Vec<u32>,
-    ids: Vec<u32>,
     /// Holds the records if they are not rasterised.
     spare: Vec<u32>,
 }
@@ -48,7 +47,7 @@ impl MeshStages {
         layout: &VertexLayout,
     ) -> Result<MeshStages> {
         let attributes = primitive_attributes(mesh, layout);
-        let moved = attributes.slots().iter().enumerate().filter(|&(_, &slot)| slot != slot::PRIMITIVE_ID);
+        let moved = attributes.slots().iter().enumerate();
         Ok(MeshStages {
             task: task.map(|task| TaskStage::new(compilation, task)).transpose()?,
             program: compilation.program(mesh_stage(mesh, layout))?,
@@ -86,7 +85,7 @@ impl MeshStages {
         let most_records =
             count * self.max_vertices + if self.moves.is_empty() { MAX_LANES as usize } else { most_primitives };
         let words = most_records * self.layout.words() as usize;
-        worker.with(|worker, MeshScratch { indices, attributes, ids, spare }| {
+        worker.with(|worker, MeshScratch { indices, attributes, spare }| {
             let records =
                 if draw.input.rasterizes { &mut sink.records(words)[..words] } else { at_least(spare, words) };
             let indices = at_least(indices, most_primitives * self.size);
@@ -104,23 +103,17 @@ impl MeshStages {
             // SAFETY: the caller's promise, and the arrays have room.
             unsafe { self.program.select(draw.resources, &[]).run(draw.resources, &[], &job, &mut worker.scratch) };
 
-            let mut mesh = Mesh {
-                records,
-                vertices: totals[0] as usize,
-                indices: &mut indices[..totals[1] as usize * self.size],
-                ids,
-            };
-            mesh.ids.clear();
+            let mut mesh =
+                Mesh { records, vertices: totals[0] as usize, indices: &mut indices[..totals[1] as usize * self.size] };
             let kept = self.apply_attributes(&mut mesh, attributes);
-            mesh.ids.resize(if self.layout.wants_primitive_ids() { kept } else { 0 }, 0);
             counters.mesh_invocations += count as u64 * self.invocations;
             counters.mesh_primitives += kept as u64;
             counters.generated[0] += kept as u64;
-            let Mesh { vertices, indices, ids, .. } = mesh;
+            let Mesh { vertices, indices, .. } = mesh;
             if draw.input.rasterizes && kept > 0 {
                 sink.primitives(
                     vertices,
-                    &Primitives { size: self.size, indices: &indices[..kept * self.size], ids, continues: &[] },
+                    &Primitives { size: self.size, indices: &indices[..kept * self.size], ids: &[], continues: &[] },
                 );
             }
         });
@@ -135,14 +128,13 @@ impl MeshStages {
         }
         let words = self.layout.words() as usize;
         let provoking = if self.provoking_last { self.size - 1 } else { 0 };
-        let [cull, id] = [slot::CULL_PRIMITIVE, slot::PRIMITIVE_ID].map(|slot| self.attributes.word(slot));
+        let cull = self.attributes.word(slot::CULL_PRIMITIVE);
         let mut kept = 0;
         for (primitive, own) in attributes.chunks_exact(self.attributes.words() as usize).take(count).enumerate() {
             if cull.is_some_and(|word| own[word as usize] != 0) {
                 continue;
             }
             mesh.indices.copy_within(primitive * self.size..(primitive + 1) * self.size, kept * self.size);
-            mesh.ids.extend(id.map(|word| own[word as usize]));
             if !self.moves.is_empty() {
                 let vertex =
                     std::mem::replace(&mut mesh.indices[kept * self.size + provoking], mesh.vertices as u32) as usize;
@@ -161,5 +153,4 @@ struct Mesh<'sink, 'a> {
     records: &'sink mut [u32],
     vertices: usize,
     indices: &'a mut [u32],
-    ids: &'a mut Vec<u32>,
 }

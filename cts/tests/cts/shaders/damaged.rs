@@ -42,6 +42,7 @@ fn survives(gpu: &mut Gpu, shaders: Vec<Shader>) -> bool {
     ]);
     let pass = Pass::new(8, 8).color(&picture, [0.0; 4]);
     let is_compute = shaders.len() == 1;
+    let has_meshes = shaders.len() == 3;
     let created = match is_compute {
         true => gpu.compute_pipeline(&shaders[0], &bindings),
         false => gpu.graphics_pipeline(&Graphics::new(shaders), &pass, &bindings),
@@ -49,7 +50,8 @@ fn survives(gpu: &mut Gpu, shaders: Vec<Shader>) -> bool {
     let Ok(pipeline) = created else { return false };
     let outcome = gpu.try_run(|commands| {
         commands.bind(&pipeline);
-        if is_compute { commands.dispatch([2, 1, 1]) } else { commands.render(&pass, || commands.draw(3, 2)) }
+        let draw = || if has_meshes { commands.draw_meshes([2, 1, 1]) } else { commands.draw(3, 2) };
+        if is_compute { commands.dispatch([2, 1, 1]) } else { commands.render(&pass, draw) }
     });
     if outcome.is_err() {
         *gpu = Gpu::unvalidated();
@@ -57,7 +59,13 @@ fn survives(gpu: &mut Gpu, shaders: Vec<Shader>) -> bool {
     true
 }
 
-fn check_damaged(shaders: &[Shader]) {
+/// Damage can turn any number into the address of an acceleration structure, so these are only built.
+fn is_accepted_for_rays(gpu: &mut Gpu, shaders: Vec<Shader>) -> bool {
+    let bindings = gpu.bindings(&[gpu.zeroed::<u32>(4).storage(), Binding::structure(Default::default())]);
+    gpu.ray_pipeline(&Vec::from_iter(shaders.into_iter().map(|shader| vec![shader])), 1, &bindings).is_ok()
+}
+
+fn check_damaged(shaders: &[Shader], survives: fn(&mut Gpu, Vec<Shader>) -> bool) {
     let outcome = in_child(&[("SCORIA_TIMEOUT_MS", "200")], || {
         let mut gpu = Gpu::unvalidated();
         let survivors = (0..MODULES).map(|seed| {
@@ -78,12 +86,29 @@ fn check_damaged(shaders: &[Shader]) {
 
 #[test]
 fn damaged_compute_shaders_do_no_harm() {
-    check_damaged(&[seed(vk::ShaderStageFlags::COMPUTE, "comp")]);
+    check_damaged(&[seed(vk::ShaderStageFlags::COMPUTE, "comp")], survives);
 }
 
 #[test]
 fn damaged_graphics_shaders_do_no_harm() {
-    check_damaged(&[seed(vk::ShaderStageFlags::VERTEX, "vert"), seed(vk::ShaderStageFlags::FRAGMENT, "frag")]);
+    check_damaged(
+        &[seed(vk::ShaderStageFlags::VERTEX, "vert"), seed(vk::ShaderStageFlags::FRAGMENT, "frag")],
+        survives,
+    );
+}
+
+#[test]
+fn damaged_task_and_mesh_shaders_do_no_harm() {
+    let fragment = Shader::fragment("layout(location = 0) out vec4 color; void main() { color = vec4(1); }");
+    let [task, mesh] = [seed(vk::ShaderStageFlags::TASK_EXT, "task"), seed(vk::ShaderStageFlags::MESH_EXT, "mesh")];
+    check_damaged(&[task, mesh, fragment], survives);
+}
+
+#[test]
+fn damaged_ray_shaders_are_refused_or_built() {
+    use vk::ShaderStageFlags as Stage;
+    let stages = [(Stage::RAYGEN_KHR, "rgen"), (Stage::INTERSECTION_KHR, "rint"), (Stage::ANY_HIT_KHR, "rahit")];
+    check_damaged(&stages.map(|(stage, extension)| seed(stage, extension)), is_accepted_for_rays);
 }
 
 #[test]
