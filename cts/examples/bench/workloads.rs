@@ -1,29 +1,19 @@
 //! The workloads. Each is one file of `shaders/`, compiled after `inputs.glsl` once for each of its stages.
 
 use std::borrow::Cow;
-use std::iter::{repeat_with, zip};
-use std::time::{Duration, Instant};
+use std::iter::zip;
 
-use scoria_cts::*;
-use vk::ShaderStageFlags as Stage;
-
-/// The length of each buffer.
-const WORDS: usize = 1 << 22;
-const WIDTH: u32 = 1280;
-const HEIGHT: u32 = 720;
-const TEXTURE_SIZE: u32 = 1024;
-/// Quads along a side of an indexed mesh. `skinning.glsl` relies on it.
-const MESH_CELLS: u32 = 255;
+use scoria_cts::vk::PrimitiveTopology as Topology;
 
 #[derive(Clone)]
 pub struct Workload {
     pub name: &'static str,
-    source: Cow<'static, str>,
-    kind: Kind,
+    pub source: Cow<'static, str>,
+    pub kind: Kind,
 }
 
 #[derive(Clone, Copy)]
-enum Kind {
+pub enum Kind {
     /// A dispatch of this many workgroups that writes integers.
     Exact([u32; 3]),
     /// One that writes floats.
@@ -37,9 +27,25 @@ enum Kind {
     Draws {
         count: u32,
     },
+    /// The same, each in a render pass of its own.
+    Passes {
+        count: u32,
+    },
+    /// Opaque primitives, from so many vertices.
+    Plain(Topology, u32),
     /// An indexed, depth-tested grid.
     Mesh {
         instances: u32,
+    },
+    /// A depth-tested grid of task workgroups.
+    Meshlets([u32; 3]),
+    /// A ray pipeline, with so many paths for each pixel.
+    Paths {
+        samples: u32,
+    },
+    /// The build of an acceleration structure, for a ball with so many cells along each side.
+    Tree {
+        cells: u32,
     },
     /// Depth-tested quad patches, as instances: lavapipe draws many in one instance wrongly.
     Patches {
@@ -54,12 +60,14 @@ macro_rules! source {
 }
 
 macro_rules! workloads {
-    ($($name:ident: $kind:expr,)*) => {
-        [$(Workload { name: stringify!($name), source: Cow::Borrowed(source!($name)), kind: $kind }),*]
+    (@source $name:ident) => { source!($name) };
+    (@source $name:ident $file:ident) => { source!($file) };
+    ($($name:ident $(from $file:ident)?: $kind:expr,)*) => {
+        [$(Workload { name: stringify!($name), source: Cow::Borrowed(workloads!(@source $name $($file)?)), kind: $kind }),*]
     };
 }
 
-pub const WORKLOADS: [Workload; 20] = workloads! {
+pub const WORKLOADS: [Workload; 26] = workloads! {
     sort: Kind::Exact([512, 1, 1]),
     scan: Kind::Exact([8192, 1, 1]),
     cipher: Kind::Exact([4096, 1, 1]),
@@ -79,11 +87,17 @@ pub const WORKLOADS: [Workload; 20] = workloads! {
     parallax: Kind::FullScreen,
     sparks: Kind::Sprites { count: 30_000 },
     skinning: Kind::Mesh { instances: 4 },
+    meshlets from skinning: Kind::Meshlets([37, 4, 1]),
     pebbles: Kind::Patches { count: 600 },
+    slivers: Kind::Plain(Topology::TRIANGLE_LIST, 30_000),
+    points from scatter: Kind::Plain(Topology::POINT_LIST, 1_000_000),
+    lines from scatter: Kind::Plain(Topology::LINE_LIST, 10_000),
+    passes from sparks: Kind::Passes { count: 2000 },
+    paths: Kind::Paths { samples: 1 },
 };
 
 /// Workloads with `times` as much of the thing that each is named for.
-pub fn growing(times: u32) -> [Workload; 5] {
+pub fn growing(times: u32) -> [Workload; 6] {
     let step = "x = fract(x * floats[uint(x.y * 999)] + x.yzwx); if (x.x < 0.1) x = sqrt(x);\n";
     let long_shader = format!(
         "{}layout(local_size_x = 64) in;
@@ -96,121 +110,22 @@ pub fn growing(times: u32) -> [Workload; 5] {
         ("patches", source!(pebbles).into(), Kind::Patches { count: 2000 * times }),
         ("draws", source!(sparks).into(), Kind::Draws { count: 10_000 * times }),
         ("workgroups", source!(particles).into(), Kind::Float([800 * times, 1, 1])),
+        ("primitives", "".into(), Kind::Tree { cells: f64::from(130_000 * times).sqrt() as u32 }),
         ("statements", long_shader.into(), Kind::Float([512, 1, 1])),
     ]
     .map(|(name, source, kind)| Workload { name, source, kind })
 }
 
-/// A workload that is ready to run.
-pub struct Job {
-    /// How long the pipeline took to create.
-    pub creation: Duration,
-    kind: Kind,
-    pipeline: Pipeline,
-    output: Buffer,
-    indices: Buffer,
-    target: Image,
-    pass: Pass,
-}
-
 impl Workload {
-    pub fn prepare(&self, gpu: &Gpu, cache: vk::PipelineCache) -> Job {
-        let mut random = fastrand::Rng::with_seed(1);
-        let words: Vec<_> = repeat_with(|| random.u32(..)).take(WORDS).collect();
-        let floats: Vec<_> = repeat_with(|| random.f32()).take(WORDS).collect();
-        let output = gpu.zeroed::<u32>(WORDS);
-        let texture = gpu.image(vk::Format::R8G8B8A8_UNORM, TEXTURE_SIZE, TEXTURE_SIZE);
-        gpu.write_image(&texture, &words[..TEXTURE_SIZE.pow(2) as usize]);
-        let linear = vk::SamplerCreateInfo::default().min_filter(vk::Filter::LINEAR).mag_filter(vk::Filter::LINEAR);
-        let words = gpu.buffer(&words);
-        let floats = gpu.buffer(&floats);
-        let sampler = gpu.sampler(&linear);
-        let bindings = gpu.bindings(&[words.storage(), floats.storage(), output.storage(), texture.sampled(sampler)]);
-
-        let target = gpu.image(vk::Format::R8G8B8A8_UNORM, WIDTH, HEIGHT);
-        let mut pass = Pass::new(WIDTH, HEIGHT).color(&target, [0.0; 4]);
-        let (start, pipeline) = match self.graphics() {
-            None => {
-                let shader = self.shader(Stage::COMPUTE);
-                (Instant::now(), gpu.cached_compute_pipeline(&shader, &bindings, cache))
-            }
-            Some(state) => {
-                if state.depth_stencil.depth_test_enable != 0 {
-                    pass = pass.depth_stencil(&gpu.image(vk::Format::D32_SFLOAT, WIDTH, HEIGHT), 1.0, 0);
-                }
-                (Instant::now(), gpu.graphics_pipeline(&Graphics { cache, ..state }, &pass, &bindings))
-            }
-        };
-        let creation = start.elapsed();
-        let pipeline = pipeline.unwrap();
-        Job { creation, kind: self.kind, pipeline, output, indices: gpu.buffer(&grid()), target, pass }
-    }
-
-    /// The source sees a macro with the name of its stage.
-    fn shader(&self, stage: Stage) -> Shader {
-        Shader::glsl(stage, &format!("#define {stage:?}\n{}", self.source))
-    }
-
-    fn graphics(&self) -> Option<Graphics<'static>> {
-        let with = |between: &[Stage]| {
-            Graphics::new([Stage::VERTEX, Stage::FRAGMENT].iter().chain(between).map(|&stage| self.shader(stage)))
-        };
-        Some(match self.kind {
-            Kind::Exact(_) | Kind::Float(_) => return None,
-            Kind::FullScreen => Graphics::new([Shader::full_screen(), self.shader(Stage::FRAGMENT)]),
-            Kind::Sprites { .. } | Kind::Draws { .. } => with(&[])
-                .topology(vk::PrimitiveTopology::TRIANGLE_STRIP)
-                .blending(vk::BlendFactor::SRC_ALPHA, vk::BlendFactor::ONE_MINUS_SRC_ALPHA),
-            Kind::Mesh { .. } => with(&[]).depth_test(vk::CompareOp::LESS),
-            Kind::Patches { .. } => with(&[Stage::TESSELLATION_CONTROL, Stage::TESSELLATION_EVALUATION])
-                .patches(1)
-                .depth_test(vk::CompareOp::LESS),
-        })
-    }
-
     /// Integers must be equal, floats within a thousandth, and 99% of pixels within 6/255.
     pub fn agrees(&self, expected: &[u8], actual: &[u8]) -> bool {
         let pairs = zip(expected.as_chunks::<4>().0, actual.as_chunks::<4>().0);
         match self.kind {
-            Kind::Exact(_) => expected == actual,
+            Kind::Exact(_) | Kind::Tree { .. } => expected == actual,
             Kind::Float(_) => pairs
                 .map(|(&a, &b)| (f32::from_ne_bytes(a), f32::from_ne_bytes(b)))
                 .all(|(a, b)| (a - b).abs() <= 1e-3 * a.abs().max(1.0)),
             _ => pairs.filter(|&(a, b)| zip(a, b).any(|(a, b)| a.abs_diff(*b) > 6)).count() <= expected.len() / 400,
-        }
-    }
-}
-
-fn grid() -> Vec<u32> {
-    let row = MESH_CELLS + 1;
-    let quad = |cell| [0, 1, row, row, 1, row + 1].map(|corner| cell / MESH_CELLS * row + cell % MESH_CELLS + corner);
-    (0..MESH_CELLS * MESH_CELLS).flat_map(quad).collect()
-}
-
-impl Job {
-    pub fn record(&self, commands: &Commands) {
-        commands.bind(&self.pipeline);
-        commands.index_buffer(&self.indices, vk::IndexType::UINT32);
-        let draw = |vertices, instances| commands.render(&self.pass, || commands.draw(vertices, instances));
-        match self.kind {
-            Kind::Exact(groups) | Kind::Float(groups) => commands.dispatch(groups),
-            Kind::FullScreen => draw(3, 1),
-            Kind::Sprites { count } => draw(4, count),
-            Kind::Draws { count } => commands.render(&self.pass, || {
-                // SAFETY: the command buffer is being recorded.
-                (0..count).for_each(|sprite| unsafe { commands.gpu.cmd_draw(commands.handle, 4, 1, 0, sprite) })
-            }),
-            Kind::Patches { count } => draw(1, count),
-            Kind::Mesh { instances } => {
-                commands.render(&self.pass, || commands.draw_indexed(6 * MESH_CELLS * MESH_CELLS, instances))
-            }
-        }
-    }
-
-    pub fn result(&self, gpu: &Gpu) -> Vec<u8> {
-        match self.kind {
-            Kind::Exact(_) | Kind::Float(_) => self.output.read(),
-            _ => gpu.read_image::<[u8; 4]>(&self.target).into_flattened(),
         }
     }
 }

@@ -1,7 +1,9 @@
 //! Runs one job on the driver, through the loader.
 
 use anyhow::{Context, Result, ensure};
-use scoria_cts::{Binding, Buffer, Gpu, Graphics, Image, Instance, Pass, Shader, image_info, vk};
+use scoria_cts::{
+    Binding, Bindings, Buffer, Commands, Gpu, Graphics, Image, Instance, Pass, Pipeline, Shader, image_info, vk,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::setup::{IMAGE_WIDTH, Memory, Setup, Space, Stage, Type, vertex_attribute};
@@ -80,13 +82,7 @@ impl Device {
         let shaders: Vec<_> =
             modules.iter().map(|(stage, words)| Shader::from_words(flags(*stage), words.clone())).collect();
         let results = if setup.stage == Stage::Compute {
-            let pipeline = gpu.compute_pipeline(&shaders[0], &bindings).context("the pipeline is refused")?;
-            gpu.try_run(|commands| {
-                commands.bind(&pipeline);
-                commands.push(&pipeline, &push_constants);
-                commands.dispatch([setup.groups[0], setup.groups[1], 1]);
-            })
-            .context("the dispatch fails")?;
+            dispatch(gpu, setup, shaders, &bindings, &push_constants)?;
             Resource::Buffer(results, Type::U32)
         } else {
             let [width, height, _] = setup.size;
@@ -117,6 +113,33 @@ impl Device {
     }
 }
 
+/// Runs a compute program in the stage that hosts it.
+fn dispatch(gpu: &Gpu, setup: &Setup, shaders: Vec<Shader>, bindings: &Bindings, push_constants: &[u8]) -> Result<()> {
+    let grid @ [columns, rows, _] = [setup.groups[0], setup.groups[1], 1];
+    let run = |pipeline: &Pipeline, launch: &dyn Fn(&Commands)| {
+        gpu.try_run(|commands| {
+            commands.bind(pipeline);
+            commands.push(pipeline, push_constants);
+            launch(commands);
+        })
+    };
+    let refused = "the pipeline is refused";
+    let outcome = match setup.host {
+        Stage::Task | Stage::Mesh => {
+            let pass = Pass::new(1, 1);
+            let pipeline = gpu.graphics_pipeline(&Graphics::new(shaders), &pass, bindings).context(refused)?;
+            run(&pipeline, &|commands| commands.render(&pass, || commands.draw_meshes(grid)))
+        }
+        Stage::RayGeneration | Stage::Callable => {
+            let groups = Vec::from_iter(shaders.into_iter().map(|shader| vec![shader]));
+            let rays = gpu.ray_pipeline(&groups, 1, bindings).context(refused)?;
+            run(&rays.pipeline, &|commands| commands.trace(&rays, [setup.group_size(), columns * rows, 1]))
+        }
+        _ => run(&gpu.compute_pipeline(&shaders[0], bindings).context(refused)?, &|commands| commands.dispatch(grid)),
+    };
+    outcome.context("the dispatch fails")
+}
+
 fn flags(stage: Stage) -> vk::ShaderStageFlags {
     match stage {
         Stage::Compute => vk::ShaderStageFlags::COMPUTE,
@@ -125,6 +148,10 @@ fn flags(stage: Stage) -> vk::ShaderStageFlags {
         Stage::TessEvaluation => vk::ShaderStageFlags::TESSELLATION_EVALUATION,
         Stage::Geometry => vk::ShaderStageFlags::GEOMETRY,
         Stage::Fragment => vk::ShaderStageFlags::FRAGMENT,
+        Stage::Task => vk::ShaderStageFlags::TASK_EXT,
+        Stage::Mesh => vk::ShaderStageFlags::MESH_EXT,
+        Stage::RayGeneration => vk::ShaderStageFlags::RAYGEN_KHR,
+        Stage::Callable => vk::ShaderStageFlags::CALLABLE_KHR,
     }
 }
 

@@ -135,7 +135,7 @@ fn check_seeds(search: &Search, tiers: &[String], deadline: Option<Instant>, tal
                 tally.digest.fetch_add(hasher.finish(), Relaxed);
             }
             Err(fault) => {
-                println!("seed {seed} ({:?}): {fault}\n", program.setup.stage);
+                println!("seed {seed} ({:?}): {fault}\n", program.setup.host);
                 tally.faults.fetch_add(1, Relaxed);
             }
         }

@@ -108,7 +108,7 @@ fn print_function(f: &mut Formatter, name: &str, function: &Function) -> Result 
 impl Display for Program {
     fn fmt(&self, f: &mut Formatter) -> Result {
         let setup = &self.setup;
-        writeln!(f, "// {:?}, size {:?}, groups {:?}", setup.stage, setup.size, setup.groups)?;
+        writeln!(f, "// {:?}, size {:?}, groups {:?}", setup.host, setup.size, setup.groups)?;
         writeln!(
             f,
             "// robust: {}, aliases declared: {}, SSA: {}",

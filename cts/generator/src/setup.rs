@@ -82,6 +82,11 @@ pub enum Stage {
     TessEvaluation,
     Geometry,
     Fragment,
+    /// This and the rest only ever run a compute program, as its [`Setup::host`].
+    Task,
+    Mesh,
+    RayGeneration,
+    Callable,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -138,6 +143,8 @@ pub const TEXTURES: usize = 3;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Setup {
     pub stage: Stage,
+    /// The stage that really runs the program. That is `stage`, or one that can stand in for a compute shader.
+    pub host: Stage,
     /// The size of a workgroup, or of the render area.
     pub size: [u32; 3],
     pub groups: [u32; 2],

@@ -38,6 +38,7 @@ fn sharing(body: Vec<Statement>) -> Program {
     };
     let setup = Setup {
         stage: Stage::Compute,
+        host: Stage::Compute,
         size: [4, 1, 1],
         groups: [1, 1],
         memories: vec![shared],

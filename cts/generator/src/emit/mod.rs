@@ -17,16 +17,20 @@ use crate::setup::{Setup, Stage, Type};
 /// The modules of a pipeline: the program's own, and stages that only pass a value on to it or from it.
 pub fn modules(program: &Program) -> Vec<(Stage, Vec<u32>)> {
     use Stage::*;
-    let stages: &[Stage] = match program.setup.stage {
+    let stages: &[Stage] = match program.setup.host {
         Compute => &[Compute],
+        Task => &[Task, Mesh],
+        Mesh => &[Mesh],
+        RayGeneration => &[RayGeneration],
+        Callable => &[RayGeneration, Callable],
         Vertex | Fragment => &[Vertex, Fragment],
         TessControl | TessEvaluation => &[Vertex, TessControl, TessEvaluation, Fragment],
         Geometry => &[Vertex, Geometry, Fragment],
     };
-    let result = Expression::builtin(Builtin::Input);
+    let result = if program.setup.stage == Compute { Expression::word(0) } else { Expression::builtin(Builtin::Input) };
     let pass_on = [Function { parameters: Vec::new(), variables: Vec::new(), body: Vec::new(), result }];
     let module = |&stage| {
-        let functions = if stage == program.setup.stage { &program.functions[..] } else { &pass_on };
+        let functions = if stage == program.setup.host { &program.functions[..] } else { &pass_on };
         (stage, Emitter::new(program, stage, functions).module())
     };
     stages.iter().map(module).collect()

@@ -21,12 +21,33 @@ impl Emitter<'_> {
         let main = self.function_ids[self.functions.len() - 1];
         let result = self.scalar(Op::FunctionCall, Type::U32, &[main]);
         self.write_result(result);
-        self.builder.ret().expect("a block is open");
+        if self.stage == Stage::Task {
+            let none = self.word(0);
+            self.builder.emit_mesh_tasks_ext(none, none, none, None)
+        } else {
+            self.builder.ret()
+        }
+        .expect("a block is open");
         self.builder.end_function().expect("a function is open");
 
         let patch_size = [self.setup.patch_size()];
         let (model, capability, modes): (_, _, &[(Mode, &[u32])]) = match self.stage {
             Stage::Compute => (ExecutionModel::GLCompute, Capability::Shader, &[(Mode::LocalSize, &self.setup.size)]),
+            Stage::Task => {
+                (ExecutionModel::TaskEXT, Capability::MeshShadingEXT, &[(Mode::LocalSize, &self.setup.size)])
+            }
+            Stage::Mesh => (
+                ExecutionModel::MeshEXT,
+                Capability::MeshShadingEXT,
+                &[
+                    (Mode::LocalSize, &self.setup.size),
+                    (Mode::OutputPoints, &[]),
+                    (Mode::OutputVertices, &[1]),
+                    (Mode::OutputPrimitivesEXT, &[1]),
+                ],
+            ),
+            Stage::RayGeneration => (ExecutionModel::RayGenerationKHR, Capability::RayTracingKHR, &[]),
+            Stage::Callable => (ExecutionModel::CallableKHR, Capability::RayTracingKHR, &[]),
             Stage::Vertex => (ExecutionModel::Vertex, Capability::Shader, &[]),
             Stage::TessControl => {
                 (ExecutionModel::TessellationControl, Capability::Tessellation, &[(Mode::OutputVertices, &patch_size)])
@@ -52,14 +73,26 @@ impl Emitter<'_> {
             self.builder.execution_mode(entry, mode, literals);
         }
         self.require(capability);
+        match capability {
+            Capability::MeshShadingEXT => self.builder.extension("SPV_EXT_mesh_shader"),
+            Capability::RayTracingKHR => self.builder.extension("SPV_KHR_ray_tracing"),
+            _ => {}
+        }
         self.builder.entry_point(model, entry, "main", &self.interface);
     }
 
-    fn write_result(&mut self, result: Word) {
+    fn write_result(&mut self, mut result: Word) {
         let word = self.ty(Type::U32);
         let zero = self.word(0);
         let place = match self.stage {
-            Stage::Compute => {
+            Stage::Mesh if self.setup.host == Stage::Task => return,
+            Stage::Callable => self.variable(StorageClass::IncomingCallableDataKHR, word, None),
+            Stage::Compute | Stage::Task | Stage::Mesh | Stage::RayGeneration => {
+                if self.stage != self.setup.host {
+                    let data = self.variable(StorageClass::CallableDataKHR, word, None);
+                    self.effect(Op::ExecuteCallableKHR, &[zero, data]);
+                    result = self.typed(Op::Load, word, &[data]);
+                }
                 let results = self.buffer(StorageClass::StorageBuffer, Type::U32, None);
                 self.bind(results, RESULTS_BINDING);
                 let id = self.builtin(Builtin::Id);
@@ -153,8 +186,25 @@ impl Emitter<'_> {
         self.scalar(Op::IAdd, Type::U32, &[start, column])
     }
 
+    /// Where an index lies along one axis of a grid.
+    fn coordinate(&mut self, index: Builtin, size: [u32; 3], axis: usize) -> Word {
+        let index = self.builtin(index);
+        let steps = self.by_constant(Op::UDiv, index, size[..axis].iter().product());
+        self.by_constant(Op::UMod, steps, size[axis])
+    }
+
     pub(super) fn builtin(&mut self, builtin: Builtin) -> Word {
+        let is_launched = matches!(self.stage, Stage::RayGeneration | Stage::Callable);
         match builtin {
+            // A launch has a row for each workgroup.
+            Builtin::LocalIndex if is_launched => self.builtin_component(BuiltIn::LaunchIdKHR, Type::U32, 0),
+            Builtin::Group if is_launched => self.builtin_component(BuiltIn::LaunchIdKHR, Type::U32, 1),
+            Builtin::LocalId(axis) if is_launched => self.coordinate(Builtin::LocalIndex, self.setup.size, axis),
+            Builtin::GlobalId(axis) if is_launched => {
+                let group = self.coordinate(Builtin::Group, [self.setup.groups[0], self.setup.groups[1], 1], axis);
+                let within = self.builtin(Builtin::LocalId(axis));
+                self.flatten(group, self.setup.size[axis], within)
+            }
             Builtin::Id => self.invocation_id(),
             Builtin::Input => self.input(),
             Builtin::Group => {
@@ -184,7 +234,7 @@ impl Emitter<'_> {
             Stage::Compute if is_one_row => return self.builtin(Builtin::GlobalId(0)),
             Stage::Vertex => return self.scalar_builtin(BuiltIn::VertexIndex),
             Stage::Geometry => return self.scalar_builtin(BuiltIn::PrimitiveId),
-            Stage::Compute => {
+            Stage::Compute | Stage::Task | Stage::Mesh | Stage::RayGeneration | Stage::Callable => {
                 (self.builtin(Builtin::Group), self.setup.group_size(), self.builtin(Builtin::LocalIndex))
             }
             Stage::TessControl | Stage::TessEvaluation => {

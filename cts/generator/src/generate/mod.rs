@@ -128,8 +128,10 @@ fn choose_setup(rng: &mut Rng) -> Setup {
         Compute => [rng.u32(1..4), 1],
         _ => [1, 1],
     };
+    let hosts = [Task, Mesh, RayGeneration, Callable];
     Setup {
         stage,
+        host: if stage == Compute && rng.u32(..4) == 0 { hosts[rng.usize(..hosts.len())] } else { stage },
         size,
         groups,
         is_robust: rng.u32(..3) == 0,
@@ -143,10 +145,11 @@ fn choose_setup(rng: &mut Rng) -> Setup {
 impl Generator {
     fn new(mut rng: Rng) -> Self {
         let setup = choose_setup(&mut rng);
+        let has_workgroups = !matches!(setup.host, Stage::RayGeneration | Stage::Callable);
         let features = Features {
             control_flow: rng.u32(..5) != 0,
-            subgroups: rng.u32(..4) == 0,
-            barriers: setup.stage == Stage::Compute && rng.u32(..5) < 2,
+            subgroups: has_workgroups && rng.u32(..4) == 0,
+            barriers: has_workgroups && setup.stage == Stage::Compute && rng.u32(..5) < 2,
             textures: rng.u32(..8) == 0,
             inexact: rng.u32(..5) == 0,
         };
