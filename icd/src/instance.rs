@@ -40,6 +40,10 @@ impl Instance {
 
 unsafe fn create_instance(info: &vk::InstanceCreateInfo, allocator: Allocator, out: *mut vk::Instance) -> VkResult<()> {
     let settings = Settings::from_environment();
+    if !scoria_runtime::simd::is_cpu_supported() {
+        log::error!("this CPU lacks SSE4.2, so Scoria offers no device");
+        return Err(vk::Result::ERROR_INCOMPATIBLE_DRIVER);
+    }
     let extensions =
         extensions::enable(extensions::of_instance(), info.pp_enabled_extension_names, info.enabled_extension_count)?;
     let asked_version = info.p_application_info.as_ref().map_or(0, |application| application.api_version);

@@ -30,13 +30,30 @@ pub enum InstructionSet {
     Avx512(fearless_simd::Avx512),
 }
 
-/// What the driver needs of any CPU. All its code is compiled for this, so it can be used without [`with_simd`].
-pub fn baseline_simd() -> Baseline {
+fn detect_baseline() -> Option<Baseline> {
     #[cfg(target_arch = "x86_64")]
-    let token = Level::new().as_sse4_2();
+    return Level::new().as_sse4_2();
     #[cfg(target_arch = "aarch64")]
-    let token = Level::baseline().as_neon();
-    token.expect("the CPU has the 128-bit vectors that the driver is built for")
+    return Level::baseline().as_neon();
+}
+
+/// The library itself is compiled for the oldest CPU of its architecture, so that it can load there and say no.
+pub fn is_cpu_supported() -> bool {
+    detect_baseline().is_some()
+}
+
+/// Runs a loop that wider vectors would not help. Mark the closure `#[inline(always)]`.
+#[inline(always)]
+pub fn with_baseline<R>(work: impl FnOnce(Baseline) -> R) -> R {
+    let simd = baseline();
+    simd.vectorize(
+        #[inline(always)]
+        || work(simd),
+    )
+}
+
+fn baseline() -> Baseline {
+    detect_baseline().expect("no device is offered on a CPU that is not supported")
 }
 
 impl InstructionSet {
@@ -47,7 +64,7 @@ impl InstructionSet {
             Isa::Avx512 if let Some(token) = Level::new().as_avx512() => InstructionSet::Avx512(token),
             #[cfg(target_arch = "x86_64")]
             Isa::Avx512 | Isa::Avx2 if let Some(token) = Level::new().as_avx2() => InstructionSet::Avx2(token),
-            _ => InstructionSet::Baseline(baseline_simd()),
+            _ => InstructionSet::Baseline(baseline()),
         }
     }
 

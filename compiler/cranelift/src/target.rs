@@ -69,9 +69,6 @@ impl CodeGenerator {
             OPTIONAL_EXTENSIONS.iter().try_for_each(|name| builder.set(name, "false")).map_err(internal)?;
         }
         let isa = builder.finish(settings::Flags::new(flags)).map_err(internal)?;
-        if !isa.has_round() {
-            return Err(Error::Unsupported("a CPU without SSE4.1".into()));
-        }
         let is_x86 = isa.name() == "x64";
         Ok(CodeGenerator { isa, is_x86, orders_memory: is_x86, trampoline: OnceLock::new() })
     }

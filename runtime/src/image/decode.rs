@@ -2,7 +2,7 @@
 
 use super::s3tc;
 use super::{Row, Surface};
-use crate::simd::baseline_simd;
+use crate::simd::with_baseline;
 use arrayvec::ArrayVec;
 use scoria_format::{Format, FormatKind, MAX_DECODED_BYTES};
 
@@ -20,9 +20,10 @@ pub(super) fn decode_row_of_blocks(blocks: &Surface, texels: &Surface, row: Row)
 /// The rows may end inside a block, and those below the image are empty.
 fn decode_row(format: &'static Format, blocks: &[u8], rows: &mut [&mut [u8]]) {
     let done = match (format.kind, <&mut [_; 4]>::try_from(&mut *rows)) {
-        (FormatKind::Compressed(codec, _), Ok(rows)) => {
-            s3tc::decode(baseline_simd(), codec, blocks, rows.each_mut().map(|row| row.as_chunks_mut().0))
-        }
+        (FormatKind::Compressed(codec, _), Ok(rows)) => with_baseline(
+            #[inline(always)]
+            |simd| s3tc::decode(simd, codec, blocks, rows.each_mut().map(|row| row.as_chunks_mut().0)),
+        ),
         _ => 0,
     };
     let width = (format.block[0] * format.decoded().bytes) as usize;

@@ -136,7 +136,7 @@ fn interpolated_alphas<S: Simd>(simd: S, block: u64) -> [i32x4<S>; 4] {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::simd::baseline_simd;
+    use crate::simd::with_baseline;
     use ash::vk;
     use scoria_format::{Format, MAX_DECODED_BYTES};
 
@@ -155,7 +155,10 @@ mod tests {
                 let mut expected = [0; MAX_DECODED_BYTES];
                 format.decode_block(block, &mut expected);
                 let mut rows = [[0; 16]; 4];
-                assert_eq!(decode(baseline_simd(), codec, block, rows.each_mut().map(std::slice::from_mut)), 1);
+                assert_eq!(
+                    with_baseline(|simd| decode(simd, codec, block, rows.each_mut().map(std::slice::from_mut))),
+                    1
+                );
                 assert_eq!(rows.as_flattened(), &expected[..64], "{codec:?} {block:x?}");
             }
         }

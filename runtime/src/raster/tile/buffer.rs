@@ -6,7 +6,7 @@ use super::texels::{Direction, fill_image, fill_tile, transfer};
 use crate::image::Surface;
 use crate::raster::framebuffer::RenderTarget;
 use crate::raster::rect::Rect;
-use crate::simd::{CacheLine, InstructionSet, Vector, WIDEST_LANES, baseline_simd, with_simd};
+use crate::simd::{CacheLine, InstructionSet, Vector, WIDEST_LANES, with_baseline, with_simd};
 use scoria_compiler::stage::fragment::TILE_QUADS;
 use scoria_format::FormatKind;
 
@@ -123,7 +123,10 @@ impl TileBuffer {
     /// Memory sets the pace here, so wider vectors would gain nothing.
     #[inline(always)]
     fn transfer(&mut self, surface: &Surface, region: &mut TileRegion, direction: Direction) {
-        transfer(baseline_simd(), self.vectors(), surface, region, direction);
+        with_baseline(
+            #[inline(always)]
+            |simd| transfer(simd, self.vectors(), surface, region, direction),
+        );
     }
 
     fn store_to(&mut self, surface: &Surface, region: &mut TileRegion) {
