@@ -36,6 +36,7 @@ impl Launch<'_> {
         }
     }
 
+    #[inline(always)]
     pub fn find(&self, index: u32, stage: Stage) -> Option<Binding> {
         self.table(stage).find(self.pipeline, index, stage).inspect_err(|reason| self.complain(reason)).ok()?
     }

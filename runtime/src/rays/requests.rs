@@ -12,6 +12,7 @@ use scoria_compiler::stage::rays::RAY_BATCH;
 const MAX_NESTING: u32 = 256;
 
 type Lanes = ArrayVec<usize, RAY_BATCH>;
+/// Filled in place, since collecting one would copy all its room.
 type Calls = ArrayVec<Call, RAY_BATCH>;
 
 impl Suspended<'_> {
@@ -37,6 +38,7 @@ impl Suspended<'_> {
         }
     }
 
+    #[inline(always)]
     fn call_for(&self, lane: usize, record: u32, stage: Stage) -> Option<Call> {
         Some(Call::new(self.launch.find(record, stage)?, self.rows.launch_ids.each_ref().map(|row| row[lane]), lane))
     }
@@ -45,7 +47,8 @@ impl Suspended<'_> {
     /// As for [`Suspended::serve`], here and in the rest.
     unsafe fn call(&mut self, lanes: &[usize]) {
         let call = |&lane: &usize| self.call_for(lane, self.rows.operands[0][lane], Stage::Callable);
-        let mut calls = Calls::from_iter(lanes.iter().filter_map(call));
+        let mut calls = Calls::new();
+        calls.extend(lanes.iter().filter_map(call));
         // SAFETY: the caller's promise.
         unsafe { self.deeper.run(self.launch, &mut calls, self.own) }
     }
@@ -62,16 +65,18 @@ impl Suspended<'_> {
         let ray = |lane: usize| unsafe { &mut *rays.add(lane) };
         let tracer = Caller { recursion: self.own.recursion + 1, ..self.own };
         let mut searching = Lanes::from_iter(lanes.iter().copied());
+        let mut calls = Calls::new();
         while !searching.is_empty() && !self.launch.device.monitor.is_stopping() {
             // SAFETY: the caller's promise.
             let next = |&lane: &usize| unsafe { self.next_candidate(lane, ray(lane), &mut hit_records[lane]) };
-            let mut calls = Calls::from_iter(searching.iter().filter_map(next));
+            calls.extend(searching.iter().filter_map(next));
             // SAFETY: the caller's promise, and each of these rays has a candidate.
             unsafe { self.deeper.run(self.launch, &mut calls, Caller { hit_records: hit_records.as_ptr(), ..tracer }) };
             for call in calls.iter().filter(|call| ray(call.caller).candidate.primitive == Primitive::TRIANGLE) {
                 obey(ray(call.caller), call.verdict);
             }
-            searching = calls.iter().map(|call| call.caller).collect();
+            searching.clear();
+            searching.extend(calls.drain(..).map(|call| call.caller));
         }
 
         let conclude = |&lane: &usize| match &*ray(lane) {
@@ -82,7 +87,7 @@ impl Suspended<'_> {
             // SAFETY: the traversal has made the hit.
             query => self.call_for(lane, unsafe { self.hit_record(lane, &query.committed) }, Stage::ClosestHit),
         };
-        let mut calls = Calls::from_iter(lanes.iter().filter_map(conclude));
+        calls.extend(lanes.iter().filter_map(conclude));
         // SAFETY: the caller's promise, and each ray for a closest-hit shader has a hit.
         unsafe { self.deeper.run(self.launch, &mut calls, tracer) }
     }

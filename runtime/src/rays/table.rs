@@ -38,6 +38,7 @@ impl Table {
     }
 
     /// The shader of a stage in a record's group. There is none with a null table or a null handle.
+    #[inline(always)]
     pub fn find(&self, pipeline: &RayPipeline, index: u32, stage: Stage) -> Result<Option<Binding>, &'static str> {
         if self.records.address == 0 {
             return Ok(None);
