@@ -24,7 +24,6 @@ lavapipe 26.2 has these as well.
 
 | Extensions | Why Scoria lacks them |
 |---|---|
-| `mesh_shader`, `acceleration_structure`, `ray_query`, `ray_tracing_*`, `deferred_host_operations`, `pipeline_library_group_handles` | There are no mesh or ray stages |
 | `descriptor_heap`, `shader_untyped_pointers`, `device_address_commands` | They are newer than the dEQP and the shader tools that we test with. Descriptor buffers and buffer objects do the same jobs |
 | `NV_cooperative_matrix2` | It is one vendor's. `KHR_cooperative_matrix` serves the same programs |
 | `debug_marker` | The loader's `debug_utils` has replaced it |
