@@ -202,7 +202,8 @@ mod tests {
 
     #[test]
     fn a_bad_value_is_named_and_changes_nothing() {
-        for variable in VARIABLES {
+        // Any text is a path.
+        for variable in VARIABLES.iter().filter(|variable| variable.name != "TRACE") {
             let name = format!("{PREFIX}{}", variable.name);
             for value in ["0", "-1", "1.0", "ir,nonsense", "99999999999999999999999"] {
                 let (settings, complaints) = parse(&name, value);

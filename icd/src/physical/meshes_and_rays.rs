@@ -72,7 +72,7 @@ pub fn ray_pipelines() -> vk::PhysicalDeviceRayTracingPipelinePropertiesKHR<'sta
         shader_group_base_alignment: HANDLE_BYTES as u32,
         shader_group_handle_capture_replay_size: HANDLE_BYTES as u32,
         max_ray_dispatch_invocation_count: MAX_INVOCATIONS,
-        shader_group_handle_alignment: HANDLE_BYTES as u32,
+        shader_group_handle_alignment: 16,
         max_ray_hit_attribute_size: MAX_ATTRIBUTE_BYTES as u32,
         ..Default::default()
     }

@@ -33,9 +33,11 @@ impl Fitting<'_> {
         workers.for_each(jobs.len(), |_, job| {
             for node in jobs[job].lock().iter_mut() {
                 for (slot, child) in node.children.into_iter().enumerate() {
-                    // SAFETY: the caller's promise.
-                    let bounds =
-                        if child.count() > 0 { unsafe { self.fill_leaf(child) }.padded() } else { Bounds::EMPTY };
+                    let bounds = match child.count() {
+                        0 => Bounds::EMPTY,
+                        // SAFETY: the caller's promise.
+                        _ => unsafe { self.fill_leaf(child) }.padded(),
+                    };
                     set_bounds(node, slot, bounds);
                 }
             }

@@ -38,8 +38,8 @@ impl StructureCommand {
         let _scope = trace::scope(Activity::Command, "acceleration structures");
         match self {
             // The builds of one command are independent, and a small one has no parallel work of its own.
-            // SAFETY: the caller's promise.
             StructureCommand::Builds(builds) => {
+                // SAFETY: the caller's promise.
                 workers.for_each(builds.len(), |_, index| unsafe { builds[index].run(workers) })
             }
             // SAFETY: the caller's promise.

@@ -17,8 +17,8 @@ const ROOT: StackEntry = StackEntry { child: 0, t: f32::NEG_INFINITY };
 /// candidate's instance and its stack are as this function left them.
 pub unsafe fn proceed(instructions: InstructionSet, query: &mut RayQuery, more_flags: RayFlags) -> bool {
     // SAFETY: the caller's promise.
-    let is_suspended =
-        with_simd!(instructions, simd => unsafe { traverse(simd, query, more_flags) }) == Some(Stop::Candidate);
+    let stop = with_simd!(instructions, simd => unsafe { traverse(simd, query, more_flags) });
+    let is_suspended = stop == Some(Stop::Candidate);
     query.ray.progress = if is_suspended { Progress::SUSPENDED } else { Progress::FINISHED };
     if !is_suspended {
         query.candidate.primitive = Primitive::NONE;

@@ -39,7 +39,7 @@ pub const MAX_BYTES: u64 = 1 << 31;
 /// What an image's address must be a multiple of.
 pub const ALIGNMENT: u64 = 64;
 pub const MAX_EXTENT: u32 = 16384;
-pub const MAX_EXTENT_3D: u32 = 2048;
+pub const MAX_EXTENT_3D: u32 = 4096;
 pub const MAX_LAYERS: u32 = 2048;
 pub const MAX_TEXEL_BUFFER_ELEMENTS: u32 = 1 << 27;
 

@@ -26,11 +26,9 @@ impl Table {
     /// # Safety
     /// As for [`Span::new`].
     pub unsafe fn new(address: u64, bytes: u64, stride: u64) -> Table {
+        let bytes = if address == 0 { 0 } else { bytes.min(u32::MAX.into()) };
         // SAFETY: the caller's promise.
-        Table {
-            records: unsafe { Span::new(address, if address == 0 { 0 } else { bytes.min(u32::MAX.into()) }) },
-            stride,
-        }
+        Table { records: unsafe { Span::new(address, bytes) }, stride }
     }
 
     pub fn span(&self) -> Span {

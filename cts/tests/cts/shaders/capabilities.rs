@@ -11,7 +11,7 @@ fn declaring(capabilities: &str) -> Assembly<'_> {
 fn what_the_driver_lacks_is_refused_by_name() {
     let lacking = [
         ("OpCapability FragmentDensityEXT", "FragmentDensityEXT"),
-        ("OpCapability RayQueryKHR", "RayQueryKHR"),
+        ("OpCapability RayTracingMotionBlurNV", "RayTracingMotionBlurNV"),
         (r#"OpExtension "SPV_NV_shader_sm_builtins""#, "SPV_NV_shader_sm_builtins"),
         (r#"%set = OpExtInstImport "OpenCL.std""#, "OpenCL.std"),
     ];
