@@ -10,7 +10,7 @@ CARGO_TARGET_DIR ?= target
 export PROFILE PREFIX DESTDIR DIST CARGO_TARGET_DIR DEQP CASES
 export BUILD = $(CARGO_TARGET_DIR)/$(if $(filter dev,$(PROFILE)),debug,$(PROFILE))
 
-.PHONY: build demo bench test test-packages fuzz validate deqp lint install uninstall deb tarball wheel doctor-shaders
+.PHONY: build demo bench test test-packages test-aarch64 test-windows fuzz validate deqp lint install uninstall deb tarball wheel dist doctor-shaders
 
 build:
 	cargo build --locked --profile $(PROFILE)
@@ -37,6 +37,11 @@ test:
 test-packages:
 	scripts/need test
 	packaging/test
+
+# For example: make test-windows TESTS="--test cts window::". Without TESTS, all of them run.
+test-aarch64 test-windows: test-%:
+	scripts/need run test $*
+	cts/cross/run $* test $(TESTS)
 
 # For example: make fuzz MINUTES=60 SEED=1000000. Without a seed, the clock gives a new one.
 fuzz:
@@ -71,6 +76,10 @@ deb tarball: build
 
 wheel:
 	SCORIA_BUILD_PROFILE=$(PROFILE) python3 -m pip wheel --no-deps --wheel-dir "$$DIST" .
+
+dist:
+	scripts/need test dist
+	packaging/dist "$$DIST"
 
 doctor-shaders:
 	cd src/doctor/shaders && for shader in *.comp *.vert *.frag; do glslangValidator -V -g0 -o $$shader.spv $$shader; done

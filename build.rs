@@ -16,7 +16,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
     let profile_dir = out_dir.ancestors().nth(3).ok_or("OUT_DIR is not inside a profile's directory")?;
     for (name, directory) in MANIFESTS {
-        manifest["ICD"]["library_path"] = format!("{directory}/libvulkan_scoria.so").into();
+        manifest["ICD"]["library_path"] = match env::var_os("CARGO_CFG_WINDOWS") {
+            Some(_) => format!("{directory}/vulkan_scoria.dll").replace('/', "\\"),
+            None => format!("{directory}/libvulkan_scoria.so"),
+        }
+        .into();
         fs::write(profile_dir.join(name), format!("{manifest:#}\n"))?;
     }
     Ok(())

@@ -4,6 +4,8 @@
 //! leak the tables at each load, and leave the hooks pointing at nothing.
 
 fn main() {
-    println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
+    if std::env::var_os("CARGO_CFG_UNIX").is_some() {
+        println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
+    }
     println!("cargo::rerun-if-changed=build.rs");
 }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 pub const MANIFEST: &str = "scoria_icd.json";
-pub const LIBRARY: &str = "libvulkan_scoria.so";
+pub const LIBRARY: &str = if cfg!(windows) { "vulkan_scoria.dll" } else { "libvulkan_scoria.so" };
 
 /// Variables that replace the loader's search for drivers: that of loaders from 1.3.207 on, then that of all.
 pub const DRIVER_LISTS: [&str; 2] = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"];
@@ -64,7 +64,11 @@ pub fn library_of(manifest: &Path) -> Result<PathBuf> {
     let contents = read_manifest(manifest)?;
     let library = contents["ICD"]["library_path"].as_str();
     let library = library.with_context(|| format!("the manifest {} names no library", manifest.display()))?;
-    Ok(if library.contains('/') { manifest.with_file_name("").join(library) } else { library.into() })
+    Ok(if library.contains(std::path::is_separator) {
+        manifest.with_file_name("").join(library)
+    } else {
+        library.into()
+    })
 }
 
 pub fn is_scoria(manifest: &Path) -> bool {

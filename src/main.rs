@@ -6,7 +6,6 @@ mod register;
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
-use std::os::unix::process::CommandExt;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -53,9 +52,11 @@ fn perform(action: Request) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// The program replaces this process, so its exit status and its signals need no passing on.
 fn run(program: &OsString, arguments: &[OsString]) -> Result<ExitCode> {
-    let error = Driver::locate()?.command(program)?.args(arguments).exec();
+    if let Some(reason) = register::why_variables_are_ignored() {
+        eprintln!("scoria: {reason}");
+    }
+    let error = scoria_os::run_instead(Driver::locate()?.command(program)?.args(arguments));
     eprintln!("scoria: cannot run {}: {error}", program.display());
     // The statuses that a shell gives.
     Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }))

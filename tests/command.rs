@@ -1,5 +1,7 @@
 //! The `scoria` command, run as a user runs it.
 
+#![cfg(unix)]
+
 use std::fs;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;

@@ -1,10 +1,19 @@
 //! Running part of a test in a process of its own, for variables that the driver reads when it is loaded.
 
+use std::ffi::OsStr;
 use std::process::{self, Command};
 use std::{env, fs, thread};
 
 /// In a child, the file that takes its result.
 const RESULT_FILE: &str = "CTS_CHILD_RESULT";
+
+/// A command for a program that was built with this one, and so needs the same emulator, if there is one.
+pub fn built_program(path: impl AsRef<OsStr>) -> Command {
+    let Some(emulator) = env::var_os("CTS_EMULATOR") else { return Command::new(path) };
+    let mut command = Command::new(emulator);
+    command.arg(path);
+    command
+}
 
 /// What a child left behind.
 pub struct Outcome {
@@ -31,7 +40,7 @@ pub fn in_children(environments: &[&[(&str, &str)]], body: impl FnOnce() -> Vec<
     let test = thread::current().name().expect("not a test's own thread").to_owned();
     let run = |variables: &&[(&str, &str)]| {
         let file = crate::scratch_dir(&format!("children/{test}")).join("result");
-        let output = Command::new(env::current_exe().unwrap())
+        let output = built_program(env::current_exe().unwrap())
             .args(["--exact", "--nocapture", &test])
             .envs(variables.iter().copied())
             .env(RESULT_FILE, &file)

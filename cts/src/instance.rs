@@ -1,6 +1,7 @@
 //! The loader, an instance on the driver under test, and the validation layer.
 
 use std::ffi::{CStr, c_void};
+use std::mem::ManuallyDrop;
 use std::sync::{Mutex, Once};
 use std::{env, ops::Deref, thread};
 
@@ -8,6 +9,9 @@ use ash::{ext::debug_utils, vk};
 
 /// Loads the system's loader, set to see only the driver under test. Dropping the result unloads it.
 pub fn load_entry() -> ash::Entry {
+    if env::var_os("CTS_NO_LOADER").is_some() {
+        return load_driver();
+    }
     static SELECT_DRIVER: Once = Once::new();
     SELECT_DRIVER.call_once(|| {
         let manifest = crate::manifest();
@@ -21,6 +25,16 @@ pub fn load_entry() -> ash::Entry {
     });
     // SAFETY: the Vulkan loader is safe to load.
     unsafe { ash::Entry::load() }.expect("no Vulkan loader: install libvulkan1")
+}
+
+/// The driver's library itself, for whoever plays the loader's part.
+pub fn load_driver() -> ash::Entry {
+    // SAFETY: the library is safe to load, is never unloaded, and the symbol has this type.
+    unsafe {
+        let library = ManuallyDrop::new(libloading::Library::new(crate::library()).unwrap());
+        let get_instance_proc_addr = *library.get(b"vk_icdGetInstanceProcAddr").unwrap();
+        ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr })
+    }
 }
 
 type Errors = Mutex<Vec<String>>;

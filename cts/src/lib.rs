@@ -7,6 +7,8 @@
 //! | Variable | Effect |
 //! |---|---|
 //! | `CTS_MANIFEST` | Use this driver instead of the built one |
+//! | `CTS_EMULATOR` | Start other built programs through this one |
+//! | `CTS_NO_LOADER` | Call the entry points of the built library, where there is no loader |
 //! | `CTS_VALIDATE` | Run under the Khronos validation layer, and fail on its errors |
 
 mod binding;
@@ -33,16 +35,16 @@ mod trace;
 pub use ash::{self, vk};
 pub use binding::{Binding, Bindings};
 pub use buffer::Buffer;
-pub use child::{Outcome, in_child, in_children};
+pub use child::{Outcome, built_program, in_child, in_children};
 pub use commands::Commands;
 pub use dynamic_state::ALL_DYNAMIC_STATES;
 pub use features::Features;
 pub use gpu::Gpu;
 pub use graphics::Graphics;
 pub use image::{Image, image_info};
-pub use instance::{Instance, load_entry};
+pub use instance::{Instance, load_driver, load_entry};
 pub use pass::Pass;
-pub use paths::{build_dir, manifest, scratch_dir, source_dir};
+pub use paths::{build_dir, library, manifest, scratch_dir, source_dir};
 pub use pipeline::Pipeline;
 pub use process::{cpu_ticks, process_status, process_status_text};
 pub use ray_pipeline::{RECORD_BYTES, RayPipeline};

@@ -15,12 +15,16 @@ pub fn build_dir() -> PathBuf {
     program.ancestors().skip(1).find(|directory| !is_subdirectory(directory)).unwrap().to_owned()
 }
 
+/// The built driver.
+pub fn library() -> PathBuf {
+    build_dir().join(libloading::library_filename("vulkan_scoria"))
+}
+
 /// The manifest of the driver under test.
 pub fn manifest() -> PathBuf {
     env::var_os("CTS_MANIFEST").map(PathBuf::from).unwrap_or_else(|| {
-        let directory = build_dir();
-        assert!(directory.join("libvulkan_scoria.so").exists(), "the driver is not built: run `cargo build` first");
-        directory.join("scoria_icd.json")
+        assert!(library().exists(), "the driver is not built: run `cargo build` first");
+        build_dir().join("scoria_icd.json")
     })
 }
 

@@ -2,8 +2,7 @@
 
 use std::ffi::CString;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::Write;
-use std::process::{self, Command, Stdio};
+use std::process::{self, Command};
 use std::{fs, thread};
 
 use ash::vk::{self, ShaderStageFlags as Stage};
@@ -48,13 +47,13 @@ impl Shader {
             _ => "comp",
         };
         let version = if source.contains("#version") { "" } else { "#version 460\n" };
-        let arguments = [&["-V", "--stdin", "-S", name], options].concat();
+        let arguments = [&["-V", "-S", name], options].concat();
         Self::from_words(stage, translate("glslangValidator", &arguments, &format!("{version}{source}")))
     }
 
     /// Assembles a SPIR-V module of a version from `"1.0"` to `"1.6"`.
     pub fn assemble(stage: Stage, version: &str, source: &str) -> Self {
-        Self::from_words(stage, translate("spirv-as", &["--target-env", &format!("spv{version}"), "-"], source))
+        Self::from_words(stage, translate("spirv-as", &["--target-env", &format!("spv{version}")], source))
     }
 
     pub fn compute(source: &str) -> Self {
@@ -109,25 +108,21 @@ fn translate(tool: &str, arguments: &[&str], source: &str) -> Vec<u32> {
     let cached = directory.join(format!("{:016x}.spv", hasher.finish()));
     if !cached.exists() {
         fs::create_dir_all(&directory).unwrap();
-        let partial = directory.join(format!("{}-{:?}.partial", process::id(), thread::current().id()));
-        let mut child = Command::new(tool)
-            .arg("-o")
-            .arg(&partial)
-            .args(arguments)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap_or_else(|error| panic!("cannot start {tool}: {error}"));
-        child.stdin.take().unwrap().write_all(source.as_bytes()).unwrap();
-        let output = child.wait_with_output().unwrap();
+        // Files with relative names also reach a tool that runs outside Wine.
+        let [input, partial] =
+            ["source", "partial"].map(|kind| format!("{}-{:?}.{kind}", process::id(), thread::current().id()));
+        fs::write(directory.join(&input), source).unwrap();
+        let mut command = Command::new(tool);
+        command.current_dir(&directory).args(["-o", &partial]).args(arguments).arg(&input);
+        let output = command.output().unwrap_or_else(|error| panic!("cannot start {tool}: {error}"));
+        fs::remove_file(directory.join(input)).unwrap();
         if !output.status.success() {
             let listing: Vec<_> =
                 (1..).zip(source.lines()).map(|(number, line)| format!("{number:4} {line}")).collect();
             let messages = [output.stdout, output.stderr].concat();
             panic!("{tool} failed:\n{}\n{}", listing.join("\n"), String::from_utf8_lossy(&messages));
         }
-        fs::rename(partial, &cached).unwrap();
+        fs::rename(directory.join(partial), &cached).unwrap();
     }
     ash::util::read_spv(&mut fs::File::open(cached).unwrap()).unwrap()
 }

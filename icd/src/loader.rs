@@ -23,7 +23,7 @@ const TABLES: &[&[&[Group]]] = &[
         clock::ENTRY_POINTS,
         host_copy::ENTRY_POINTS,
         labels::ENTRY_POINTS,
-        sharing::ENTRY_POINTS,
+        if scoria_os::HAS_FILE_DESCRIPTORS { sharing::ENTRY_POINTS } else { &[] },
         sparse::ENTRY_POINTS,
         sync::ENTRY_POINTS,
         private_data::ENTRY_POINTS,
@@ -95,6 +95,7 @@ unsafe extern "system" fn vk_icdNegotiateLoaderICDInterfaceVersion(version: *mut
     if *version < *INTERFACE_VERSIONS.start() {
         return vk::Result::ERROR_INCOMPATIBLE_DRIVER;
     }
+    scoria_os::keep_library_loaded();
     *version = (*version).min(*INTERFACE_VERSIONS.end());
     vk::Result::SUCCESS
 }

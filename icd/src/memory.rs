@@ -8,7 +8,6 @@ use ash::vk;
 use scoria_os::{Pages, SharedPages};
 use scoria_runtime::memory::{ALIGNMENT, MemoryBlock};
 use scoria_runtime::span::Span;
-use std::os::fd::{AsFd, BorrowedFd};
 
 pub enum DeviceMemory {
     Allocated {
@@ -108,9 +107,9 @@ impl DeviceMemory {
     }
 
     /// What another device can import, if the memory is shared.
-    pub fn handle(&self) -> Option<BorrowedFd<'_>> {
+    pub fn shared_pages(&self) -> Option<&SharedPages> {
         match self {
-            DeviceMemory::Shared { pages, .. } => Some(pages.as_fd()),
+            DeviceMemory::Shared { pages, .. } => Some(pages),
             _ => None,
         }
     }

@@ -5,23 +5,23 @@
 use crate::ffi::{Group, Handle, VkResult, entry_points};
 use ash::vk;
 use parking_lot::Mutex;
+use scoria_os::SharedPages;
 use scoria_runtime::payload::SyncPayload;
 use scoria_runtime::sync::{Flag, Semaphore};
 use std::io;
-use std::os::fd::{BorrowedFd, FromRawFd, IntoRawFd, OwnedFd, RawFd};
 
 pub const ENTRY_POINTS: &[Group] = entry_points! {
     VK_KHR_external_memory_fd {
-        PFN_vkGetMemoryFdKHR(_device, info, out) => export((*info).memory.get().handle(), out);
+        PFN_vkGetMemoryFdKHR(_device, info, out) => export((*info).memory.get().shared_pages(), out);
         // No program may ask this about an opaque handle, and there is no other kind.
         PFN_vkGetMemoryFdPropertiesKHR(_device, _type, _fd, _out) => vk::Result::ERROR_INVALID_EXTERNAL_HANDLE;
     }
     VK_KHR_external_fence_fd {
-        PFN_vkGetFenceFdKHR(_device, info, out) => export((*info).fence.get().current().payload.handle(), out);
+        PFN_vkGetFenceFdKHR(_device, info, out) => export((*info).fence.get().current().payload.shared_pages(), out);
         PFN_vkImportFenceFdKHR(_device, info) => import_fence(&*info);
     }
     VK_KHR_external_semaphore_fd {
-        PFN_vkGetSemaphoreFdKHR(_device, info, out) => export((*info).semaphore.get().current().payload.handle(), out);
+        PFN_vkGetSemaphoreFdKHR(_device, info, out) => export((*info).semaphore.get().current().payload.shared_pages(), out);
         PFN_vkImportSemaphoreFdKHR(_device, info) => import_semaphore(&*info);
     }
 };
@@ -62,18 +62,18 @@ pub fn new_payload(is_exported: bool) -> VkResult<SyncPayload> {
     })
 }
 
-unsafe fn export(handle: Option<BorrowedFd>, out: *mut RawFd) -> VkResult<()> {
-    let copy = handle.ok_or(io::Error::other("it was not created for export")).and_then(|it| it.try_clone_to_owned());
-    copy.map(|copy| out.write(copy.into_raw_fd())).map_err(|error| {
+unsafe fn export(pages: Option<&SharedPages>, out: *mut i32) -> VkResult<()> {
+    let copy = pages.ok_or(io::Error::other("it was not created for export")).and_then(SharedPages::export);
+    copy.map(|copy| out.write(copy)).map_err(|error| {
         log::error!("cannot export an object: {error}");
         vk::Result::ERROR_TOO_MANY_OBJECTS
     })
 }
 
 /// Opens what a descriptor stands for. The program still owns the descriptor, until [`close`].
-pub unsafe fn import<T>(is_opaque: bool, fd: RawFd, open: impl FnOnce(BorrowedFd) -> io::Result<T>) -> VkResult<T> {
+pub unsafe fn import<T>(is_opaque: bool, fd: i32, open: impl FnOnce(i32) -> io::Result<T>) -> VkResult<T> {
     let opened = match is_opaque && fd >= 0 {
-        true => open(BorrowedFd::borrow_raw(fd)),
+        true => open(fd),
         false => Err(io::Error::other("it is not an opaque handle")),
     };
     opened.map_err(|error| {
@@ -83,21 +83,22 @@ pub unsafe fn import<T>(is_opaque: bool, fd: RawFd, open: impl FnOnce(BorrowedFd
 }
 
 /// An import that succeeds takes its descriptor from the program.
-pub unsafe fn close(fd: RawFd) {
-    drop(OwnedFd::from_raw_fd(fd));
+pub unsafe fn close(fd: i32) {
+    scoria_os::close_descriptor(fd);
 }
 
 unsafe fn import_fence(info: &vk::ImportFenceFdInfoKHR) -> VkResult<()> {
     let payload =
-        import(info.handle_type == vk::ExternalFenceHandleTypeFlags::OPAQUE_FD, info.fd, SyncPayload::import)?;
+        import(info.handle_type == vk::ExternalFenceHandleTypeFlags::OPAQUE_FD, info.fd, |fd| SyncPayload::import(fd))?;
     info.fence.get_mut().replace(Flag { payload }, info.flags.contains(vk::FenceImportFlags::TEMPORARY));
     close(info.fd);
     Ok(())
 }
 
 unsafe fn import_semaphore(info: &vk::ImportSemaphoreFdInfoKHR) -> VkResult<()> {
-    let payload =
-        import(info.handle_type == vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD, info.fd, SyncPayload::import)?;
+    let payload = import(info.handle_type == vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD, info.fd, |fd| {
+        SyncPayload::import(fd)
+    })?;
     let semaphore = info.semaphore.get_mut();
     let imported = Semaphore { payload, is_timeline: semaphore.permanent.is_timeline };
     semaphore.replace(imported, info.flags.contains(vk::SemaphoreImportFlags::TEMPORARY));

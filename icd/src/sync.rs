@@ -73,7 +73,7 @@ unsafe fn wait<T: Clone>(
         if all { states.all(|ready| ready) } else { states.any(|ready| ready) }
     };
     let timeout = Duration::from_nanos(nanoseconds);
-    let is_shared = objects.iter().any(|object| payload(object).handle().is_some());
+    let is_shared = objects.iter().any(|object| payload(object).shared_pages().is_some());
     if is_shared { monitor.poll(timeout, ready) } else { monitor.wait(timeout, ready) }.map_err(wait_error)
 }
 

@@ -1,19 +1,69 @@
-//! All that the driver asks of the operating system. No other crate names `libc`.
+//! All that the driver and its command ask of the operating system. No other crate that ships names `libc` or Win32.
+//!
+//! Each system has a module with the same items, and with those that only its own window systems need. Nothing assumes
+//! a page size, or that code is written at the address where it runs.
 
-mod capacity;
 mod clock;
-mod code;
-mod fork;
-mod pages;
-mod shared;
-mod socket;
-mod thread;
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(windows)]
+mod windows;
 
-pub use capacity::{available_memory, total_memory};
-pub use clock::monotonic_nanoseconds;
-pub use code::CodeRegion;
-pub use fork::Process;
-pub use pages::{Pages, page_size};
-pub use shared::SharedPages;
-pub use socket::{is_hung_up, is_local, wait_until_readable};
-pub use thread::{BlockedSignals, core_count};
+pub use clock::{HostClock, HostTime};
+#[cfg(target_os = "linux")]
+pub use linux::*;
+#[cfg(windows)]
+pub use windows::*;
+
+pub fn monotonic_nanoseconds() -> u64 {
+    host_time().nanoseconds
+}
+
+/// The cores that this process may use, given its affinity and its container's quota.
+pub fn core_count() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A function that returns `number`.
+    fn returning(number: u16) -> Vec<u8> {
+        if cfg!(target_arch = "aarch64") {
+            [0x5280_0000 | u32::from(number) << 5, 0xd65f_03c0].map(u32::to_le_bytes).concat()
+        } else {
+            [&[0xb8][..], &u32::from(number).to_le_bytes(), &[0xc3]].concat()
+        }
+    }
+
+    #[test]
+    fn code_is_added_beside_code_that_runs() {
+        for region in [CodeRegion::reserve(1 << 16).unwrap(), CodeRegion::reserve_for_profiling(1 << 16).unwrap()] {
+            // SAFETY: the code is a whole function, and has a place of its own.
+            let place = |offset, number| unsafe {
+                std::mem::transmute::<*const u8, extern "C" fn() -> u32>(region.write(offset, &returning(number)))
+            };
+            let first = place(0, 7);
+            std::thread::scope(|scope| {
+                scope.spawn(|| (0..100_000).for_each(|_| assert_eq!(first(), 7)));
+                (1..1000).for_each(|number| assert_eq!(place(64 * usize::from(number), number)(), number.into()));
+            });
+        }
+    }
+
+    #[test]
+    fn discarding_zeroes_exactly_its_range() {
+        let bytes = 4 * page_size();
+        for range in [page_size()..3 * page_size(), 100..2 * page_size() + 7] {
+            let pages = Pages::allocate(bytes).unwrap();
+            // SAFETY: the pages are this test's alone.
+            let contents = unsafe {
+                pages.as_ptr().write_bytes(1, bytes);
+                pages.discard(range.clone());
+                std::slice::from_raw_parts(pages.as_ptr(), bytes)
+            };
+            assert!(contents.iter().enumerate().all(|(index, &byte)| (byte == 0) == range.contains(&index)));
+        }
+    }
+}

@@ -19,6 +19,7 @@ pub mod geometry;
 pub mod graphics;
 pub mod image;
 pub mod kernels;
+mod lock_free;
 pub mod memory;
 pub mod payload;
 pub mod query;

@@ -3,7 +3,6 @@
 use scoria_os::SharedPages;
 use std::io;
 use std::ops::Deref;
-use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
@@ -34,15 +33,19 @@ impl SyncPayload {
         SharedPages::allocate(c"scoria-sync", size_of::<SyncCounters>()).map(|pages| SyncPayload::Shared(pages.into()))
     }
 
-    pub fn import(handle: BorrowedFd) -> io::Result<SyncPayload> {
-        SharedPages::import(handle, size_of::<SyncCounters>()).map(|pages| SyncPayload::Shared(pages.into()))
+    /// # Safety
+    /// The file descriptor is open.
+    pub unsafe fn import(descriptor: i32) -> io::Result<SyncPayload> {
+        // SAFETY: the caller's promise.
+        unsafe { SharedPages::import(descriptor, size_of::<SyncCounters>()) }
+            .map(|pages| SyncPayload::Shared(pages.into()))
     }
 
     /// What another device can import, if the counters are shared.
-    pub fn handle(&self) -> Option<BorrowedFd<'_>> {
+    pub fn shared_pages(&self) -> Option<&SharedPages> {
         match self {
             SyncPayload::Private(_) => None,
-            SyncPayload::Shared(pages) => Some(pages.as_fd()),
+            SyncPayload::Shared(pages) => Some(pages),
         }
     }
 }

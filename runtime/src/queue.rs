@@ -150,7 +150,7 @@ impl Shared {
         let monitor = &self.device.monitor;
         for (semaphore, value) in &waits {
             let is_reached = || semaphore.value() >= *value;
-            if semaphore.payload.handle().is_some() {
+            if semaphore.payload.shared_pages().is_some() {
                 _ = monitor.poll(Duration::MAX, || is_reached() || self.is_ending());
             }
             self.wait_for(|| is_reached().then_some(()))?;

@@ -1,8 +1,9 @@
 //! Fences, events and semaphores. Each is a counter, and all those of a device are awaited through one [`Monitor`].
 
+use crate::lock_free::Stop;
 use crate::payload::SyncPayload;
 use scoria_os::Process;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -83,9 +84,7 @@ pub enum WaitError {
 pub struct Monitor {
     sleepers: Mutex<usize>,
     changed: Condvar,
-    stopping: AtomicBool,
-    /// The queues that are touching the program's memory.
-    working: AtomicUsize,
+    stop: Stop,
     /// The monotonic time, in nanoseconds, before which waits go to sleep without yielding first.
     crowded_until: AtomicU64,
     process: Process,
@@ -170,29 +169,27 @@ impl Monitor {
 
     /// Whether any queue is running commands, as opposed to waiting for a semaphore or for a submission.
     pub fn is_working(&self) -> bool {
-        self.working.load(Ordering::SeqCst) > 0
+        self.stop.has_workers()
     }
 
     /// The program may free its memory once it hears this, so a device is lost only when its queues have stopped.
     pub fn is_lost(&self) -> bool {
-        self.is_inherited() || self.is_stopping() && !self.is_working()
+        self.is_inherited() || self.stop.is_complete()
     }
 
     pub(crate) fn is_stopping(&self) -> bool {
-        self.stopping.load(Ordering::SeqCst)
+        self.stop.is_requested()
     }
 
     /// Starts the loss of the device. Gives true the first time.
     pub(crate) fn stop(&self) -> bool {
-        let first = !self.stopping.swap(true, Ordering::SeqCst);
+        let first = self.stop.request();
         self.notify();
         first
     }
 
     /// Holds back the loss of the device while `work` runs. It must not panic, and must look at `is_stopping` first.
     pub(crate) fn work(&self, work: impl FnOnce()) {
-        self.working.fetch_add(1, Ordering::SeqCst);
-        work();
-        self.working.fetch_sub(1, Ordering::SeqCst);
+        self.stop.hold_back(work);
     }
 }

@@ -64,7 +64,7 @@ impl Workers {
 
     /// How many of the threads can run at the same time.
     pub fn count_with_cores(&self) -> usize {
-        self.count().min(*self.cores.get_or_init(|| thread::available_parallelism().map_or(usize::MAX, usize::from)))
+        self.count().min(*self.cores.get_or_init(scoria_os::core_count))
     }
 
     /// Runs a job on this thread, without waking the pool.

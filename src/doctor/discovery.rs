@@ -5,13 +5,13 @@ use std::{env, fs};
 
 use super::report::Report;
 use crate::driver::{self, DISABLE_FILTER, DRIVER_LISTS, EXTRA_DRIVERS, MANIFEST, SELECT_FILTER};
-use crate::register::{MANIFEST_DIRECTORY, user_directory};
+use crate::register::searched_places;
 
 pub fn check(report: &mut Report) {
     let list = DRIVER_LISTS.into_iter().find_map(|name| Some((name, value_of(name)?)));
-    let places = match &list {
+    let places: Vec<_> = match &list {
         Some((_, list)) => env::split_paths(list).collect(),
-        None => standard_places(),
+        None => value_of(EXTRA_DRIVERS).iter().flat_map(env::split_paths).chain(searched_places()).collect(),
     };
     let manifests: Vec<_> = places.iter().flat_map(|place| manifests_in(place)).collect();
     manifests.iter().for_each(|manifest| check_manifest(report, manifest));
@@ -48,24 +48,6 @@ fn value_of(variable: &str) -> Option<String> {
 
 fn is_ours(manifest: &Path) -> bool {
     manifest.ends_with(MANIFEST) || driver::is_scoria(manifest)
-}
-
-fn standard_places() -> Vec<PathBuf> {
-    let paths = |variable, default: &str| env::split_paths(&value_of(variable).unwrap_or(default.into())).collect();
-    let bases: [Vec<PathBuf>; 5] = [
-        user_directory("XDG_CONFIG_HOME", ".config").into_iter().collect(),
-        paths("XDG_CONFIG_DIRS", "/etc/xdg"),
-        vec!["/etc".into()],
-        user_directory("XDG_DATA_HOME", ".local/share").into_iter().collect(),
-        paths("XDG_DATA_DIRS", "/usr/local/share:/usr/share"),
-    ];
-    let mut places: Vec<_> = paths(EXTRA_DRIVERS, "");
-    for place in bases.concat().into_iter().map(|base| base.join(MANIFEST_DIRECTORY)) {
-        if !places.contains(&place) {
-            places.push(place);
-        }
-    }
-    places
 }
 
 /// A place is a manifest, or a directory of them.

@@ -16,6 +16,7 @@ use anyhow::{Result, ensure};
 use clap::ValueEnum;
 
 use crate::driver::Driver;
+use crate::register;
 use report::Report;
 
 pub fn examine() -> ExitCode {
@@ -27,18 +28,26 @@ pub fn examine() -> ExitCode {
         });
     let has_loader = check_loader(&mut report);
     discovery::check(&mut report);
+    if let Some(reason) = register::why_variables_are_ignored() {
+        report.note(reason, "The checks below use whichever driver the loader lists first.");
+    }
     if has_loader {
         list_devices(&report);
         if let Ok(driver) = driver {
             try_out(&mut report, &driver);
         }
     }
-    check_display(&report);
+    if cfg!(unix) {
+        check_display(&report);
+    }
     if report.problems == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
 fn check_loader(report: &mut Report) -> bool {
-    let advice = "Install it: libvulkan1 on Debian and Ubuntu, vulkan-loader on Fedora, vulkan-icd-loader on Arch.";
+    let advice = match cfg!(windows) {
+        true => "Install the Vulkan Runtime, which holds vulkan-1.dll.",
+        false => "Install it: libvulkan1 on Debian and Ubuntu, vulkan-loader on Fedora, vulkan-icd-loader on Arch.",
+    };
     run_probe(Probe::Loader, None)
         .inspect(|version| report.good(format_args!("Vulkan loader: version {version}")))
         .inspect_err(|error| report.problem(format_args!("no Vulkan loader: {error}"), advice))
@@ -61,7 +70,7 @@ fn try_out(report: &mut Report, driver: &Driver) {
             Ok(device) => report.good(format_args!("{name}: correct on {device}")),
             Err(error) => report.problem(
                 format_args!("the {name} failed: {error}"),
-                "Scoria needs threads and executable memory, which a sandbox may deny. \
+                "Scoria needs SSE4.2 on x86-64, and threads and executable memory, which a sandbox may deny. \
                  Run again with SCORIA_LOG=debug and VK_LOADER_DEBUG=all to see more.",
             ),
         }

@@ -92,7 +92,7 @@ impl CodeGenerator {
     }
 
     pub(super) fn kernel_signature(&self) -> clif::Signature {
-        Self::signature(self.isa.default_call_conv(), KERNEL_ARGUMENTS)
+        Self::signature(CallConv::SystemV, KERNEL_ARGUMENTS)
     }
 
     pub(super) fn trampoline_signature() -> clif::Signature {
@@ -121,7 +121,7 @@ impl CodeGenerator {
     fn compile_trampoline(&self) -> Result<Vec<u8>> {
         let mut context = Context::new();
         context.func.signature = Self::trampoline_signature();
-        let callee = context.func.import_signature(Self::signature(self.isa.default_call_conv(), HOST_CALL_ARGUMENTS));
+        let callee = context.func.import_signature(Self::signature(CallConv::SystemV, HOST_CALL_ARGUMENTS));
         let entry = context.func.dfg.make_block();
         let args = [(); HOST_CALL_ARGUMENTS].map(|()| context.func.dfg.append_block_param(entry, types::I64));
         let mut cursor = FuncCursor::new(&mut context.func);

@@ -2,9 +2,11 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::{env, process};
+use std::sync::mpsc;
+use std::time::Duration;
+use std::{env, process, thread};
 
 use anyhow::Result;
 use serde::Serialize;
@@ -13,7 +15,7 @@ use serde::de::DeserializeOwned;
 use crate::device::{self, Device, Job, Outputs};
 
 /// A job that takes longer counts as a hang.
-const TIME_LIMIT_SECONDS: u32 = 120;
+const TIME_LIMIT: Duration = Duration::from_secs(120);
 
 fn send(pipe: &mut impl Write, message: &impl Serialize) -> Result<()> {
     let bytes = postcard::to_stdvec(message)?;
@@ -34,13 +36,17 @@ pub fn serve() -> Result<()> {
     send(&mut io::stdout(), &device::subgroup_size())?;
     let mut devices = [None, None];
     while let Ok(job) = receive::<Job>(&mut io::stdin()) {
-        // SAFETY: the call takes no pointer. Its signal ends the process.
-        unsafe { libc::alarm(TIME_LIMIT_SECONDS) };
+        let (running, watched) = mpsc::channel::<()>();
+        thread::spawn(move || {
+            if watched.recv_timeout(TIME_LIMIT) == Err(mpsc::RecvTimeoutError::Timeout) {
+                eprintln!("the job hangs");
+                process::abort();
+            }
+        });
         let is_robust = job.setup.is_robust;
         let device = devices[usize::from(is_robust)].get_or_insert_with(|| Device::open(is_robust));
         let answer = device.run(&job).map_err(|error| format!("{error:#}"));
-        // SAFETY: as above.
-        unsafe { libc::alarm(0) };
+        drop(running);
         send(&mut io::stdout(), &answer)?;
     }
     Ok(())
@@ -61,7 +67,7 @@ impl Worker {
         let errors = File::create_new(&path)?;
         let log = File::open(&path)?;
         fs::remove_file(&path)?;
-        let mut command = Command::new(env::current_exe()?);
+        let mut command = scoria_cts::built_program(env::current_exe()?);
         // A warning is the only sign that hot code could not be made.
         command.arg("worker").env("SCORIA_LOG", "warn").envs(variables.iter().copied());
         let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(errors).spawn()?;

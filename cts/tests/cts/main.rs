@@ -2,7 +2,6 @@
 
 mod api;
 mod compute;
-mod driver;
 mod geometry;
 mod host;
 mod images;

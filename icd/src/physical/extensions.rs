@@ -19,15 +19,20 @@ const OF_INSTANCE: &[Extension] = extensions! {
     khr::{
         device_group_creation, external_fence_capabilities, external_memory_capabilities,
         external_semaphore_capabilities, get_physical_device_properties2,
-        surface, get_surface_capabilities2, wayland_surface, xcb_surface, xlib_surface,
+        surface, get_surface_capabilities2,
     },
     khr::{surface_protected_capabilities},
     ext::{headless_surface, surface_maintenance1, swapchain_colorspace},
 };
 
+#[cfg(unix)]
+const WINDOW_SYSTEMS: &[Extension] = extensions! { khr::{wayland_surface, xcb_surface, xlib_surface} };
+#[cfg(windows)]
+const WINDOW_SYSTEMS: &[Extension] = extensions! { khr::{win32_surface} };
+
 const OF_INSTANCE_NEWER_THAN_ASH: &[Extension] = &[Extension(c"VK_KHR_surface_maintenance1", 1)];
 
-const FOR_WINDOWS: &[Extension] = extensions! {
+const FOR_SWAPCHAINS: &[Extension] = extensions! {
     khr::{incremental_present, swapchain, swapchain_mutable_format},
     ext::{swapchain_maintenance1},
 };
@@ -125,7 +130,6 @@ const NOT_PROMOTED: &[Extension] = extensions! {
     ext::{shader_atomic_float2, shader_image_atomic_int64},
     nv::{compute_shader_derivatives},
     ext::{depth_clamp_zero_one},
-    khr::{external_fence_fd, external_memory_fd, external_semaphore_fd},
     ext::{queue_family_foreign},
     ext::{descriptor_buffer},
     ext::{blend_operation_advanced, depth_bias_control, fragment_shader_interlock, post_depth_coverage},
@@ -140,6 +144,11 @@ const NOT_PROMOTED: &[Extension] = extensions! {
     arm::{rasterization_order_attachment_access},
     amd::{gcn_shader},
     google::{decorate_string, hlsl_functionality1, user_type},
+};
+
+const FOR_FILE_DESCRIPTORS: &[Extension] = match scoria_os::HAS_FILE_DESCRIPTORS {
+    true => extensions! { khr::{external_fence_fd, external_memory_fd, external_semaphore_fd} },
+    false => &[],
 };
 
 const PROMOTED: [(u32, &[Extension]); 4] = [
@@ -160,14 +169,20 @@ impl Extension {
 }
 
 pub fn of_instance() -> impl Iterator<Item = Extension> + Clone {
-    OF_INSTANCE.iter().chain(OF_INSTANCE_NEWER_THAN_ASH).copied()
+    OF_INSTANCE.iter().chain(WINDOW_SYSTEMS).chain(OF_INSTANCE_NEWER_THAN_ASH).copied()
 }
 
 /// Before Vulkan 1.2 the driver's properties are left out, for programs that hide a driver which is not certified.
 pub fn of_device(api_version: u32) -> impl Iterator<Item = Extension> + Clone {
-    let all = PROMOTED.iter().flat_map(|(_, table)| *table).chain(NOT_PROMOTED).chain(NEWER_THAN_ASH).copied();
+    let all = PROMOTED
+        .iter()
+        .flat_map(|(_, table)| *table)
+        .chain(NOT_PROMOTED)
+        .chain(NEWER_THAN_ASH)
+        .chain(FOR_FILE_DESCRIPTORS)
+        .copied();
     let shown = move |it: &Extension| api_version >= vk::API_VERSION_1_2 || it.0 != ash::khr::driver_properties::NAME;
-    all.filter(shown).chain(FOR_WINDOWS.iter().copied())
+    all.filter(shown).chain(FOR_SWAPCHAINS.iter().copied())
 }
 
 pub fn is_device_extension(name: &str) -> bool {

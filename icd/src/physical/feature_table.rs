@@ -1,6 +1,7 @@
 //! Every feature that we know, in the order of the structures that hold it.
 //!
 //! `+` marks a feature that the device has and `-` one that it lacks. For `?`, the translator's table decides.
+//! A feature with `~` needs sparse resources, which not every system can give.
 
 use crate::headers::{self as vk, TaggedStructure};
 
@@ -26,6 +27,7 @@ struct FeatureRow {
 macro_rules! rows {
     (@support +) => { Support::Yes };
     (@support -) => { Support::No };
+    (@support ~) => { const { if scoria_os::CAN_ALIAS_PAGES { Support::Yes } else { Support::No } } };
     (@support ?) => { Support::Translator };
     (@structure $features:ident) => { None };
     (@structure $features:ident $structure:ident) => {{
@@ -55,9 +57,9 @@ const VULKAN_1_0: &[FeatureRow] = rows! {
         +shaderStorageImageMultisample +shaderStorageImageReadWithoutFormat +shaderStorageImageWriteWithoutFormat
         ?shaderUniformBufferArrayDynamicIndexing ?shaderSampledImageArrayDynamicIndexing
         ?shaderStorageBufferArrayDynamicIndexing ?shaderStorageImageArrayDynamicIndexing +shaderClipDistance
-        +shaderCullDistance ?shaderFloat64 ?shaderInt64 ?shaderInt16 +shaderResourceResidency +shaderResourceMinLod
-        +sparseBinding +sparseResidencyBuffer +sparseResidencyImage2D +sparseResidencyImage3D -sparseResidency2Samples
-        -sparseResidency4Samples -sparseResidency8Samples -sparseResidency16Samples +sparseResidencyAliased
+        +shaderCullDistance ?shaderFloat64 ?shaderInt64 ?shaderInt16 ~shaderResourceResidency +shaderResourceMinLod
+        ~sparseBinding ~sparseResidencyBuffer ~sparseResidencyImage2D ~sparseResidencyImage3D -sparseResidency2Samples
+        -sparseResidency4Samples -sparseResidency8Samples -sparseResidency16Samples ~sparseResidencyAliased
         +variableMultisampleRate +inheritedQueries
     }
 };
@@ -254,16 +256,16 @@ const EXTENSIONS: &[FeatureRow] = rows! {
         ?shaderBufferFloat16Atomics ?shaderBufferFloat16AtomicAdd ?shaderBufferFloat16AtomicMinMax
         ?shaderBufferFloat32AtomicMinMax ?shaderBufferFloat64AtomicMinMax ?shaderSharedFloat16Atomics
         ?shaderSharedFloat16AtomicAdd ?shaderSharedFloat16AtomicMinMax ?shaderSharedFloat32AtomicMinMax
-        ?shaderSharedFloat64AtomicMinMax ?shaderImageFloat32AtomicMinMax +sparseImageFloat32AtomicMinMax
+        ?shaderSharedFloat64AtomicMinMax ?shaderImageFloat32AtomicMinMax ~sparseImageFloat32AtomicMinMax
     }
     [PhysicalDeviceShaderAtomicFloatFeaturesEXT] {
         ?shaderBufferFloat32Atomics ?shaderBufferFloat32AtomicAdd ?shaderBufferFloat64Atomics
         ?shaderBufferFloat64AtomicAdd ?shaderSharedFloat32Atomics ?shaderSharedFloat32AtomicAdd
         ?shaderSharedFloat64Atomics ?shaderSharedFloat64AtomicAdd ?shaderImageFloat32Atomics
-        ?shaderImageFloat32AtomicAdd +sparseImageFloat32Atomics +sparseImageFloat32AtomicAdd
+        ?shaderImageFloat32AtomicAdd ~sparseImageFloat32Atomics ~sparseImageFloat32AtomicAdd
     }
     [PhysicalDeviceShaderClockFeaturesKHR] { ?shaderSubgroupClock ?shaderDeviceClock }
-    [PhysicalDeviceShaderImageAtomicInt64FeaturesEXT] { ?shaderImageInt64Atomics +sparseImageInt64Atomics }
+    [PhysicalDeviceShaderImageAtomicInt64FeaturesEXT] { ?shaderImageInt64Atomics ~sparseImageInt64Atomics }
     [PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR] { ?shaderMaximalReconvergence }
     [PhysicalDeviceShaderQuadControlFeaturesKHR] { ?shaderQuadControl }
     [PhysicalDeviceShaderRelaxedExtendedInstructionFeaturesKHR] { ?shaderRelaxedExtendedInstruction }

@@ -1,6 +1,6 @@
 //! What can be done with a format, and which images can be made of it.
 
-use super::external::{self, FILE_HANDLE, HOST_HANDLE};
+use super::external;
 use crate::ffi::{VkResult, find, find_mut};
 use crate::sparse;
 use ash::vk::{self, FormatFeatureFlags2 as Features, ImageCreateFlags as Create, ImageUsageFlags as Usage};
@@ -75,7 +75,8 @@ unsafe fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<
         || has_residency && (info.tiling != vk::ImageTiling::OPTIMAL || tile_extent(format, info.ty, 1).is_none())
         || info.flags & (Create::DISJOINT | Create::ALIAS) == Create::DISJOINT && format.color_planes().next().is_none()
         || format.requires_conversion() && info.ty != vk::ImageType::TYPE_2D
-        || external.is_some_and(|external| !(HOST_HANDLE | FILE_HANDLE).contains(external.handle_type))
+        || info.flags.contains(Create::SPARSE_BINDING) && !scoria_os::CAN_ALIAS_PAGES
+        || external.is_some_and(|external| !external::memory_handle_types().contains(external.handle_type))
     {
         return None;
     }

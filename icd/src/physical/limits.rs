@@ -35,7 +35,7 @@ pub const LIMITS: vk::PhysicalDeviceLimits = vk::PhysicalDeviceLimits {
     max_memory_allocation_count: 1 << 20,
     max_sampler_allocation_count: 1 << 20,
     buffer_image_granularity: 1,
-    sparse_address_space_size: SPARSE_ADDRESS_BYTES,
+    sparse_address_space_size: if scoria_os::CAN_ALIAS_PAGES { SPARSE_ADDRESS_BYTES } else { 0 },
 
     max_bound_descriptor_sets: MAX_SETS as u32,
     max_per_stage_descriptor_samplers: MAX_DESCRIPTORS,

@@ -36,7 +36,7 @@ const QUEUE_FAMILY: vk::QueueFamilyProperties = vk::QueueFamilyProperties {
         vk::QueueFlags::GRAPHICS.as_raw()
             | vk::QueueFlags::COMPUTE.as_raw()
             | vk::QueueFlags::TRANSFER.as_raw()
-            | vk::QueueFlags::SPARSE_BINDING.as_raw(),
+            | if scoria_os::CAN_ALIAS_PAGES { vk::QueueFlags::SPARSE_BINDING.as_raw() } else { 0 },
     ),
     queue_count: 4,
     timestamp_valid_bits: 64,

@@ -72,8 +72,8 @@ pub fn core(api_version: u32) -> vk::PhysicalDeviceProperties {
         pipeline_cache_uuid: Cache::uuid(),
         limits: LIMITS,
         sparse_properties: vk::PhysicalDeviceSparseProperties::default()
-            .residency_standard2_d_block_shape(true)
-            .residency_standard3_d_block_shape(true),
+            .residency_standard2_d_block_shape(scoria_os::CAN_ALIAS_PAGES)
+            .residency_standard3_d_block_shape(scoria_os::CAN_ALIAS_PAGES),
     }
 }
 

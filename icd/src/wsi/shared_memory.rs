@@ -4,6 +4,7 @@ use crate::ffi::VkResult;
 use ash::vk;
 use scoria_os::SharedPages;
 use scoria_runtime::span::Span;
+#[cfg(unix)]
 use std::os::fd::{AsFd, BorrowedFd};
 
 pub struct SharedMemory {
@@ -29,12 +30,14 @@ impl SharedMemory {
         Span::new(self.address(), self.bytes)
     }
 
+    #[cfg(unix)]
     pub fn pixels_mut(&mut self) -> &mut [u32] {
         // SAFETY: the mapping lives as long as `self`, and servers only read it.
         bytemuck::cast_slice_mut(unsafe { self.span().as_bytes_mut() })
     }
 }
 
+#[cfg(unix)]
 impl AsFd for SharedMemory {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.pages.as_fd()

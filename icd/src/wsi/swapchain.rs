@@ -112,7 +112,7 @@ impl Swapchain {
             Owned::new(image, allocator)
         };
         let images = (0..count).map(bind).collect::<VkResult<_>>()?;
-        let presenter = Mutex::new(Some(surface.presenter(info, &memory)?));
+        let presenter = Mutex::new(Some(surface.0.presenter(info, &memory)?));
         let engine = Arc::new(PresentationEngine {
             presenter,
             idle: Mutex::new((0..count).collect()),
@@ -127,7 +127,7 @@ impl Swapchain {
     }
 
     fn compare_with_window(&mut self) {
-        match self.surface.extent() {
+        match self.surface.0.extent() {
             Ok(Some(extent)) if extent != self.extent => self.size_status = vk::Result::SUBOPTIMAL_KHR,
             Ok(_) => self.size_status = vk::Result::SUCCESS,
             Err(failure) => _ = self.engine.failure.set(failure),
@@ -196,7 +196,7 @@ unsafe fn present(queue: &Queue, info: &vk::PresentInfoKHR) -> VkResult<vk::Resu
     for fence in slice(fences.p_fences, fences.swapchain_count).iter().filter_map(|fence| fence.try_get()) {
         queue.submit(Submission { fence: Some(fence.current()), ..Default::default() }).map_err(wait_error)?;
     }
-    if swapchains.iter().any(|swapchain| swapchain.surface.presents_during_call()) {
+    if swapchains.iter().any(|swapchain| swapchain.surface.0.is_paced()) {
         wait_while_working(&queue.device().monitor, &shown)?;
     }
 

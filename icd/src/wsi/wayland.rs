@@ -3,13 +3,14 @@
 //! A compositor keeps a buffer for as long as it likes. So each frame is copied into a buffer that is free, and the
 //! swapchain's images never wait for the compositor.
 
-use super::presenter::{Frame, Presenter, lost, rows};
+use super::presenter::{Frame, Presenter, Window, lost, rows};
 use super::shared_memory::SharedMemory;
 use crate::ffi::VkResult;
 use ash::vk;
 use std::ffi::c_void;
 use std::io::ErrorKind;
 use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 use wayland_client::backend::{Backend, ObjectId, WaylandError};
 use wayland_client::protocol::wl_buffer::WlBuffer;
@@ -27,25 +28,44 @@ const TIMEOUT: Duration = Duration::from_millis(250);
 const MAX_BUFFERS: usize = 4;
 
 #[derive(Clone, Copy)]
-pub struct WaylandWindow {
+struct WaylandWindow {
     display: *mut c_void,
     surface: *mut c_void,
 }
 
-impl WaylandWindow {
-    /// The `wl_display` and the `wl_surface` outlive every use of the result.
-    pub unsafe fn new(display: *mut c_void, surface: *mut c_void) -> WaylandWindow {
-        WaylandWindow { display, surface }
+// SAFETY: libwayland's objects may be used on any thread.
+unsafe impl Send for WaylandWindow {}
+// SAFETY: likewise.
+unsafe impl Sync for WaylandWindow {}
+
+/// The `wl_display` and the `wl_surface` outlive every use of the result.
+pub unsafe fn window(display: *mut c_void, surface: *mut c_void) -> Arc<dyn Window> {
+    Arc::new(WaylandWindow { display, surface })
+}
+
+impl Window for WaylandWindow {
+    fn extent(&self) -> VkResult<Option<vk::Extent2D>> {
+        self.check().map(|()| None)
     }
 
+    fn presenter(&self, info: &vk::SwapchainCreateInfoKHR, _: &SharedMemory) -> VkResult<Box<dyn Presenter>> {
+        Ok(Box::new(Committer::new(*self, info)?))
+    }
+
+    fn is_paced(&self) -> bool {
+        true
+    }
+}
+
+impl WaylandWindow {
     /// Fails if the connection has broken.
-    pub fn check(&self) -> VkResult<()> {
+    fn check(&self) -> VkResult<()> {
         if !is_lib_available() {
             return Err(lost("libwayland-client cannot be loaded"));
         }
         let library = wayland_client_handle();
         let display = self.display.cast();
-        // SAFETY: by the promise made to `new` the display is alive, and with it its socket.
+        // SAFETY: by the promise made to `window` the display is alive, and with it its socket.
         let is_broken = unsafe {
             (library.wl_display_get_error)(display) != 0
                 || scoria_os::is_hung_up(BorrowedFd::borrow_raw((library.wl_display_get_fd)(display)))
@@ -78,7 +98,7 @@ enum Callback {
 }
 
 /// Attaches frames to a surface and commits them.
-pub struct Committer {
+struct Committer {
     connection: Connection,
     surface: WlSurface,
     format: wl_shm::Format,
@@ -88,7 +108,7 @@ pub struct Committer {
 }
 
 impl Committer {
-    pub fn new(window: WaylandWindow, info: &vk::SwapchainCreateInfoKHR) -> VkResult<Committer> {
+    fn new(window: WaylandWindow, info: &vk::SwapchainCreateInfoKHR) -> VkResult<Committer> {
         window.check()?;
         // SAFETY: the promise made to `Window::new`.
         let (backend, surface) = unsafe {

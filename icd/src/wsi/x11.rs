@@ -3,7 +3,8 @@
 //! The error of every request is either awaited or discarded. None may reach the program's event queue, where Xlib's
 //! default handler would end the process.
 
-use super::presenter::{Frame, PIXEL_BYTES, Presenter, lost, rows};
+use super::headless::Unreachable;
+use super::presenter::{Frame, PIXEL_BYTES, Presenter, Window, lost, rows};
 use super::shared_memory::SharedMemory;
 use super::visual::Visual;
 use crate::ffi::VkResult;
@@ -65,39 +66,42 @@ fn missing_library(error: impl Error) -> vk::Result {
 }
 
 #[derive(Clone)]
-pub struct X11Window {
+struct X11Window {
     server: Server,
     id: xproto::Window,
 }
 
-pub struct Geometry {
-    pub extent: vk::Extent2D,
-    depth: u8,
+/// Creating a surface has no way to say that its server could not be reached, so every later call does.
+pub fn window(server: VkResult<Server>, id: xproto::Window) -> Arc<dyn Window> {
+    match server {
+        Ok(server) => Arc::new(X11Window { server, id }),
+        Err(_) => Arc::new(Unreachable::Lost),
+    }
 }
 
-impl Geometry {
+impl Window for X11Window {
+    fn extent(&self) -> VkResult<Option<vk::Extent2D>> {
+        self.geometry().map(|it| Some(vk::Extent2D { width: it.width.into(), height: it.height.into() }))
+    }
+
+    fn presenter(&self, _: &vk::SwapchainCreateInfoKHR, memory: &SharedMemory) -> VkResult<Box<dyn Presenter>> {
+        Ok(Box::new(Painter::new(self.clone(), memory)?))
+    }
+
+    fn is_supported(&self) -> VkResult<bool> {
+        Ok(self.visual()?.is_some())
+    }
+
     /// The window's depth decides whether it has alpha.
-    pub fn alpha(&self) -> vk::CompositeAlphaFlagsKHR {
+    fn composite_alpha(&self) -> VkResult<vk::CompositeAlphaFlagsKHR> {
         use vk::CompositeAlphaFlagsKHR as Alpha;
-        Alpha::INHERIT | if self.depth == 32 { Alpha::PRE_MULTIPLIED } else { Alpha::OPAQUE }
+        Ok(Alpha::INHERIT | if self.geometry()?.depth == 32 { Alpha::PRE_MULTIPLIED } else { Alpha::OPAQUE })
     }
 }
 
 impl X11Window {
-    pub fn new(server: Server, id: xproto::Window) -> X11Window {
-        X11Window { server, id }
-    }
-
-    pub fn geometry(&self) -> VkResult<Geometry> {
-        let reply = self.server.0.get_geometry(self.id).map_err(lost)?.reply().map_err(lost)?;
-        Ok(Geometry {
-            extent: vk::Extent2D { width: reply.width.into(), height: reply.height.into() },
-            depth: reply.depth,
-        })
-    }
-
-    pub fn is_supported(&self) -> VkResult<bool> {
-        Ok(self.visual()?.is_some())
+    fn geometry(&self) -> VkResult<xproto::GetGeometryReply> {
+        self.server.0.get_geometry(self.id).map_err(lost)?.reply().map_err(lost)
     }
 
     fn visual(&self) -> VkResult<Option<Visual>> {
@@ -113,7 +117,7 @@ impl X11Window {
 }
 
 /// Paints frames into a window.
-pub struct Painter {
+struct Painter {
     window: X11Window,
     visual: Visual,
     context: xproto::Gcontext,
@@ -122,7 +126,7 @@ pub struct Painter {
 }
 
 impl Painter {
-    pub fn new(window: X11Window, memory: &SharedMemory) -> VkResult<Painter> {
+    fn new(window: X11Window, memory: &SharedMemory) -> VkResult<Painter> {
         let Some(visual) = window.visual()? else {
             log::error!("cannot present to an X11 window whose colours come from a palette");
             return Err(vk::Result::ERROR_INITIALIZATION_FAILED);

@@ -5,7 +5,7 @@ use super::loader::Loader;
 use super::routines::Routines;
 use crate::bvh;
 use scoria_compiler::abi::rays::{RayFlags, RayQuery};
-use scoria_compiler::abi::{Host, ImageFrame, Resources, SubroutineJob};
+use scoria_compiler::abi::{Host, ImageFrame, Resources, SubroutineJob, kernel_convention};
 use scoria_compiler::descriptor::{ImageDescriptor, ImageKind, SamplerDescriptor};
 use scoria_compiler::ir::Service;
 use scoria_compiler::ir::image_op::ImageOp;
@@ -55,14 +55,16 @@ impl Environment<'_> {
     }
 }
 
-/// # Safety
-/// `host` is that of a running [`Call`], and the operands are what its service of that index takes.
-unsafe extern "C" fn serve(host: *mut Host, index: usize, a: u64, b: u64, c: u64, d: u64) {
-    // SAFETY: the caller's promise.
-    let call = unsafe { &mut *host.cast::<Call>() };
-    if call.panic.is_none() {
+kernel_convention! {
+    /// # Safety
+    /// `host` is that of a running [`Call`], and the operands are what its service of that index takes.
+    unsafe fn serve(host: *mut Host, index: usize, a: u64, b: u64, c: u64, d: u64) {
         // SAFETY: the caller's promise.
-        call.panic = catch_unwind(AssertUnwindSafe(|| unsafe { call.serve(index, [a, b, c, d]) })).err();
+        let call = unsafe { &mut *host.cast::<Call>() };
+        if call.panic.is_none() {
+            // SAFETY: the caller's promise.
+            call.panic = catch_unwind(AssertUnwindSafe(|| unsafe { call.serve(index, [a, b, c, d]) })).err();
+        }
     }
 }
 

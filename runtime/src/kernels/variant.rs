@@ -6,11 +6,12 @@ use super::executable::{Executable, Scratch};
 use super::float_mode::FloatMode;
 use super::loader::{Loader, Tiering};
 use super::routines::Routines;
+use crate::lock_free::Promotion;
 use scoria_compiler::abi::Resources;
 use scoria_compiler::stage::KernelSource;
 use scoria_compiler::{Error, Known, StateReads, Tier};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Once, OnceLock, Weak};
 use std::time::Instant;
 
@@ -39,21 +40,12 @@ pub struct ServiceCore {
 #[derive(Default)]
 struct HotCode {
     generations: [OnceLock<Executable>; GENERATIONS],
-    /// How long slower code has run since the last generation was asked for.
-    nanoseconds: AtomicU64,
-    /// A generation is being made, or no more will be.
-    is_settled: AtomicBool,
+    next: Promotion,
 }
 
 impl HotCode {
     fn made(&self) -> impl Iterator<Item = &Executable> {
         self.generations.iter().map_while(OnceLock::get)
-    }
-
-    /// Adds to the time, and gives whether it is now up to the caller to have the next generation made.
-    fn charge(&self, nanoseconds: u64, threshold: u64) -> bool {
-        let total = self.nanoseconds.fetch_add(nanoseconds, Ordering::Relaxed) + nanoseconds;
-        total >= threshold && !self.is_settled.swap(true, Ordering::Relaxed)
     }
 }
 
@@ -118,7 +110,8 @@ pub struct Variant {
 
 impl Variant {
     pub fn new(general: Arc<GeneralCode>, known: Known) -> Variant {
-        let hot = HotCode { is_settled: AtomicBool::new(!general.may_get_hot()), ..HotCode::default() };
+        let next = if general.may_get_hot() { Promotion::default() } else { Promotion::never() };
+        let hot = HotCode { next, ..HotCode::default() };
         Variant { general, known, hot, first_use: Once::new() }
     }
 
@@ -147,7 +140,7 @@ impl Variant {
         let own = self.hot.made().last();
         let kernel = own.or(general.any_state.made().last()).unwrap_or(&general.executable);
         let could_be_faster = own.is_none_or(|own| own.could_inline_more.load(Ordering::Relaxed));
-        let start = (could_be_faster && !self.hot.is_settled.load(Ordering::Relaxed)).then(Instant::now);
+        let start = (could_be_faster && self.hot.next.is_open()).then(Instant::now);
 
         let mode = if kernel.preserves_denormals { FloatMode::standard() } else { FloatMode::flushing() };
         // SAFETY: the caller's promise.
@@ -162,15 +155,15 @@ impl Variant {
     fn charge(self: &Arc<Self>, nanoseconds: u64) {
         let general = &self.general;
         let ServiceCore { loader, background, .. } = &*general.core;
-        if self.hot.charge(nanoseconds, general.compile_nanoseconds) {
-            general.any_state.nanoseconds.store(0, Ordering::Relaxed);
+        if self.hot.next.charge(nanoseconds, general.compile_nanoseconds) {
+            general.any_state.next.forget_time();
             match loader.tiering {
                 Tiering::AtOnce => self.improve(),
                 _ => background.push(if_alive(self, Variant::improve)),
             }
         } else if loader.tiering == Tiering::Adaptive
             && !self.is_hot()
-            && general.any_state.charge(nanoseconds, ANY_STATE_DELAY * general.compile_nanoseconds)
+            && general.any_state.next.charge(nanoseconds, ANY_STATE_DELAY * general.compile_nanoseconds)
         {
             background.push(if_alive(general, |general| _ = general.improve(&general.any_state, Known::default())));
         }
@@ -179,8 +172,9 @@ impl Variant {
     fn improve(&self) {
         if let Some(bytes) = self.general.improve(&self.hot, self.known.clone()) {
             self.general.core.variant_bytes.fetch_add(bytes, Ordering::Relaxed);
-            self.hot.nanoseconds.store(0, Ordering::Relaxed);
-            self.hot.is_settled.store(self.hot.made().count() == GENERATIONS, Ordering::Relaxed);
+            if self.hot.made().count() < GENERATIONS {
+                self.hot.next.reopen();
+            }
         }
     }
 }

@@ -44,11 +44,11 @@ fn vulkan_1_1_has_no_driver_properties_and_no_newer_commands() {
 
 #[test]
 fn a_program_for_vulkan_1_4_gets_its_commands_without_extensions() {
-    let driver = crate::driver::Driver::load();
+    let driver = load_driver();
     for minor in [3, 4] {
         let application = vk::ApplicationInfo::default().api_version(vk::make_api_version(0, 1, minor, 0));
         let info = vk::InstanceCreateInfo::default().application_info(&application);
-        let instance = unsafe { driver.entry.create_instance(&info, None) }.unwrap();
+        let instance = unsafe { driver.create_instance(&info, None) }.unwrap();
         let device = plain_device(&instance, unsafe { instance.enumerate_physical_devices() }.unwrap()[0], 1).unwrap();
         let names = "CmdSetLineStipple MapMemory2 UnmapMemory2 CmdBindIndexBuffer2 GetRenderingAreaGranularity
             GetDeviceImageSubresourceLayout GetImageSubresourceLayout2 CmdPushDescriptorSet CmdPushConstants2

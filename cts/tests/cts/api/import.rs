@@ -22,14 +22,31 @@ fn imported_buffer(gpu: &Gpu, start: *mut u8, bytes: u64) -> vk::Buffer {
     }
 }
 
-/// A buffer of `words`, imported from the end of a mapping. Touching the byte after it, which is `PROT_NONE`, crashes.
+/// Touching the byte after it crashes.
+#[cfg(unix)]
+unsafe fn guarded_page() -> *mut u8 {
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
+    unsafe {
+        let pages = libc::mmap(std::ptr::null_mut(), 2 * PAGE, libc::PROT_NONE, flags, -1, 0);
+        assert_eq!(libc::mprotect(pages, PAGE, libc::PROT_READ | libc::PROT_WRITE), 0);
+        pages.cast()
+    }
+}
+
+#[cfg(windows)]
+unsafe fn guarded_page() -> *mut u8 {
+    use windows_sys::Win32::System::Memory::*;
+    unsafe {
+        let pages = VirtualAlloc(std::ptr::null(), 2 * PAGE, MEM_RESERVE, PAGE_NOACCESS);
+        VirtualAlloc(pages, PAGE, MEM_COMMIT, PAGE_READWRITE).cast()
+    }
+}
+
+/// A buffer of `words`, imported from the end of a guarded page.
 fn guarded_buffer(gpu: &Gpu, words: &[u32]) -> vk::Buffer {
     let bytes = size_of_val(words);
     unsafe {
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
-        let pages = libc::mmap(std::ptr::null_mut(), 2 * PAGE, libc::PROT_NONE, flags, -1, 0);
-        assert_eq!(libc::mprotect(pages, PAGE, libc::PROT_READ | libc::PROT_WRITE), 0);
-        let start = pages.cast::<u8>().add(PAGE - bytes);
+        let start = guarded_page().add(PAGE - bytes);
         start.copy_from_nonoverlapping(words.as_ptr().cast(), bytes);
         imported_buffer(gpu, start, bytes as u64)
     }

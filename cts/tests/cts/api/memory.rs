@@ -25,6 +25,7 @@ fn the_budget_follows_allocations() {
     assert_eq!(heap(&gpu)[2], 0);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_huge_storage_buffer_costs_only_what_is_touched() {
     in_child(&[], || {
@@ -98,6 +99,7 @@ fn the_host_copies_rows_into_and_out_of_an_image() {
     assert_eq!(read, [9, 1, 2, 9, 3, 4]);
 }
 
+#[cfg(unix)]
 #[test]
 fn the_advertised_number_of_allocations_needs_few_mappings() {
     in_child(&[], || {

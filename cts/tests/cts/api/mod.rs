@@ -8,6 +8,7 @@ mod descriptor_buffers;
 mod descriptors;
 mod device;
 mod device_group;
+#[cfg(unix)]
 mod fork;
 mod generated_commands;
 mod import;
@@ -15,8 +16,11 @@ mod maintenance;
 mod memory;
 mod objects;
 mod pipelines;
+#[cfg(unix)]
 mod resilience;
+#[cfg(unix)]
 mod sharing;
+#[cfg(unix)]
 mod sparse;
 pub mod sync;
 

@@ -1,6 +1,5 @@
 //! What all objects have: allocation callbacks and private data.
 
-use crate::driver::Driver;
 use scoria_cts::*;
 use std::alloc::{self, Layout};
 use std::collections::HashMap;
@@ -54,12 +53,12 @@ fn an_object_without_an_allocator_takes_its_devices_or_else_its_instances() {
     let mut rations = [(); 2].map(|()| Ration { left: usize::MAX, live: HashMap::new() });
     let [of_instance, of_device] = rations.each_mut().map(std::ptr::from_mut);
     let [instance_callbacks, device_callbacks] = [of_instance, of_device].map(callbacks);
-    let driver = Driver::load();
+    let driver = load_driver();
     let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
     let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues);
     unsafe {
         let live = || [(*of_instance).live.len(), (*of_device).live.len()];
-        let instance = driver.entry.create_instance(&Default::default(), Some(&instance_callbacks)).unwrap();
+        let instance = driver.create_instance(&Default::default(), Some(&instance_callbacks)).unwrap();
         let physical = instance.enumerate_physical_devices().unwrap()[0];
         for (given, used) in [(None, 0), (Some(&device_callbacks), 1)] {
             let device = instance.create_device(physical, &info, given).unwrap();

@@ -164,12 +164,14 @@ fn a_binary_wait_takes_only_its_own_signal() {
 }
 
 /// How often this thread has gone to sleep.
+#[cfg(unix)]
 fn sleeps() -> i64 {
     let mut usage = unsafe { std::mem::zeroed() };
     assert_eq!(unsafe { libc::getrusage(libc::RUSAGE_THREAD, &mut usage) }, 0);
     usage.ru_nvcsw
 }
 
+#[cfg(unix)]
 #[test]
 fn polling_never_sleeps_while_a_queue_works() {
     let gpu = Gpu::unvalidated();

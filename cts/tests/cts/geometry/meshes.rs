@@ -132,6 +132,7 @@ fn one_draw_of_thousands_of_patches_is_the_same_as_many_draws() {
     assert!(whole == draw_scattered(&gpu, 2048, 4, 1));
 }
 
+#[cfg(unix)]
 #[test]
 fn ten_times_the_patches_take_ten_times_as_long_and_hardly_more_memory() {
     in_child(&[("SCORIA_THREADS", "2")], || {

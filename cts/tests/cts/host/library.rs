@@ -1,10 +1,10 @@
 //! What the library offers to the dynamic linker, and what it asks of it.
 
-use scoria_cts::build_dir;
+use scoria_cts::library;
 use std::process::Command;
 
 fn inspect(tool: &str, options: &[&str]) -> String {
-    let output = Command::new(tool).args(options).arg(build_dir().join("libvulkan_scoria.so")).output().unwrap();
+    let output = Command::new(tool).args(options).arg(library()).output().unwrap();
     assert!(output.status.success(), "{tool} failed");
     String::from_utf8(output.stdout).unwrap()
 }

@@ -77,7 +77,7 @@ fn excess_is_refused_with_its_reason_in_bounded_time_and_memory() {
         let gpu = Gpu::unvalidated();
         let modules = excessive();
         let caps = [&format!("--pid={}", std::process::id()), "--data=400000000", "--cpu=60"];
-        assert!(Command::new("prlimit").args(caps).status().unwrap().success());
+        assert!(cfg!(windows) || Command::new("prlimit").args(caps).status().unwrap().success());
         modules.iter().map(|(shader, _)| is_accepted(&gpu, shader).into()).collect()
     });
     let reasons = excessive().into_iter().map(|(_, reason)| reason);

@@ -10,6 +10,7 @@ fn surface(gpu: &Gpu) -> Surface<'_> {
     Surface::new(gpu, unsafe { api.create_headless_surface(&Default::default(), None) })
 }
 
+#[cfg(unix)]
 #[test]
 fn no_window_system_is_loaded_until_it_is_used() {
     let outcome = in_child(&[], || {

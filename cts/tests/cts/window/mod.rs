@@ -1,20 +1,12 @@
 //! Surfaces and swapchains, against display servers that the tests start.
 
 mod headless;
+#[cfg(unix)]
+mod process;
 mod swapchain;
+#[cfg(unix)]
 mod wayland;
+#[cfg(windows)]
+mod win32;
+#[cfg(unix)]
 mod x11;
-
-use std::process::Child;
-
-/// A process that ends with the test.
-struct Process(Child);
-
-impl Drop for Process {
-    /// Servers remove their sockets if they are asked to end, so they are not killed.
-    fn drop(&mut self) {
-        // SAFETY: the process has not been waited for, so the ID is still its own.
-        unsafe { libc::kill(self.0.id() as i32, libc::SIGTERM) };
-        self.0.wait().unwrap();
-    }
-}

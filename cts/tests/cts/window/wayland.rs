@@ -7,7 +7,7 @@ use std::process::{self, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
-use super::Process;
+use super::process::Process;
 use super::swapchain::Surface;
 use ash::khr;
 use scoria_cts::*;

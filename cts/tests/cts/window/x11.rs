@@ -4,9 +4,8 @@ use std::ffi::{CString, c_char, c_void};
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-use super::Process;
+use super::process::Process;
 use super::swapchain::{Surface, pattern};
-use crate::driver::Driver;
 use ash::khr;
 use ash::vk::Handle;
 use scoria_cts::*;
@@ -194,14 +193,14 @@ fn a_surface_that_the_loader_made_is_read_as_the_loaders() {
     let connection = window.connection.get_raw_xcb_connection();
     let records = [XCB, DISPLAY].map(|platform| Record { platform, connection, window: window.id });
     let [ours, foreign] = records.each_ref().map(|record| vk::SurfaceKHR::from_raw(std::ptr::from_ref(record) as u64));
-    let driver = Driver::load();
+    let driver = load_driver();
     let extensions = [khr::surface::NAME.as_ptr()];
     // SAFETY: the records outlive the calls, as the loader's do.
     unsafe {
         let info = vk::InstanceCreateInfo::default().enabled_extension_names(&extensions);
-        let instance = driver.entry.create_instance(&info, None).unwrap();
+        let instance = driver.create_instance(&info, None).unwrap();
         let physical = instance.enumerate_physical_devices().unwrap()[0];
-        let api = khr::surface::Instance::new(&driver.entry, &instance);
+        let api = khr::surface::Instance::new(&driver, &instance);
         let support = [ours, foreign].map(|surface| api.get_physical_device_surface_support(physical, 0, surface));
         assert_eq!(support, [Ok(true), Ok(false)]);
         let capabilities = api.get_physical_device_surface_capabilities(physical, ours).unwrap();

@@ -2,11 +2,6 @@
 
 use std::marker::PhantomData;
 
-/// The cores that this process may use, given its affinity and its container's quota.
-pub fn core_count() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
-}
-
 /// Blocks asynchronous signals on this thread while it lives. Threads that start meanwhile keep them blocked, so that
 /// none of the driver's takes a signal which the program means to handle elsewhere.
 pub struct BlockedSignals {

@@ -1,4 +1,4 @@
-//! Putting a manifest where the loader looks for one, and taking it away again.
+//! On Linux, the loader looks for manifests in directories.
 
 use std::path::PathBuf;
 use std::{env, fs};
@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use crate::driver::{self, Driver, MANIFEST};
 
 /// Where the loader looks, below each configuration or data directory.
-pub const MANIFEST_DIRECTORY: &str = "vulkan/icd.d";
+const MANIFEST_DIRECTORY: &str = "vulkan/icd.d";
 
 #[derive(clap::Args)]
 pub struct Scope {
@@ -24,9 +24,35 @@ pub struct Scope {
 }
 
 /// The value of an XDG base directory variable, or its default below the home directory.
-pub fn user_directory(variable: &str, default: &str) -> Option<PathBuf> {
+fn user_directory(variable: &str, default: &str) -> Option<PathBuf> {
     let chosen = env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
     chosen.or_else(|| Some(env::home_dir()?.join(default)))
+}
+
+/// The directories that the loader searches, in its order.
+pub fn searched_places() -> Vec<PathBuf> {
+    let paths = |variable, default: &str| {
+        env::split_paths(&env::var_os(variable).filter(|value| !value.is_empty()).unwrap_or(default.into())).collect()
+    };
+    let bases: [Vec<PathBuf>; 5] = [
+        user_directory("XDG_CONFIG_HOME", ".config").into_iter().collect(),
+        paths("XDG_CONFIG_DIRS", "/etc/xdg"),
+        vec!["/etc".into()],
+        user_directory("XDG_DATA_HOME", ".local/share").into_iter().collect(),
+        paths("XDG_DATA_DIRS", "/usr/local/share:/usr/share"),
+    ];
+    let mut places = Vec::new();
+    for place in bases.concat().into_iter().map(|base| base.join(MANIFEST_DIRECTORY)) {
+        if !places.contains(&place) {
+            places.push(place);
+        }
+    }
+    places
+}
+
+/// A reason why the loader would ignore the variables that select a driver.
+pub fn why_variables_are_ignored() -> Option<&'static str> {
+    None
 }
 
 impl Scope {

@@ -1,10 +1,13 @@
 //! Memory that can be mapped more than once, here or in another process.
 
-use crate::pages::{Pages, READ_WRITE};
+use super::pages::{Pages, READ_WRITE};
 use std::ffi::CStr;
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, IntoRawFd, OwnedFd};
+
+/// Whether shared pages can be exported and imported.
+pub const HAS_FILE_DESCRIPTORS: bool = true;
 
 /// Zeroed pages, and the handle by which they are mapped again.
 #[derive(Debug)]
@@ -34,9 +37,13 @@ impl SharedPages {
         SharedPages::map(file, bytes)
     }
 
-    /// Maps the start of what [`SharedPages::allocate`] made, in any process. The caller keeps its handle.
-    pub fn import(handle: BorrowedFd, bytes: usize) -> io::Result<SharedPages> {
-        let file = File::from(handle.try_clone_to_owned()?);
+    /// Maps the start of what [`SharedPages::allocate`] made, in any process. The caller keeps its descriptor.
+    ///
+    /// # Safety
+    /// The descriptor is open, and so not negative.
+    pub unsafe fn import(descriptor: i32, bytes: usize) -> io::Result<SharedPages> {
+        // SAFETY: the caller's promise.
+        let file = File::from(unsafe { BorrowedFd::borrow_raw(descriptor) }.try_clone_to_owned()?);
         // SAFETY: this only asks about the file.
         let seals = unsafe { libc::fcntl(file.as_raw_fd(), libc::F_GET_SEALS) };
         // An access past the end of the file would end the process with SIGBUS.
@@ -44,6 +51,11 @@ impl SharedPages {
             return Err(io::Error::other("the file is not shared memory of that size"));
         }
         SharedPages::map(file, bytes)
+    }
+
+    /// A new file descriptor for the pages, which the caller owns.
+    pub fn export(&self) -> io::Result<i32> {
+        self.file.try_clone().map(File::into_raw_fd)
     }
 
     fn map(file: File, bytes: usize) -> io::Result<SharedPages> {
@@ -56,7 +68,7 @@ impl SharedPages {
     }
 
     /// Closes the handle, and keeps the mapping.
-    pub(crate) fn into_pages(self) -> Pages {
+    pub(super) fn into_pages(self) -> Pages {
         self.pages
     }
 }
@@ -65,6 +77,13 @@ impl AsFd for SharedPages {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.file.as_fd()
     }
+}
+
+/// # Safety
+/// The descriptor is open, and the caller owns it.
+pub unsafe fn close_descriptor(descriptor: i32) {
+    // SAFETY: the caller's promise.
+    drop(unsafe { OwnedFd::from_raw_fd(descriptor) });
 }
 
 fn file_size_limit() -> u64 {

@@ -1,7 +1,7 @@
 //! Executable pages.
 
-use crate::pages::{Pages, READ_WRITE};
-use crate::shared::SharedPages;
+use super::pages::{Pages, READ_WRITE};
+use super::shared::SharedPages;
 use std::io;
 use std::os::fd::AsFd;
 
@@ -65,34 +65,5 @@ unsafe fn flush_instruction_cache(start: *mut u8, end: *mut u8) {
         // Other cores may already have fetched what stood here before, so each must also restart its pipeline.
         libc::syscall(libc::SYS_membarrier, libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE, 0, 0);
         libc::syscall(libc::SYS_membarrier, libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE, 0, 0);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// A function that returns `number`.
-    fn returning(number: u16) -> Vec<u8> {
-        if cfg!(target_arch = "aarch64") {
-            [0x5280_0000 | u32::from(number) << 5, 0xd65f_03c0].map(u32::to_le_bytes).concat()
-        } else {
-            [&[0xb8][..], &u32::from(number).to_le_bytes(), &[0xc3]].concat()
-        }
-    }
-
-    #[test]
-    fn code_is_added_and_replaced_beside_code_that_runs() {
-        for region in [CodeRegion::reserve(1 << 16).unwrap(), CodeRegion::reserve_for_profiling(1 << 16).unwrap()] {
-            // SAFETY: the code is a whole function, and none is called after its place is written again.
-            let place = |offset, number| unsafe {
-                std::mem::transmute::<*const u8, extern "C" fn() -> u32>(region.write(offset, &returning(number)))
-            };
-            let first = place(0, 7);
-            std::thread::scope(|scope| {
-                scope.spawn(|| (0..100_000).for_each(|_| assert_eq!(first(), 7)));
-                (0..1000).for_each(|number| assert_eq!(place(64, number)(), number.into()));
-            });
-        }
     }
 }

@@ -4,7 +4,10 @@ use std::io;
 use std::ops::Range;
 use std::os::fd::{AsRawFd, BorrowedFd};
 
-pub(crate) const READ_WRITE: i32 = libc::PROT_READ | libc::PROT_WRITE;
+/// Whether [`Pages::alias`] works.
+pub const CAN_ALIAS_PAGES: bool = true;
+
+pub(super) const READ_WRITE: i32 = libc::PROT_READ | libc::PROT_WRITE;
 const UNRESERVED: i32 = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
 
 pub fn page_size() -> usize {
@@ -26,7 +29,7 @@ impl Pages {
     }
 
     /// The start of a file, shared with its other mappings, or else private memory.
-    pub(crate) fn map(bytes: usize, protection: i32, file: Option<BorrowedFd>) -> io::Result<Pages> {
+    pub(super) fn map(bytes: usize, protection: i32, file: Option<BorrowedFd>) -> io::Result<Pages> {
         let flags = if file.is_some() { libc::MAP_SHARED } else { libc::MAP_PRIVATE | libc::MAP_ANONYMOUS };
         Pages::map_with(bytes, protection, flags, file.map_or(-1, |file| file.as_raw_fd()))
     }

@@ -1,6 +1,6 @@
 //! How much memory the machine has, or the container if that has less.
 
-use crate::pages::page_size;
+use super::pages::page_size;
 use std::fs;
 use std::path::{Path, PathBuf};
 
