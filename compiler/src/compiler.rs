@@ -126,7 +126,7 @@ impl Compiler {
         if options.also_aarch64 {
             let target = CodeGenerator::new(Cpu::Aarch64)?;
             let lowered = self.lower(key, function.clone(), target.capabilities())?;
-            options.timed(&name, "aarch64 code generation", || target.compile(&lowered, false))?;
+            options.timed(&name, "aarch64 code generation", || target.compile(&lowered, options.dump_asm))?;
         }
         let target = match key.back_end {
             BackEnd::Cranelift => self.cranelift.capabilities(),

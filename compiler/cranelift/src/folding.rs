@@ -8,8 +8,7 @@ use cranelift_codegen::ir::{Block, BlockArg, Function, Inst, InstBuilder, Opcode
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 /// Blocks must be laid out so that a definition comes before its uses.
-pub fn prepare(function: &mut Function) {
-    let uses = prune(function);
+pub fn prepare(function: &mut Function, uses: &SecondaryMap<Value, u32>) {
     let mut renamed: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();
     let mut rests_on_load = EntitySet::with_capacity(function.dfg.num_values());
     // One new block takes all that are defined before the first of them is needed.
@@ -49,7 +48,7 @@ fn instructions(function: &Function) -> Vec<Inst> {
 }
 
 /// Removes instructions without uses, since Cranelift would keep a load. Counts the uses that remain.
-fn prune(function: &mut Function) -> SecondaryMap<Value, u32> {
+pub fn prune(function: &mut Function) -> SecondaryMap<Value, u32> {
     let mut uses = SecondaryMap::with_capacity(function.dfg.num_values());
     for inst in instructions(function).into_iter().rev() {
         let opcode = function.dfg.insts[inst].opcode();

@@ -21,6 +21,7 @@ use scoria_abi::{Code, Host};
 use scoria_ir::{self as ir, Function, Label, Observers, Op, Service, Spread, Value, spreads};
 
 use smallvec::{SmallVec, smallvec};
+use std::collections::VecDeque;
 use std::mem::offset_of;
 
 type Reg = clif::Value;
@@ -55,6 +56,8 @@ struct Emitter<'a> {
     /// The address of the constants.
     pool: Reg,
     constants: Vec<u128>,
+    /// The last few loads of constants, the newest first.
+    recent_constants: VecDeque<(u128, Option<clif::Block>, Reg)>,
     /// Where each table lies among the constants.
     tables: Vec<i64>,
     services: Vec<Service>,
@@ -92,7 +95,11 @@ fn translate(function: &Function, target: &CodeGenerator, out: &mut clif::Functi
         function,
         target,
         cursor,
-        loop_invariants: schedule::loop_invariants(function, &spreads),
+        loop_invariants: if target.has_memory_operands() {
+            schedule::loop_invariants(function, &spreads)
+        } else {
+            Default::default()
+        },
         spreads,
         registers: SecondaryMap::with_capacity(function.values.len()),
         parts: FxHashMap::default(),
@@ -107,6 +114,7 @@ fn translate(function: &Function, target: &CodeGenerator, out: &mut clif::Functi
         homes: SecondaryMap::new(),
         pool,
         constants,
+        recent_constants: VecDeque::new(),
         tables,
         services: Vec::new(),
         host_call,

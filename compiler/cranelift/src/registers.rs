@@ -6,6 +6,9 @@ use super::*;
 use clif::condcodes::IntCC;
 use scoria_ir::Type;
 
+/// How many registers may hold constants, where a load is an instruction of its own.
+const CONSTANT_REGISTERS: usize = 6;
+
 pub fn register_type(ty: Type, spread: Spread) -> clif::Type {
     let (scalar, vector) = match ty {
         Type::Void | Type::Bool => (types::I8, types::I32X4),
@@ -40,7 +43,9 @@ impl Emitter<'_> {
         let dfg = &self.cursor.func.dfg;
         let earlier = dfg.value_def(reg).inst().filter(|&inst| dfg.insts[inst].opcode() == clif::Opcode::Bitcast);
         let reg = earlier.map_or(reg, |inst| dfg.inst_args(inst)[0]);
-        if let Some(address) = self.constant_address(reg).filter(|_| self.type_of(reg) != to) {
+        if let Some(address) =
+            self.constant_address(reg).filter(|_| self.type_of(reg) != to && self.target.has_memory_operands())
+        {
             return self.cursor.ins().load(to, FLAGS, self.pool, address);
         }
         let flags = clif::MemFlagsData::new().with_endianness(clif::Endianness::Little);
@@ -65,11 +70,22 @@ impl Emitter<'_> {
             let constant = self.cursor.func.dfg.constants.insert(bytes.into());
             return self.cursor.ins().vconst(ty, constant);
         }
+        let block = self.cursor.current_block();
+        if let Some(&(.., reg)) =
+            self.recent_constants.iter().find(|&&(bits, home, _)| (bits, home) == (constant, block))
+        {
+            return self.cast(reg, ty);
+        }
         let index = self.constants.iter().position(|&other| other == constant).unwrap_or_else(|| {
             self.constants.push(constant);
             self.constants.len() - 1
         });
-        self.cursor.ins().load(ty, FLAGS, self.pool, 16 * index as i32)
+        let reg = self.cursor.ins().load(ty, FLAGS, self.pool, 16 * index as i32);
+        if !self.target.has_memory_operands() {
+            self.recent_constants.push_front((constant, block, reg));
+            self.recent_constants.truncate(CONSTANT_REGISTERS);
+        }
+        reg
     }
 
     pub(super) fn words(&mut self, words: [u32; 4]) -> Reg {

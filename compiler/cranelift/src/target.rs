@@ -83,6 +83,11 @@ impl CodeGenerator {
         if self.is_x86 { Capabilities::SSE } else { Capabilities::NEON }
     }
 
+    /// Arm has none, and twice the registers in which to keep values instead.
+    pub(super) fn has_memory_operands(&self) -> bool {
+        self.is_x86
+    }
+
     pub(super) fn has_fma(&self) -> bool {
         self.isa.has_native_fma()
     }
@@ -102,7 +107,10 @@ impl CodeGenerator {
     pub fn compile(&self, function: &Function, dump: bool) -> Result<Code> {
         let mut context = Context::new();
         let mut code = translate(function, self, &mut context.func);
-        folding::prepare(&mut context.func);
+        let uses = folding::prune(&mut context.func);
+        if self.has_memory_operands() {
+            folding::prepare(&mut context.func, &uses);
+        }
         let mut append = |bytes: Vec<u8>| {
             let start = code.bytes.len().next_multiple_of(Code::ALIGNMENT);
             code.bytes.resize(start, 0);

@@ -10,10 +10,11 @@ pub fn evaluate(op: Op, ty: Type, operand_type: Type, args: &[u64]) -> Option<u6
         Op::Unary(op) => unary(op, ty, args[0])?,
         Op::Binary(op) if ty.is_float() => float_binary(op, ty, float(0)?, float(1)?)?,
         Op::Binary(op) => integer_binary(op, ty, args[0], args[1])?,
+        // `mul_add` would call the C library, and MinGW's rounds twice.
         Op::Fma if ty == Type::F32 => {
-            encode(ty, (float(0)? as f32).mul_add(float(1)? as f32, float(2)? as f32).into())?
+            encode(ty, libm::fmaf(float(0)? as f32, float(1)? as f32, float(2)? as f32).into())?
         }
-        Op::Fma => encode(ty, float(0)?.mul_add(float(1)?, float(2)?))?,
+        Op::Fma => encode(ty, libm::fma(float(0)?, float(1)?, float(2)?))?,
         Op::Compare(op) => u64::from(match op {
             Compare::Eq => args[0] == args[1],
             Compare::Ne => args[0] != args[1],

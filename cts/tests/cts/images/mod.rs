@@ -4,6 +4,7 @@ mod compressed;
 mod cubes;
 mod formats;
 mod reference;
+#[cfg(unix)]
 mod residency;
 mod sampling;
 mod storage;
