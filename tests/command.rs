@@ -1,6 +1,7 @@
 //! The `scoria` command, run as a user runs it.
 
-#![cfg(unix)]
+// Under an emulator, the command could not start itself for its probes.
+#![cfg(all(unix, target_arch = "x86_64"))]
 
 use std::fs;
 use std::os::unix::process::ExitStatusExt;

@@ -38,7 +38,7 @@ mod tests {
     }
 
     #[test]
-    fn code_is_added_beside_code_that_runs() {
+    fn code_comes_and_goes_beside_code_that_runs() {
         for region in [CodeRegion::reserve(1 << 16).unwrap(), CodeRegion::reserve_for_profiling(1 << 16).unwrap()] {
             // SAFETY: the code is a whole function, and has a place of its own.
             let place = |offset, number| unsafe {
@@ -47,7 +47,12 @@ mod tests {
             let first = place(0, 7);
             std::thread::scope(|scope| {
                 scope.spawn(|| (0..100_000).for_each(|_| assert_eq!(first(), 7)));
-                (1..1000).for_each(|number| assert_eq!(place(64 * usize::from(number), number)(), number.into()));
+                let mut offset = 64;
+                for number in 1..1000 {
+                    assert_eq!(place(offset, number)(), number.into());
+                    // SAFETY: that code is not called again.
+                    offset += if unsafe { region.retire(offset..offset + 64) } { 0 } else { 64 };
+                }
             });
         }
     }

@@ -1,6 +1,7 @@
 //! Executable pages.
 
 use std::io;
+use std::ops::Range;
 use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle};
 use std::ptr::null;
 use windows_sys::Win32::Foundation::INVALID_HANDLE_VALUE;
@@ -80,5 +81,13 @@ impl CodeRegion {
             FlushInstructionCache(GetCurrentProcess(), start.cast(), code.len());
             start
         }
+    }
+
+    /// Gives whether other code may be written to the range, which here it always may.
+    ///
+    /// # Safety
+    /// The code in the range never runs again.
+    pub unsafe fn retire(&self, _: Range<usize>) -> bool {
+        true
     }
 }

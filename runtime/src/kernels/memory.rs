@@ -80,6 +80,9 @@ impl Placed {
 
 impl Drop for Placed {
     fn drop(&mut self) {
-        self.arena.free.lock().free_range(self.range.clone());
+        // SAFETY: the code runs only while this lives.
+        if unsafe { self.arena.pages.retire(self.range.clone()) } {
+            self.arena.free.lock().free_range(self.range.clone());
+        }
     }
 }
