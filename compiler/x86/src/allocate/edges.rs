@@ -10,14 +10,23 @@ struct Move {
     from: Location,
 }
 
+impl Move {
+    fn is_within_memory(self) -> bool {
+        !matches!(self.to, Location::Register(_)) && !matches!(self.from, Location::Register(_))
+    }
+}
+
 impl Allocator<'_> {
     pub fn connect(&mut self, block: MachineBlock) {
         for edge in &self.program.blocks[block].edges {
             let mut steps = Vec::new();
             for class in RegisterClass::ALL {
-                let moves = self.moves(block, edge, class);
-                let in_use = self.at_exit[block].occupied(class) | self.at_entry[edge.target].occupied(class);
-                in_sequence(class, moves, self.allocatable[class as usize] & !in_use, &mut steps);
+                let mut sequence = in_sequence(self.moves(block, edge, class));
+                if class == RegisterClass::Vector {
+                    let in_use = self.at_exit[block].occupied(class) | self.at_entry[edge.target].occupied(class);
+                    sequence = through_a_register(sequence, self.allocatable[class as usize] & !in_use);
+                }
+                steps.extend(sequence.into_iter().map(|Move { to, from }| AllocatedStep::Move { class, to, from }));
             }
             self.output[block].edges.push(steps);
         }
@@ -51,35 +60,41 @@ impl Allocator<'_> {
     }
 }
 
-/// Orders moves so that none overwrites what a later one reads. `free` registers hold nothing on either side.
-fn in_sequence(class: RegisterClass, mut moves: Vec<Move>, free: RegisterSet, steps: &mut Vec<AllocatedStep>) {
+/// Orders moves so that none overwrites what a later one reads.
+fn in_sequence(mut moves: Vec<Move>) -> Vec<Move> {
     const CYCLE: Location = Location::Spare(0);
-    const BORROWED: Location = Location::Spare(1);
-    let mut push = |to, from| steps.push(AllocatedStep::Move { class, to, from });
-    let mut copy = |Move { to, from }: Move| {
-        if class != RegisterClass::Vector
-            || matches!(to, Location::Register(_))
-            || matches!(from, Location::Register(_))
-        {
-            return push(to, from);
-        }
-        match members(free).next().map(Location::Register) {
-            Some(through) => [(through, from), (to, through)].into_iter().for_each(|(to, from)| push(to, from)),
-            None => {
-                let through = Location::Register(0);
-                [(BORROWED, through), (through, from), (to, through), (through, BORROWED)]
-                    .into_iter()
-                    .for_each(|(to, from)| push(to, from));
-            }
-        }
-    };
+    let mut sequence = Vec::new();
     while let Some(first) = moves.first().copied() {
         match moves.iter().position(|step| moves.iter().all(|other| other.from != step.to)) {
-            Some(ready) => copy(moves.swap_remove(ready)),
+            Some(ready) => sequence.push(moves.swap_remove(ready)),
             None => {
-                copy(Move { to: CYCLE, from: first.from });
+                sequence.push(Move { to: CYCLE, from: first.from });
                 moves.iter_mut().filter(|step| step.from == first.from).for_each(|step| step.from = CYCLE);
             }
         }
     }
+    sequence
+}
+
+/// Sends the vectors that go from memory to memory through a register. `free` ones hold nothing on either side.
+fn through_a_register(mut sequence: Vec<Move>, free: RegisterSet) -> Vec<Move> {
+    const STAND_IN: Location = Location::Spare(1);
+    let Some(first) = sequence.iter().position(|step| step.is_within_memory()) else { return sequence };
+    let through = Location::Register(members(free).next().unwrap_or(0));
+    let mut rest = sequence.split_off(first);
+    // It is borrowed once for all: each saving and restoring would have to wait for the one before.
+    let is_borrowed = free == 0;
+    if is_borrowed {
+        sequence.push(Move { to: STAND_IN, from: through });
+        let places = rest.iter_mut().flat_map(|step| [&mut step.to, &mut step.from]);
+        places.filter(|place| **place == through).for_each(|place| *place = STAND_IN);
+    }
+    for step in rest {
+        match step.is_within_memory() {
+            true => sequence.extend([Move { to: through, ..step }, Move { from: through, ..step }]),
+            false => sequence.push(step),
+        }
+    }
+    sequence.extend(is_borrowed.then_some(Move { to: through, from: STAND_IN }));
+    sequence
 }
