@@ -4,7 +4,7 @@ use crate::frame::ScratchFrame;
 use crate::machine::*;
 use crate::opcodes::{Opcode, OpcodeKind, Operand, Relation, Width};
 use crate::target::Target;
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
 
 pub struct MachineBuilder {
@@ -175,6 +175,16 @@ impl MachineBuilder {
         }
         self.push(MachineInst { opcode, result: Some(result), sources, mask });
         result
+    }
+
+    /// Likewise, for a result that is cheaper to compute again than to keep: it is shared only with its neighbours.
+    pub fn compute_afresh(&mut self, opcode: Opcode, sources: &[InstOperand]) -> Reg {
+        const NEIGHBOURS: usize = 16;
+        let key = (opcode.code, sources.iter().copied().collect(), None);
+        if self.numbered.get(&key).is_some_and(|earlier| earlier.index() + NEIGHBOURS < self.program.regs.len()) {
+            self.numbered.remove(&key);
+        }
+        self.compute(opcode, key.1, None)
     }
 
     pub fn push(&mut self, inst: MachineInst) {

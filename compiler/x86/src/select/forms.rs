@@ -150,8 +150,25 @@ impl Selector<'_> {
     /// One lane of any value but a `Bool`, in a general register.
     pub fn lane(&mut self, value: Value, lane: usize) -> Reg {
         match self.spreads[value] {
-            Spread::Wide => compute!(self.b, MOVE.of(self.is_long(value)), self.lane_in_memory(value, lane)),
+            Spread::Wide if self.is_long(value) => compute!(self.b, MOVE.of(true), self.lane_in_memory(value, lane)),
+            Spread::Wide => self.extended_lane(value, lane, false),
             _ => self.scalar(value, lane / 4),
+        }
+    }
+
+    /// One lane of a wide 32-bit value, extended to fill a general register.
+    ///
+    /// With AVX2, lanes leave their vector in pairs: Zen 3 is slow to forward a stored vector to loads of its words.
+    pub fn extended_lane(&mut self, value: Value, lane: usize, is_signed: bool) -> Reg {
+        let (extend, shift) = if is_signed { (SIGN_EXTEND, Binary::SShr) } else { (MOVE.of(false), Binary::UShr) };
+        let vector = self.vector(value, lane / self.lanes());
+        if self.target.has_masks() || self.b.is_constant(vector) {
+            return compute!(self.b, extend, self.lane_in_memory(value, lane));
+        }
+        let pair = self.long_of(vector, lane % self.lanes() / 2);
+        match lane % 2 {
+            0 => compute!(self.b, extend, pair),
+            _ => self.scalar_with_constant(shift, true, pair, 32),
         }
     }
 }

@@ -63,9 +63,7 @@ impl Selector<'_> {
                 return start.plus(offset);
             }
             _ if access.unsigned => self.lane(offset, lane),
-            _ if self.spreads[offset] == Spread::Wide => {
-                compute!(self.b, SIGN_EXTEND, self.lane_in_memory(offset, lane))
-            }
+            _ if self.spreads[offset] == Spread::Wide => self.extended_lane(offset, lane, true),
             _ => compute!(self.b, SIGN_EXTEND, self.scalar(offset, lane / 4)),
         };
         start.indexed(index, 1)

@@ -10,6 +10,9 @@ use crate::opcodes::*;
 use crate::target::SEGMENT_BYTES;
 use iced_x86::Code::{self, *};
 
+const FIRST_WORD: Opcode = plain(VEX_Vmovd_rm32_xmm, &[Register(Word), Register(Xmm)]);
+const FIRST_LONG: Opcode = plain(VEX_Vmovq_rm64_xmm, &[Register(Long), Register(Xmm)]);
+
 impl Selector<'_> {
     /// A general register's value in every lane.
     pub fn splat(&mut self, scalar: Reg, is_long: bool) -> Reg {
@@ -25,11 +28,17 @@ impl Selector<'_> {
 
     /// The first lane of a vector, in a general register.
     pub fn first_lane(&mut self, vector: Reg, is_long: bool) -> Reg {
-        let opcode = match is_long {
-            true => plain(VEX_Vmovq_rm64_xmm, &[Register(Long), Register(Xmm)]),
-            false => plain(VEX_Vmovd_rm32_xmm, &[Register(Word), Register(Xmm)]),
-        };
-        compute!(self.b, opcode, vector)
+        compute!(self.b, if is_long { FIRST_LONG } else { FIRST_WORD }, vector)
+    }
+
+    /// Any 64 bits of a vector, in a general register.
+    pub fn long_of(&mut self, vector: Reg, index: usize) -> Reg {
+        const ANY_LONG: Opcode = plain(VEX_Vpextrq_rm64_xmm_imm8, &[Register(Long), Register(Xmm), Immediate8]);
+        let segment = self.segment(vector, index / 2).into();
+        match index % 2 {
+            0 => self.b.compute_afresh(FIRST_LONG, &[segment]),
+            _ => self.b.compute_afresh(ANY_LONG, &[segment, 1.into()]),
+        }
     }
 
     /// A slice, from a register for each quad that has that quad's value in every lane.
