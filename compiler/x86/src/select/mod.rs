@@ -8,6 +8,7 @@
 //! [`rows`] and [`gathers`].
 
 mod builder;
+mod chains;
 mod control;
 mod forms;
 mod gathers;

@@ -101,6 +101,7 @@ impl<'a> Selector<'a> {
     /// Instructions in which no slice depends on another.
     pub fn run(&mut self, run: &[Value]) {
         let together = self.schedule().interleaved_slices(run);
+        let run = &self.in_latency_order(run, together);
         for first in (0..self.slices()).step_by(together) {
             for &value in run {
                 let end = if self.spreads[value] == Spread::Scalar { 1 } else { first + together };
