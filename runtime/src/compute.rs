@@ -5,7 +5,7 @@ use crate::trace::{self, Activity};
 use crate::workers::Workers;
 use scoria_compiler::abi::Resources;
 use scoria_compiler::shader::Shader;
-use scoria_compiler::stage::compute::{ComputeJob, compute_stage};
+use scoria_compiler::stage::compute::{ComputeJob, LONG_ROW, Layout, compute_stage};
 use scoria_compiler::stage::estimated_instructions;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -18,6 +18,7 @@ const MAX_JOB_WORKGROUPS: u64 = 1 << 20;
 
 pub struct ComputePipeline {
     program: Program<ComputeJob>,
+    layout: Layout,
     invocations: u64,
     /// An estimate for one workgroup.
     instructions: u64,
@@ -27,7 +28,8 @@ impl ComputePipeline {
     pub fn new(compilation: &Compilation, shader: &Shader) -> scoria_compiler::Result<ComputePipeline> {
         let invocations = shader.info.workgroup_size.iter().map(|&size| u64::from(size)).product();
         let program = compilation.program(compute_stage(shader))?;
-        Ok(ComputePipeline { program, invocations, instructions: invocations * estimated_instructions(shader).max(1) })
+        let instructions = invocations * estimated_instructions(shader).max(1);
+        Ok(ComputePipeline { program, layout: Layout::of(shader), invocations, instructions })
     }
 
     pub fn workgroup_invocations(&self) -> u64 {
@@ -39,8 +41,10 @@ impl ComputePipeline {
     pub unsafe fn dispatch(&self, workers: &Workers, resources: &Resources, base: [u32; 3], count: [u32; 3]) {
         let [columns, rows, slices] = count.map(u64::from);
         let total = (columns * rows).saturating_mul(slices);
+        let has_long_rows = self.layout == Layout::Columns && count[0] >= LONG_ROW;
+        let settings = [has_long_rows.into()];
         // SAFETY: the caller's promise.
-        let kernel = unsafe { self.program.select(resources, &[]) };
+        let kernel = unsafe { self.program.select(resources, &settings) };
         let is_small = total.saturating_mul(self.instructions) < INLINE_INSTRUCTIONS;
         let threads = match total {
             _ if is_small => 1,
@@ -54,7 +58,11 @@ impl ComputePipeline {
         let _scope = trace::scope(parallel, format_args!("dispatch of {columns} x {rows} x {slices}"));
         // Shares shrink towards the end, so that the threads finish together.
         let next = AtomicU64::new(0);
-        let share = |start: u64| if threads == 1 { total } else { ((total - start) / (8 * threads)).max(1) };
+        let grain = if has_long_rows { LONG_ROW.into() } else { 1 };
+        let share = |start: u64| match threads {
+            1 => total,
+            _ => (((total - start) / (8 * threads * grain)).max(1) * grain).min(total - start),
+        };
         let advance = |start| (start < total).then(|| start + share(start));
         workers.on_threads(threads as usize, |worker| {
             let _scope = trace::scope(Activity::Command, "workgroups");
@@ -71,15 +79,9 @@ impl ComputePipeline {
                     let length = (end - start).min(columns - x).min(most);
                     let offset = [x, row % rows, row / rows];
                     let first = std::array::from_fn(|axis| base[axis].wrapping_add(offset[axis] as u32));
+                    let job = ComputeJob { first, length: length as u32, count };
                     // SAFETY: the kernel was selected for these resources, and the job refers to no memory.
-                    unsafe {
-                        kernel.run(
-                            resources,
-                            &[],
-                            &ComputeJob { first, length: length as u32, count },
-                            &mut worker.scratch,
-                        )
-                    };
+                    unsafe { kernel.run(resources, &settings, &job, &mut worker.scratch) };
                     start += length;
                 }
                 if self.program.is_cancelled() {

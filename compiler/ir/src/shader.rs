@@ -139,6 +139,8 @@ pub struct ShaderInfo {
 
     pub workgroup_size: [u32; 3],
     pub workgroup_bytes: u32,
+    /// The workgroup falls into quads, for derivatives.
+    pub has_quads: bool,
 
     /// Of a task shader's payload, or of the largest payload or callable data that a ray shader passes on.
     pub payload_bytes: u32,

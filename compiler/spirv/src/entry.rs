@@ -110,8 +110,8 @@ impl<'a> Translator<'a> {
             RequireFullQuadsKHR => info.requires_full_quads = true,
             // Derivatives are always taken inside a quad.
             QuadDerivativesKHR => {}
-            DerivativeGroupQuadsKHR => self.derivative_group = Some(DerivativeGroup::Quads),
-            DerivativeGroupLinearKHR => self.derivative_group = Some(DerivativeGroup::Linear),
+            DerivativeGroupQuadsKHR => (self.derivative_group, info.has_quads) = (Some(DerivativeGroup::Quads), true),
+            DerivativeGroupLinearKHR => (self.derivative_group, info.has_quads) = (Some(DerivativeGroup::Linear), true),
             // Denormal halves are normal singles.
             DenormPreserve if words.at(1)? == 16 => {}
             DenormPreserve => self.preserve_denormals(),

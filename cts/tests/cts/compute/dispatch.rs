@@ -4,8 +4,8 @@ use super::*;
 
 #[test]
 fn every_invocation_runs_once_with_its_ids() {
-    let groups = [37, 3, 2];
-    for size in [[1, 1, 1], [1, 3, 1], [4, 3, 2], [5, 2, 3], [8, 2, 1], [48, 1, 1]] {
+    let sizes = [[1, 1, 1], [1, 3, 1], [1, 7, 3], [4, 3, 2], [5, 2, 3], [8, 2, 1], [48, 1, 1]];
+    let run = |size: [u32; 3], groups: [u32; 3]| {
         let [x, y, z] = size;
         let extent: [u32; 3] = std::array::from_fn(|axis| size[axis] * groups[axis]);
         let source = format!(
@@ -19,8 +19,11 @@ fn every_invocation_runs_once_with_its_ids() {
             let id = [index % extent[0], index / extent[0] % extent[1], index / extent[0] / extent[1]];
             1 + (id[2] % z * y + id[1] % y) * x + id[0] % x + 1000 * (id[0] / x)
         };
-        check(&source, &[0], groups, &(0..extent.iter().product()).map(expected).collect::<Vec<_>>());
-    }
+        check(&source, &[0], groups, &(0..extent.iter().product()).map(expected).collect::<Vec<_>>())
+    };
+    in_both_tiers(|| {
+        sizes.into_iter().flat_map(|size| [run(size, [37, 3, 2]), run(size, [203, 3, 2])]).flatten().collect()
+    });
 }
 
 #[test]
