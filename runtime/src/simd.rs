@@ -205,6 +205,7 @@ pub fn gather_columns<S: Simd>(simd: S, records: &[Vector], indices: i32x8<S>) -
 
 /// Gives each lane the value of the lane that it names, modulo eight.
 #[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 pub fn permute<S: Simd>(simd: S, values: f32x8<S>, lanes: i32x8<S>) -> f32x8<S> {
     #[cfg(target_arch = "x86_64")]
     if let Some(avx2) = simd.level().as_avx2() {
@@ -237,6 +238,7 @@ pub fn to_records<S: Simd>(simd: S, columns: [i32x8<S>; 4]) -> [Vector; LANES] {
 
 /// Transposes the lower halves of four vectors, and likewise the upper halves.
 #[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 fn transpose_halves<S: Simd>(simd: S, rows: [i32x8<S>; 4]) -> [i32x8<S>; 4] {
     #[cfg(target_arch = "x86_64")]
     if let Some(avx2) = simd.level().as_avx2() {
