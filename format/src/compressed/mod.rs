@@ -1,7 +1,9 @@
 //! Decodes compressed blocks. Any bits are a block: what a format forbids gives its error colour.
 
 mod astc;
+mod bc7;
 mod eac;
+mod partitions;
 
 use crate::{Codec, Format, FormatKind, Numeric};
 
@@ -25,7 +27,7 @@ impl Format {
             Codec::Bc3 => bcdec_rs::bc3(block, texels, RGBA_ROW),
             Codec::Bc4 | Codec::Bc5 => interleave(block, texels, |channel| bc4(channel, signed)),
             Codec::Bc6 => bc6(block, texels, signed),
-            Codec::Bc7 => bcdec_rs::bc7(block, texels, RGBA_ROW),
+            Codec::Bc7 => texels[..64].copy_from_slice(bc7::decode(block).as_flattened()),
             Codec::Etc2Opaque => etc2(texture2ddecoder::decode_etc2_rgb_block, block, texels),
             Codec::Etc2Alpha => etc2(texture2ddecoder::decode_etc2_rgba8_block, block, texels),
             Codec::Etc2PunchThrough => {
