@@ -168,12 +168,18 @@ pub fn lane_numbers<S: Simd>(simd: S) -> i32x8<S> {
 
 /// The lanes of a bit mask, in ascending order.
 #[inline(always)]
-pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+pub fn lanes_of(mut bits: u64) -> impl Iterator<Item = usize> + Clone {
     std::iter::from_fn(move || {
-        let lane = (bits != 0).then_some(bits.trailing_zeros() as usize % LANES)?;
+        let lane = (bits != 0).then_some(bits.trailing_zeros() as usize)?;
         bits &= bits - 1;
         Some(lane)
     })
+}
+
+/// The same for a mask of [`LANES`], whose lanes then index such arrays without a check.
+#[inline(always)]
+pub fn set_bits(bits: u64) -> impl Iterator<Item = usize> {
+    lanes_of(bits).map(|lane| lane % LANES)
 }
 
 /// Turns eight records of four words into one vector for each word.

@@ -25,7 +25,8 @@ pub struct DecodedImage {
     states: LevelStates,
     /// The blocks of each level, and the place for their texels.
     levels: Vec<[Surface; 2]>,
-    fetches: [AtomicU64; MAX_LEVELS],
+    /// Every thread adds to these, so they are kept off the cache lines that every thread reads.
+    fetches: Box<[AtomicU64; MAX_LEVELS]>,
     /// Commands on this image are the only way in which its blocks change, so that a copy can be kept up to date.
     sees_all_writes: bool,
     /// What it has taken from the budget. The lock is held while texels are written.
@@ -59,10 +60,6 @@ impl DecodedImage {
 
     pub(crate) fn blocks(&self, level: u32) -> Option<&Surface> {
         self.levels.get(level as usize).map(|[blocks, _]| blocks)
-    }
-
-    pub(crate) fn texel_bytes(&self) -> u32 {
-        self.levels[0][1].format.bytes
     }
 
     /// A box of a level, counted in blocks.

@@ -1,6 +1,7 @@
 //! Decodes BC1, BC2 and BC3 in vectors. They are the most common formats, and the ones that grow most when decoded.
 //!
-//! A block's palette fits one vector, so each row of four texels is a single shuffle of it.
+//! A block's palette fits one vector, so each row of four texels is a single shuffle of it. For texels that are wanted
+//! singly, each lane takes another block.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, i32x4, u8x16};
@@ -133,6 +134,61 @@ fn interpolated_alphas<S: Simd>(simd: S, block: u64) -> [i32x4<S>; 4] {
     alpha_fields::<S, 3>(simd, block >> 16).map(|indices| palette.swizzle_dyn((indices | 0x0008_0808).to_bytes()))
 }
 
+/// One texel of each of several blocks, which are given as their first and their second halves.
+///
+/// The loops have no branch, so that the compiler turns them into vector code.
+#[inline(always)]
+pub fn decode_texels<const N: usize>(codec: Codec, blocks: &[[u64; N]; 2], indices: &[u32; N]) -> [u64; N] {
+    let has_alpha_half = matches!(codec, Codec::Bc2 | Codec::Bc3);
+    let mut texels = [0; N];
+    for ((texel, &block), &index) in texels.iter_mut().zip(&blocks[usize::from(has_alpha_half)]).zip(indices) {
+        *texel = color_of(block, index, has_alpha_half);
+    }
+    for ((texel, &block), &index) in texels.iter_mut().zip(&blocks[0]).zip(indices) {
+        *texel = match codec {
+            Codec::Bc2 => *texel & 0x00ff_ffff | ((block >> (4 * index)) as u32 & 15) * 0x1100_0000,
+            Codec::Bc3 => *texel & 0x00ff_ffff | interpolated_alpha_of(block, index) << 24,
+            _ => *texel,
+        };
+    }
+    texels.map(u64::from)
+}
+
+#[inline(always)]
+fn color_of(block: u64, index: u32, always_has_four_colors: bool) -> u32 {
+    /// A nibble for each colour: the weight of the second endpoint, in sixths.
+    const WEIGHTS_OF_FOUR: u32 = 0x4260;
+    const WEIGHTS_OF_THREE: u32 = 0x0360;
+    let first = block as u32 & 0xffff;
+    let second = block as u32 >> 16;
+    let choice = (block >> 32) as u32 >> (2 * index) & 3;
+    let has_four_colors = always_has_four_colors | (first > second);
+    let weight = if has_four_colors { WEIGHTS_OF_FOUR } else { WEIGHTS_OF_THREE } >> (4 * choice) & 15;
+    let channel = |shift: u32, max: u32| {
+        let sixths = (first >> shift & max) * (6 - weight) + (second >> shift & max) * weight;
+        (sixths * 255 + 3 * max) / (6 * max)
+    };
+    let color = channel(11, 31) | channel(5, 63) << 8 | channel(0, 31) << 16 | 0xff00_0000;
+    if has_four_colors | (choice != 3) { color } else { 0 }
+}
+
+#[inline(always)]
+fn interpolated_alpha_of(block: u64, index: u32) -> u32 {
+    let first = block as u32 & 0xff;
+    let second = block as u32 >> 8 & 0xff;
+    let choice = (block >> (16 + 3 * index)) as u32 & 7;
+    let step = choice.wrapping_sub(1) & 7;
+    let mix = |steps: u32| (steps.saturating_sub(step) * first + step * second + 1) / steps;
+    match choice {
+        0 => first,
+        1 => second,
+        _ if first > second => mix(7),
+        6 => 0,
+        7 => 255,
+        _ => mix(5),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -140,9 +196,9 @@ mod tests {
     use ash::vk;
     use scoria_format::{Format, MAX_DECODED_BYTES};
 
-    /// The blocks at the edges of an image go through the other decoder, so the two must agree to the bit.
+    /// The blocks at the edges of an image go through the other decoder, so all must agree to the bit.
     #[test]
-    fn random_blocks_decode_as_they_do_one_texel_at_a_time() {
+    fn rows_and_single_texels_agree_with_the_decoder_of_whole_blocks() {
         let mut random = fastrand::Rng::with_seed(1);
         for (format, codec) in [
             (vk::Format::BC1_RGBA_UNORM_BLOCK, Codec::Bc1),
@@ -151,7 +207,8 @@ mod tests {
         ] {
             let format = Format::of(format).unwrap();
             for _ in 0..20_000 {
-                let block = &random.u128(..).to_le_bytes()[..format.bytes as usize];
+                let bits = random.u128(..);
+                let block = &bits.to_le_bytes()[..format.bytes as usize];
                 let mut expected = [0; MAX_DECODED_BYTES];
                 format.decode_block(block, &mut expected);
                 let mut rows = [[0; 16]; 4];
@@ -160,6 +217,10 @@ mod tests {
                     1
                 );
                 assert_eq!(rows.as_flattened(), &expected[..64], "{codec:?} {block:x?}");
+                let halves = [bits as u64, (bits >> 64) as u64].map(|half| [half; 16]);
+                let texels = decode_texels(codec, &halves, &std::array::from_fn(|index| index as u32));
+                let texels = texels.map(|texel| (texel as u32).to_le_bytes());
+                assert_eq!(texels.as_flattened(), &expected[..64], "{codec:?} {block:x?}");
             }
         }
     }

@@ -4,6 +4,7 @@ use super::executable::{CallSite, Executable, Scratch, SeenRoutine, ServiceScrat
 use super::loader::Loader;
 use super::routines::Routines;
 use crate::bvh;
+use crate::simd::lanes_of;
 use scoria_compiler::abi::rays::{RayFlags, RayQuery};
 use scoria_compiler::abi::{Host, ImageFrame, Resources, SubroutineJob, kernel_convention};
 use scoria_compiler::descriptor::{ImageDescriptor, ImageKind, SamplerDescriptor};
@@ -68,14 +69,6 @@ kernel_convention! {
     }
 }
 
-fn lanes_of(mut bits: u64) -> impl Iterator<Item = usize> + Clone {
-    std::iter::from_fn(move || {
-        let lane = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
-        bits &= bits - 1;
-        Some(lane)
-    })
-}
-
 impl<'a> Call<'a> {
     /// # Safety
     /// The operands are what the service takes.
@@ -97,9 +90,11 @@ impl<'a> Call<'a> {
                         self.scratch.nested.get_or_insert_default(),
                     );
                 }
-                Service::Decode => {
-                    self.scratch.blocks.get_or_insert_default().serve(&mut *(address as *mut _), lanes_of(lanes))
-                }
+                Service::Decode => self.scratch.blocks.get_or_insert_default().serve(
+                    loader.instructions,
+                    &mut *(address as *mut _),
+                    lanes,
+                ),
                 Service::Proceed | Service::Commit => {
                     let stride = u64::from(operands[2] as u32);
                     for query in lanes_of(lanes).map(|lane| &mut *((address + lane as u64 * stride) as *mut RayQuery)) {
