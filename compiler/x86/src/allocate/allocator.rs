@@ -36,7 +36,13 @@ impl Contents {
     }
 
     pub fn find(&self, class: RegisterClass, value: Reg) -> Option<u8> {
-        self.values[class as usize].iter().position(|&held| held == value.into()).map(|register| register as u8)
+        // Without an early exit, the comparisons are done in vectors.
+        let matches = self.values[class as usize].iter().map(|&held| RegisterSet::from(held == value.into()));
+        members(matches.enumerate().fold(0, |set, (register, bit)| set | bit << register)).next()
+    }
+
+    pub fn held(&self, class: RegisterClass) -> impl Iterator<Item = Reg> {
+        members(self.occupied(class)).filter_map(move |register| self.get(class, register))
     }
 
     pub fn occupied(&self, class: RegisterClass) -> RegisterSet {

@@ -51,8 +51,9 @@ impl Allocator<'_> {
             // Each value that should be in a register, with the one that it comes from.
             let wanted: Vec<(Reg, Reg)> = match info.loop_end {
                 Some(end) => self.loop_residents(class, self.position..end, live_in.collect(), own_params.collect()),
-                None => live_in
-                    .filter(|&value| before.find(class, value).is_some())
+                None => before
+                    .held(class)
+                    .filter(|value| info.live_in.binary_search(value).is_ok())
                     .map(|value| (value, value))
                     .chain(own_params)
                     .collect(),

@@ -39,9 +39,10 @@ impl Allocator<'_> {
         let after = self.at_entry[edge.target];
         let is_cold = program.blocks[block].is_cold || program.blocks[edge.target].is_cold;
         let mut moves = Vec::new();
-        for &value in
-            self.liveness.blocks[edge.target].live_in.iter().filter(|&&value| program.regs[value].class == class)
-        {
+        // Most live values are at home on both sides, so only those in registers are looked at.
+        let live_in = &self.liveness.blocks[edge.target].live_in;
+        let held = before.held(class).chain(after.held(class).filter(|&value| before.find(class, value).is_none()));
+        for value in held.filter(|value| live_in.binary_search(value).is_ok()) {
             let step = Move { to: self.locate_in(&after, value), from: self.locate_in(&before, value) };
             if step.to != step.from && (step.to != Location::Home(value) || self.needs_store_here(value, is_cold)) {
                 moves.push(step);

@@ -14,7 +14,7 @@ pub struct BlockInfo {
     pub positions: Range<u32>,
     /// Each with the index of its edge, in the program's order.
     pub predecessors: SmallVec<[(MachineBlock, usize); 2]>,
-    /// Apart from its parameters, and from values that can be made again.
+    /// In ascending order. Its parameters are left out, and so are values that can be made again.
     pub live_in: Vec<Reg>,
     /// For the head of a loop, the position after its body.
     pub loop_end: Option<u32>,
