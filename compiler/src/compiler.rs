@@ -41,8 +41,8 @@ impl Compiler {
         let cranelift = CodeGenerator::new(if options.isa == Isa::Baseline { Cpu::Baseline } else { Cpu::Native })?;
         let hot_back_end = match (Target::native(), options.isa) {
             (None, _) | (_, Isa::Baseline) => BackEnd::Cranelift,
-            (Some(Target::Avx512 { gathers }), Isa::Avx512) => {
-                BackEnd::Wide(Target::Avx512 { gathers: gathers && !options.avoids_gathers })
+            (Some(Target::Avx512 { gathers, permutes_bytes }), Isa::Avx512) => {
+                BackEnd::Wide(Target::Avx512 { gathers: gathers && !options.avoids_gathers, permutes_bytes })
             }
             _ => BackEnd::Wide(Target::Avx2),
         };
@@ -131,7 +131,9 @@ impl Compiler {
         let target = match key.back_end {
             BackEnd::Cranelift => self.cranelift.capabilities(),
             BackEnd::Wide(Target::Avx2) => Capabilities::AVX2,
-            BackEnd::Wide(Target::Avx512 { .. }) => Capabilities::AVX512,
+            BackEnd::Wide(Target::Avx512 { permutes_bytes, .. }) => {
+                Capabilities { byte_tables: permutes_bytes, ..Capabilities::AVX512 }
+            }
         };
         let function = options.timed(&name, "passes", || self.lower(key, function, target))?;
         if options.dump_asm {

@@ -274,7 +274,9 @@ impl Emitter<'_> {
         let is_single = self.type_of(a) == types::F32 && to == types::I32;
         let ins = self.cursor.ins();
         match op {
-            Convert::HalfToFloat | Convert::FloatToHalf => unreachable!("{op:?} is expanded by legalize"),
+            Convert::HalfToFloat | Convert::FloatToHalf | Convert::SrgbToFloat(_) => {
+                unreachable!("{op:?} is expanded by legalize")
+            }
             Convert::Bitcast => self.cast(a, to),
             Convert::ZeroExtend => ins.uextend(to, a),
             Convert::SignExtend => ins.sextend(to, a),

@@ -66,7 +66,9 @@ impl<'a> Copier<'a> {
     }
 
     pub fn values(&mut self, values: &[Value]) -> Values {
-        values.iter().map(|&value| self.value(value)).collect()
+        let mut copies = Values::from_slice(values);
+        copies.iter_mut().for_each(|value| *value = self.value(*value));
+        copies
     }
 
     pub fn bind(&mut self, old: &[Value], new: &[Value]) {

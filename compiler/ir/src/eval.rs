@@ -46,6 +46,8 @@ pub fn evaluate(op: Op, ty: Type, operand_type: Type, args: &[u64]) -> Option<u6
                 (half.to_bits() & if half.is_nan() { 0xfe00 } else { 0xffff }).into()
             }
             (Convert::FloatResize, _) => encode(ty, float(0)?)?,
+            // Its last bit depends on whether the CPU has FMA.
+            (Convert::SrgbToFloat(_), _) => return None,
         },
         _ => return None,
     };

@@ -179,6 +179,8 @@ pub struct Function {
     pub scratch_bytes: u64,
     /// Otherwise denormal operands and results count as zero.
     pub preserves_denormals: bool,
+    /// The lanes are quads of pixels, which mostly come row after row. This is only a hint.
+    pub walks_down_pixels: bool,
     pub body: Region,
 }
 

@@ -264,6 +264,8 @@ plain! {
         HalfToFloat,
         /// The bits of the half that is nearest to an `F32`, with ties to even. A NaN keeps only its sign.
         FloatToHalf,
+        /// The linear `F32` value of the sRGB code in this byte of an `I32`.
+        SrgbToFloat(u8),
     }
 
     pub enum Atomic {

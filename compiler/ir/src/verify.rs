@@ -157,7 +157,7 @@ fn well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
             Convert::FloatToSigned | Convert::FloatToUnsigned | Convert::FloatToSignedInRange => {
                 from.is_float() && is_integer(ty)
             }
-            Convert::HalfToFloat => (from, ty) == (I32, F32),
+            Convert::HalfToFloat | Convert::SrgbToFloat(_) => (from, ty) == (I32, F32),
             Convert::FloatToHalf => (from, ty) == (F32, I32),
             Convert::FloatResize => from.is_float() && ty.is_float(),
         },

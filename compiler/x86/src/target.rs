@@ -9,6 +9,8 @@ pub enum Target {
     Avx512 {
         /// Whether to use the CPU's own gathers and scatters.
         gathers: bool,
+        /// Whether it has VBMI, whose permutations take bytes.
+        permutes_bytes: bool,
     },
 }
 
@@ -23,7 +25,8 @@ impl Target {
                 let has_avx512 = has!("avx512f") && has!("avx512vl") && has!("avx512bw") && has!("avx512dq");
                 // Gathers are microcoded on Zen, and slowed by the Downfall fix on Intel's parts before Sapphire
                 // Rapids. None of those has half floats.
-                return Some(if has_avx512 { Target::Avx512 { gathers: has!("avx512fp16") } } else { Target::Avx2 });
+                let avx512 = Target::Avx512 { gathers: has!("avx512fp16"), permutes_bytes: has!("avx512vbmi") };
+                return Some(if has_avx512 { avx512 } else { Target::Avx2 });
             }
         }
         None

@@ -148,6 +148,36 @@ fn floats() {
     }
 }
 
+/// Some CPUs look the codes up, and others compute them.
+#[test]
+fn every_srgb_code_in_every_byte() {
+    const CODES: usize = 256;
+    let code_of = |index: usize, byte: usize| (index + 85 * byte) as u8;
+    let mut input: Vec<u32> =
+        (0..CODES).map(|index| u32::from_le_bytes([0, 1, 2, 3].map(|byte| code_of(index, byte)))).collect();
+    let build = |b: &Builder, _: &()| {
+        b.for_range(0, CODES, b.lanes(), |start| {
+            let index = b.add(start, b.lane_index());
+            let word = b.load(Type::I32, b.offset(buffer(b, 0, Memory::Shared), b.mul(index, 4)));
+            for byte in 0..4u8 {
+                let place = b.offset(buffer(b, 1, Memory::Shared), b.add(b.mul(index, 16), 4 * byte));
+                b.store(place, b.convert(Convert::SrgbToFloat(byte), Type::F32, word));
+            }
+        });
+    };
+    let results = TIERS.map(|tier| {
+        let mut output = vec![0; 4 * CODES];
+        run(source((), build), tier, &(), &mut [&mut input, &mut output]);
+        output
+    });
+    assert!(results.iter().all(|output| *output == results[0]), "the tiers differ");
+    for (place, &bits) in results[0].iter().enumerate() {
+        let encoded = f64::from(code_of(place / 4, place % 4)) / 255.0;
+        let exact = if encoded <= 0.04045 { encoded / 12.92 } else { ((encoded + 0.055) / 1.055).powf(2.4) };
+        assert!((f64::from(f32::from_bits(bits)) - exact).abs() <= 1e-3 * exact, "{encoded}");
+    }
+}
+
 #[test]
 fn conversions() {
     use Convert::*;

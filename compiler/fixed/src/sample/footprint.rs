@@ -5,7 +5,7 @@ use super::cube::Face;
 use super::view::{Level, View};
 use crate::texel;
 use arrayvec::ArrayVec;
-use scoria_ir::{Pointer, Value, Values};
+use scoria_ir::{Pointer, Type, Value, Values};
 
 /// The words of the two, four or eight texels around a point. The first axis varies fastest.
 pub type Texels = ArrayVec<Values, 8>;
@@ -56,7 +56,7 @@ impl Footprint<'_> {
         let is_inner = |index, size| b.ult(index, b.sub(size, 1));
         let at_edge = || {
             b.rarely();
-            combine(self.wrapped(level, indices))
+            combine(self.wrapped_in_turn(level, indices))
         };
         let inner = || combine(self.adjacent(level, [x, y, self.slice()]));
         let is_usual = b.and(b.and(is_inner(x, level.extent[0]), is_inner(y, level.extent[1])), b.eq(level.pending, 0));
@@ -69,20 +69,36 @@ impl Footprint<'_> {
         words.chunks(self.view.format.words()).map(Values::from).collect()
     }
 
-    fn wrapped(&self, level: &Level, indices: &[Value]) -> Texels {
+    /// The texel that is one further along each axis for which `corner` has a bit.
+    fn corner(&self, level: &Level, indices: &[Value], corner: Value) -> Values {
         let b = self.view.b;
-        let corner = |corner: usize| {
-            let indices: Values =
-                indices.iter().enumerate().map(|(axis, &index)| b.add(index, corner >> axis & 1)).collect();
-            match self.face.filter(|_| self.seamless) {
-                Some(face) => {
-                    let [x, y, face] = face.cross_edge([indices[0], indices[1]], level.extent[0]);
-                    self.load(level, [x, y, b.add(self.layer, face)])
-                }
-                None => self.texel(level, &indices),
+        let step = |axis: usize| b.and(b.ushr(corner, axis), 1);
+        let indices: Values = indices.iter().enumerate().map(|(axis, &index)| b.add(index, step(axis))).collect();
+        match self.face.filter(|_| self.seamless) {
+            Some(face) => {
+                let [x, y, face] = face.cross_edge([indices[0], indices[1]], level.extent[0]);
+                self.load(level, [x, y, b.add(self.layer, face)])
             }
-        };
-        (0..1 << indices.len()).map(corner).collect()
+            None => self.texel(level, &indices),
+        }
+    }
+
+    fn wrapped(&self, level: &Level, indices: &[Value]) -> Texels {
+        (0..1u32 << indices.len()).map(|corner| self.corner(level, indices, self.view.b.int(corner))).collect()
+    }
+
+    /// The same from a loop. Written out, the four corners of the rare case would be half of a kernel's code.
+    fn wrapped_in_turn(&self, level: &Level, indices: &[Value]) -> Texels {
+        const CORNERS: usize = 4;
+        let b = self.view.b;
+        let words = self.view.format.words();
+        let (head, done) = b.begin_loop(&vec![b.int(0); 1 + (CORNERS - 1) * words], &vec![Type::I32; CORNERS * words]);
+        let params = b.params(head);
+        let corner = params[0];
+        let texels = [&params[1..], &self.corner(level, indices, corner)].concat();
+        b.jump_if(b.eq(corner, CORNERS - 1), done, &texels);
+        b.jump(head, &[&[b.add(corner, 1)], &texels[words..]].concat());
+        b.end().chunks(words).map(Values::from).collect()
     }
 
     /// A square of four texels, as two pairs that each lie together in memory.

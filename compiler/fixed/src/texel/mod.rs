@@ -4,12 +4,9 @@
 //! any other; [`encode`] takes the bits of either type.
 
 mod small_float;
-mod srgb;
-
-pub use srgb::{linear_to_srgb, srgb_to_linear};
 
 use scoria_format::{Channel, Format, FormatKind, Numeric};
-use scoria_ir::{Builder, Pointer, Type, Value, Values};
+use scoria_ir::{Builder, Convert, Pointer, Type, Value, Values, math};
 
 /// Adding this to a small float leaves the nearest integer in the low bits of the sum.
 const ROUNDER: f32 = (3 << 22) as f32;
@@ -55,6 +52,9 @@ pub fn decode(b: &Builder, format: &Format, words: &[Value]) -> [Value; 4] {
         Some(channel) if format.is_unorm8() && channel.shift() < 24 => {
             let max = channel.ones() << channel.shift();
             normalize(b, b.and(words[0], max), max)
+        }
+        Some(channel) if format.numeric_of(component) == Numeric::Srgb => {
+            b.convert(Convert::SrgbToFloat(channel.shift() as u8 / 8), Type::F32, words[0])
         }
         Some(channel) => {
             let numeric = format.numeric_of(component);
@@ -113,7 +113,7 @@ fn decode_channel(b: &Builder, numeric: Numeric, channel: Channel, bits: Value) 
     match numeric {
         Numeric::Unorm => normalize(b, bits, channel.ones()),
         Numeric::Snorm => b.fmax(normalize(b, bits, channel.ones() >> 1), -1.0),
-        Numeric::Srgb => srgb_to_linear(b, normalize(b, bits, channel.ones())),
+        Numeric::Srgb => unreachable!("an sRGB channel is converted where it stands"),
         Numeric::Uscaled | Numeric::Sscaled => b.to_float(bits),
         Numeric::Uint | Numeric::Sint => bits,
         Numeric::Sfloat if channel.bits == 32 => b.bitcast(Type::F32, bits),
@@ -137,7 +137,7 @@ fn encode_channel(b: &Builder, numeric: Numeric, channel: Channel, value: Value)
     match numeric {
         Numeric::Unorm if channel.bits > 16 => b.to_int(b.round_even(b.fmul(value, channel.ones()))),
         Numeric::Unorm => round_unsigned(value),
-        Numeric::Srgb => round_unsigned(linear_to_srgb(b, value)),
+        Numeric::Srgb => round_unsigned(math::linear_to_srgb(b, value)),
         Numeric::Snorm => b.bits(b.fma(value, channel.ones() >> 1, ROUNDER)),
         Numeric::Uscaled | Numeric::Sscaled => b.to_int(value),
         Numeric::Uint | Numeric::Sint => value,

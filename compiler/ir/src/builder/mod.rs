@@ -9,8 +9,10 @@ pub use memory::{Field, Pointer, Var};
 
 use super::*;
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
 use std::cell::RefCell;
+use std::hash::BuildHasher;
 
 /// Builds one [`Function`]. Its methods take `&self`, so that calls nest like expressions.
 ///
@@ -31,7 +33,8 @@ struct BuilderState {
     /// Those of the arms that seldom run.
     rare_arms: Vec<usize>,
     facts: SecondaryMap<Value, Facts>,
-    numbered: FxHashMap<Def, Value>,
+    /// The latest value of each definition that may be shared. It holds no copy of them, so that it stays in the cache.
+    numbered: HashTable<Value>,
     reached: SecondaryMap<Label, bool>,
 }
 
@@ -66,6 +69,7 @@ impl Builder {
             tables: Vec::new(),
             scratch_bytes: 0,
             preserves_denormals: false,
+            walks_down_pixels: false,
             body: Region::default(),
         };
         let state = BuilderState {
@@ -75,7 +79,7 @@ impl Builder {
             loops: Vec::new(),
             rare_arms: Vec::new(),
             facts: SecondaryMap::new(),
-            numbered: FxHashMap::default(),
+            numbered: HashTable::new(),
             reached: SecondaryMap::new(),
         };
         Builder { state: RefCell::new(state) }
@@ -88,7 +92,9 @@ impl Builder {
             let mut state = builder.state.borrow_mut();
             state.function.scratch_bytes = source.scratch_bytes;
             state.function.preserves_denormals = source.preserves_denormals;
-            state.numbered.reserve(source.values.len());
+            state.function.walks_down_pixels = source.walks_down_pixels;
+            state.numbered = HashTable::with_capacity(source.values.len());
+            state.function.values.reserve(source.values.len());
         }
         builder
     }
@@ -104,6 +110,11 @@ impl Builder {
     /// Makes the whole function keep denormal floats, which is slower.
     pub fn preserve_denormals(&self) {
         self.state.borrow_mut().function.preserves_denormals = true;
+    }
+
+    /// Sets [`Function::walks_down_pixels`].
+    pub fn walk_down_pixels(&self) {
+        self.state.borrow_mut().function.walks_down_pixels = true;
     }
 
     pub fn lanes(&self) -> u32 {
@@ -151,7 +162,7 @@ impl Builder {
         fold::simplify(self, op, ty, args).unwrap_or_else(|| {
             let max = range::max(self, op, ty, args);
             let zero_bits = range::zero_bits(self, op, args);
-            self.state.borrow_mut().place(Def { op, ty, args: args.into() }, max, zero_bits)
+            self.state.borrow_mut().place(Def { op, ty, args: Values::from_slice(args) }, max, zero_bits)
         })
     }
 
@@ -169,11 +180,16 @@ impl Builder {
 impl BuilderState {
     fn place(&mut self, def: Def, max: u64, zero_bits: u32) -> Value {
         let effect = def.op.effect();
-        if effect <= Effect::Stable
-            && let Some(&earlier) = self.numbered.get(&def)
-            && self.depth_of(earlier).is_some()
-        {
-            return earlier;
+        let value = self.function.values.next_key();
+        if effect <= Effect::Stable {
+            let defs = &self.function.values;
+            let hash = |def: &Def| FxBuildHasher.hash_one(def);
+            let entry = self.numbered.entry(hash(&def), |&other| defs[other] == def, |&other| hash(&defs[other]));
+            let latest = entry.or_insert(value).into_mut();
+            if *latest != value && self.depths[self.facts[*latest].region as usize].is_some() {
+                return *latest;
+            }
+            *latest = value;
         }
         let is_constant = matches!(def.op, Op::Const(_));
         let reachable = self.current().reachable;
@@ -184,10 +200,6 @@ impl BuilderState {
         };
         if def.op == Op::Rare {
             self.rare_arms.push(depth);
-        }
-        let value = self.function.values.next_key();
-        if effect <= Effect::Stable {
-            self.numbered.insert(def.clone(), value);
         }
         self.function.values.push(def);
         self.facts[value] = Facts { region: self.open[depth].id, max, zero_bits };

@@ -3,10 +3,12 @@
 
 mod exponential;
 mod half;
+mod srgb;
 mod trigonometry;
 
 pub use exponential::*;
 pub use half::*;
+pub use srgb::*;
 pub use trigonometry::*;
 
 use crate::{Builder, Type, Value};

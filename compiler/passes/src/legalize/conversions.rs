@@ -8,6 +8,7 @@ pub fn expand(b: &Builder, target: Capabilities, op: Convert, to: Type, x: Value
     match op {
         Convert::HalfToFloat if !target.half_conversions => Some(math::half_to_float(b, x)),
         Convert::FloatToHalf if !target.half_conversions => Some(math::float_to_half(b, x)),
+        Convert::SrgbToFloat(byte) if !target.byte_tables => Some(math::srgb_to_linear(b, x, byte)),
         _ if target.all_conversions => None,
         Convert::FloatToUnsigned | Convert::UnsignedToFloat if target.unsigned_conversions && is_on_words => None,
         Convert::FloatToSigned => Some(to_signed(b, to, x)),

@@ -24,6 +24,8 @@ pub struct Capabilities {
     pub all_widths: bool,
     /// Store some of the words of a vector, and leave the others' memory alone.
     pub masked_stores: bool,
+    /// Look each byte of a vector up in a table of 256.
+    pub byte_tables: bool,
 }
 
 impl Capabilities {
@@ -36,6 +38,7 @@ impl Capabilities {
         unsigned_conversions: true,
         all_widths: true,
         masked_stores: false,
+        byte_tables: false,
     };
     /// Cranelift on 64-bit Arm.
     pub const NEON: Capabilities = Capabilities { all_comparisons: true, ..Capabilities::SSE };
@@ -47,6 +50,7 @@ impl Capabilities {
         unsigned_conversions: false,
         all_widths: false,
         masked_stores: true,
+        byte_tables: false,
     };
     pub const AVX512: Capabilities =
         Capabilities { all_comparisons: true, unsigned_conversions: true, ..Capabilities::AVX2 };

@@ -1,7 +1,6 @@
 //! Reorders a run, so that its chains of dependent instructions advance side by side.
 //!
 //! A core overlaps only the few dozen instructions that its scheduler holds, and one chain of a shader can fill that.
-//! AVX-512 has the registers to interleave slices instead, so only AVX2 code is reordered.
 
 use super::selector::Selector;
 use rustc_hash::FxHashMap;
@@ -13,8 +12,6 @@ use std::collections::VecDeque;
 const WINDOW: usize = 128;
 /// How many registers may hold results that were computed early.
 const EARLY_REGISTERS: usize = 12;
-/// Time is counted in vector instructions, of which a core starts about this many in a cycle.
-const PER_CYCLE: usize = 3;
 /// With more slices than this interleaved, they keep the core busy.
 const MOST_SLICES: usize = 2;
 
@@ -51,9 +48,11 @@ impl Link {
 impl Selector<'_> {
     /// List scheduling: next is always the instruction that can start soonest. `slices` are interleaved.
     pub fn in_latency_order(&self, run: &[Value], slices: usize) -> Vec<Value> {
-        if self.target.has_masks() || slices > MOST_SLICES {
+        if slices > MOST_SLICES {
             return run.to_vec();
         }
+        // Time is counted in vector instructions, of which a core starts about this many in a cycle.
+        let per_cycle = if self.target.has_masks() { 2 } else { 3 };
         let is_wide = |place: usize| self.spreads[run[place]] == Spread::Wide;
         let mut links = self.links(run);
         let mut unplaced: VecDeque<usize> = (0..run.len()).collect();
@@ -81,7 +80,7 @@ impl Selector<'_> {
             now = now.max(start);
             for user in users {
                 links[user].unplaced_operands -= 1;
-                links[user].start = links[user].start.max(now + latency * PER_CYCLE);
+                links[user].start = links[user].start.max(now + latency * per_cycle);
             }
             operands.into_iter().for_each(|operand| links[operand].unplaced_users -= 1);
             now += cost * slices;

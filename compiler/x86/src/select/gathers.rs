@@ -32,7 +32,7 @@ const UNSIGNED_BIAS: u32 = 1 << 31;
 impl Selector<'_> {
     /// Whether an access without a stride has an address for each lane, and the CPU is to follow them.
     pub fn can_gather(&self, def: &Def) -> bool {
-        self.target == Target::Avx512 { gathers: true }
+        matches!(self.target, Target::Avx512 { gathers: true, .. })
             && def.args[..2].iter().any(|&arg| self.spreads[arg] == Spread::Wide)
     }
 

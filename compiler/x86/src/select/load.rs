@@ -86,6 +86,7 @@ impl Selector<'_> {
     pub fn load(&mut self, value: Value, access: Access, slice: usize) -> Forms {
         let def = self.def(value);
         let count = usize::from(access.count);
+        self.prefetch_rows_below(Column { def, access, slice, element: 0 });
         let mut elements: Vec<Forms> = Vec::with_capacity(count);
         while elements.len() < count {
             let column = Column { def, access, slice, element: elements.len() };
@@ -143,8 +144,12 @@ impl Selector<'_> {
         if are_adjacent(&places) {
             return compute!(self.b, MOVE_VECTOR, places[0]);
         }
-        let first = compute!(self.b, LOAD_SEGMENT, places[0]);
-        (1..).zip(&places[1..]).fold(first, |vector, (index, &at)| compute!(self.b, INSERT_SEGMENT, vector, at, index))
+        let pair = |pair: &[MemoryOperand]| {
+            let first = compute!(self.b, LOAD_SEGMENT, pair[0]);
+            self.join_pair(first, pair[1].into())
+        };
+        let pairs: Vec<Reg> = places.chunks(2).map(pair).collect();
+        self.join_pairs(&pairs)
     }
 
     /// Loads the next of a slice's `wanted` elements, or several of them.

@@ -5,7 +5,7 @@
 //! quad, are in general registers, and in vectors too where that is as cheap.
 //!
 //! The two instruction sets share most of this. They differ in [`masks`] and in [`shuffles`], and only AVX-512 has
-//! [`rows`] and [`gathers`].
+//! [`rows`], [`gathers`] and [`srgb`].
 
 mod builder;
 mod chains;
@@ -16,11 +16,13 @@ mod lane_loop;
 mod lanes;
 mod load;
 mod masks;
+mod prefetch;
 mod quads;
 mod rows;
 mod scalar;
 mod selector;
 mod shuffles;
+mod srgb;
 mod store;
 mod vector;
 

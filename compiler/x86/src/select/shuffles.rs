@@ -3,7 +3,7 @@
 use super::builder::compute;
 use super::forms::{Slice, broadcast};
 use super::selector::Selector;
-use crate::machine::Reg;
+use crate::machine::{InstOperand, Reg};
 use crate::opcodes::Operand::{Either, Immediate8, Register};
 use crate::opcodes::Width::{HalfVector, Long, Vector, Word, Xmm};
 use crate::opcodes::*;
@@ -63,9 +63,24 @@ impl Selector<'_> {
     }
 
     pub fn join_segments(&mut self, segments: &[Reg]) -> Reg {
-        let insert =
-            |vector: Reg, (index, &segment): (i32, &Reg)| compute!(self.b, INSERT_SEGMENT, vector, segment, index);
-        (1..).zip(&segments[1..]).fold(segments[0], insert)
+        if let [only] = *segments {
+            return only;
+        }
+        let pairs: Vec<Reg> = segments.chunks(2).map(|pair| self.join_pair(pair[0], pair[1].into())).collect();
+        self.join_pairs(&pairs)
+    }
+
+    /// Two segments in 256 bits. On Zen 4, an instruction on 512 would take twice as long.
+    pub fn join_pair(&mut self, first: Reg, second: InstOperand) -> Reg {
+        const INSERT_IN_HALF: Opcode = plain(
+            EVEX_Vinserti32x4_ymm_k1z_ymm_xmmm128_imm8,
+            &[Register(HalfVector), Register(HalfVector), Either(Xmm), Immediate8],
+        );
+        compute!(self.b, if self.target.has_masks() { INSERT_IN_HALF } else { INSERT_SEGMENT }, first, second, 1)
+    }
+
+    pub fn join_pairs(&mut self, pairs: &[Reg]) -> Reg {
+        if let [low, high] = *pairs { self.join_halves([low, high]) } else { pairs[0] }
     }
 
     pub fn upper_half(&mut self, vector: Reg) -> Reg {

@@ -336,6 +336,7 @@ impl Selector<'_> {
                 let clamped = compute!(self.b, single_instruction(Binary::FMax, false), x[0], self.b.splat(0));
                 compute!(self.b, unary(EVEX_Vcvttps2udq_zmm_k1z_zmmm512b32_sae), clamped)
             }
+            Convert::SrgbToFloat(byte) => self.decode_srgb(x[0], byte.into()),
             Convert::FloatToHalf => self.float_to_half(x[0]),
             _ => unreachable!("{op:?} is expanded by legalize"),
         };

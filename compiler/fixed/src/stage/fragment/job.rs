@@ -145,6 +145,7 @@ pub(super) struct Lane<'a> {
 
 impl<'a> Lane<'a> {
     pub fn for_each(b: &'a Builder, record_bytes: usize, body: impl FnOnce(Lane<'a>)) {
+        b.walk_down_pixels();
         let count = field!(b, b.argument(Argument::Job), Job.count);
         b.for_range(0, count, b.lanes() / 4, |first| {
             body(Lane { b, index: b.add(first, b.quad_index()), record_bytes })
