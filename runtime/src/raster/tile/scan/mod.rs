@@ -140,7 +140,7 @@ impl Scanner<'_> {
         }
 
         let bounds = QuadBounds::new(&pixels, mask32x8::from_bitmask(simd, may_be_small));
-        let small_lanes = if N <= small::MAX_SAMPLES { bounds.is_small.to_bitmask() } else { 0 };
+        let small_lanes = bounds.is_small.to_bitmask();
         let listed = match small_lanes {
             0 => 0,
             _ => list_small::<S, N>(small, &group, &bounds, samples, chunk, &entries, self.corner),

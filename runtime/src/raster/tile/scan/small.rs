@@ -18,8 +18,9 @@ use std::ops::Range;
 const MAX_QUADS: usize = 36;
 /// A small primitive is less than this many sub-pixels across, so that its edges fit 32 bits.
 const MAX_EXTENT: i32 = 64 * PIXEL;
-/// The coverage of more samples would not fit in a [`CoveredQuad`].
-pub const MAX_SAMPLES: usize = 4;
+/// The samples whose coverage fits in a [`CoveredQuad`]. That of the others goes into a second word.
+const PACKED_SAMPLES: usize = 4;
+const PACKED_COVERAGE: i32 = full_coverage(PACKED_SAMPLES as u32) as i32;
 /// Steps are turned from lanes into lists this many at a time.
 const BLOCK: usize = 4;
 
@@ -92,7 +93,7 @@ impl<S: Simd> QuadBounds<S> {
 struct CoveredQuad(u32);
 
 impl CoveredQuad {
-    const PLACE_SHIFT: u32 = 4 * MAX_SAMPLES as u32;
+    const PLACE_SHIFT: u32 = 4 * PACKED_SAMPLES as u32;
     const LANE_SHIFT: u32 = u32::BITS - LANES.ilog2();
 
     #[inline(always)]
@@ -113,7 +114,7 @@ impl<S: Simd> QuadLanes<S> {
     fn load(simd: S, quads: &[CoveredQuad]) -> Self {
         let words = i32x8::from_slice(simd, bytemuck::cast_slice(&quads[..LANES]));
         QuadLanes {
-            coverage: words & full_coverage(MAX_SAMPLES as u32) as i32,
+            coverage: words & PACKED_COVERAGE,
             places: (words >> CoveredQuad::PLACE_SHIFT) & (TILE_QUADS as i32 - 1),
             lanes: (words >> CoveredQuad::LANE_SHIFT) & (LANES as i32 - 1),
         }
@@ -130,15 +131,17 @@ pub struct SmallPrimitives<'a, S: Simd> {
 
 /// The memory for scanning small primitives.
 pub struct SmallScan {
-    /// Every step of the first lane, then every step of the second, and so on.
-    steps: [Vector; LANES * MAX_QUADS.div_ceil(BLOCK)],
+    /// For each of a quad's words: every step of the first lane, then every step of the second, and so on.
+    steps: [[Vector; LANES * MAX_QUADS.div_ceil(BLOCK)]; 2],
     /// Those of them that cover a sample, with room for a whole vector after the last.
     covered: [CoveredQuad; LANES * (MAX_QUADS + 1)],
+    /// Their second words.
+    more_coverage: [i32; LANES * (MAX_QUADS + 1)],
 }
 
 impl Default for SmallScan {
     fn default() -> SmallScan {
-        SmallScan { steps: [Vector::ZERO; _], covered: [CoveredQuad(0); _] }
+        SmallScan { steps: [[Vector::ZERO; _]; _], covered: [CoveredQuad(0); _], more_coverage: [0; _] }
     }
 }
 
@@ -157,19 +160,26 @@ impl SmallScan {
         let blocks = steps.div_ceil(BLOCK);
         let mut walk = Walk::<S, N, EDGES>::new(simd, bounds, edges, samples);
         for block in 0..blocks {
-            let mut words = [i32x8::splat(simd, 0); BLOCK];
-            for word in &mut words[..(steps - block * BLOCK).min(BLOCK)] {
-                *word = walk.step(simd);
+            let mut words = [[i32x8::splat(simd, 0); BLOCK]; 2];
+            for step in 0..(steps - block * BLOCK).min(BLOCK) {
+                [words[0][step], words[1][step]] = walk.step(simd);
             }
-            for (lane, record) in to_records(simd, words).into_iter().enumerate() {
-                self.steps[lane * blocks + block] = record;
+            for word in 0..N.div_ceil(PACKED_SAMPLES) {
+                for (lane, record) in to_records(simd, words[word]).into_iter().enumerate() {
+                    self.steps[word][lane * blocks + block] = record;
+                }
             }
         }
 
         let mut count = 0;
-        for pair in self.steps[..LANES * blocks].chunks_exact(2) {
+        for (pair, second_pair) in self.steps[0][..LANES * blocks].chunks_exact(2).zip(self.steps[1].chunks_exact(2)) {
             let words = load_pair(simd, pair);
-            let is_covered = (words & full_coverage(N as u32) as i32).simd_gt(0);
+            let mut is_covered = (words & PACKED_COVERAGE).simd_gt(0);
+            if N > PACKED_SAMPLES {
+                let more = load_pair(simd, second_pair);
+                is_covered |= more.simd_ne(0);
+                more.compress(is_covered).store_slice(&mut self.more_coverage[count..][..LANES]);
+            }
             words.compress(is_covered).store_slice(bytemuck::cast_slice_mut(&mut self.covered[count..][..LANES]));
             count += is_covered.to_bitmask().count_ones() as usize;
         }
@@ -194,7 +204,10 @@ impl SmallScan {
     ) {
         for start in listed.clone().step_by(LANES) {
             let count = (listed.end - start).min(LANES);
-            let quads = QuadLanes::load(simd, &self.covered[start..]);
+            let mut quads = QuadLanes::load(simd, &self.covered[start..]);
+            if N > PACKED_SAMPLES {
+                quads.coverage |= i32x8::from_slice(simd, &self.more_coverage[start..][..LANES]);
+            }
             let coverage: [u32; LANES] = quads.coverage.cast_unsigned().into();
             let keys: [u32; LANES] =
                 (quads.places | (quads.lanes + source.first as i32) << 16u32).cast_unsigned().into();
@@ -261,7 +274,7 @@ impl<S: Simd, const N: usize, const EDGES: usize> Walk<S, N, EDGES> {
             to_next_row: zeroes,
             word: lane_numbers(simd) << CoveredQuad::LANE_SHIFT
                 | place << CoveredQuad::PLACE_SHIFT
-                | full_coverage(N as u32) as i32,
+                | full_coverage(N as u32) as i32 & PACKED_COVERAGE,
             word_to_next_row: (-columns + TILE_COLUMNS as i32) << CoveredQuad::PLACE_SHIFT,
             columns,
             left_in_row: columns,
@@ -280,9 +293,10 @@ impl<S: Simd, const N: usize, const EDGES: usize> Walk<S, N, EDGES> {
         walk
     }
 
-    /// Gives a [`CoveredQuad`] for the current quad of each lane, or zero past its last, and moves on.
+    /// Gives a [`CoveredQuad`] and its second word for the current quad of each lane, or zeroes past its last, and moves
+    /// on.
     #[inline(always)]
-    fn step(&mut self, simd: S) -> i32x8<S> {
+    fn step(&mut self, simd: S) -> [i32x8<S>; 2] {
         let zero = i32x8::splat(simd, 0);
         let mut outside = zero;
         for sample in (0..N).rev() {
@@ -299,7 +313,8 @@ impl<S: Simd, const N: usize, const EDGES: usize> Walk<S, N, EDGES> {
                 outside = outside + outside - (signs[pixel] >> 31u32);
             }
         }
-        let word = (self.word ^ outside) & self.left.simd_gt(0).to_vector();
+        let is_left = self.left.simd_gt(0).to_vector();
+        let words = [(self.word ^ outside & PACKED_COVERAGE) & is_left, !(outside | PACKED_COVERAGE) & is_left];
 
         self.left -= 1;
         self.left_in_row -= 1;
@@ -309,6 +324,6 @@ impl<S: Simd, const N: usize, const EDGES: usize> Walk<S, N, EDGES> {
         for edge in 0..EDGES {
             self.values[edge] += self.to_right[edge] + self.to_right[edge] + (self.to_next_row[edge] & ends_row);
         }
-        word
+        words
     }
 }

@@ -55,7 +55,7 @@ fn check<const N: usize>(instructions: InstructionSet, chunk: &Chunk, entry: Ent
         let pixels = extent.pixels(samples, WHOLE);
         assert_eq!(pixels.lane(0), samples.pixel_bounds(extent.lane(0).min, extent.lane(0).max).intersect(WHOLE));
         let bounds = QuadBounds::new(&pixels, small::is_short(&extent) & pixels.has_area() & lane_numbers(simd).simd_eq(5));
-        if N <= small::MAX_SAMPLES && bounds.is_small.any_true() {
+        if bounds.is_small.any_true() {
             let mut small = SmallScan::default();
             found.fill(0);
             let listed = small.scan::<_, N, 3>(simd, &bounds, &group.triangle_edges(bounds.first_sample(samples)), samples);
