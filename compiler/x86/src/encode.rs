@@ -371,7 +371,10 @@ impl<'a> FunctionEncoder<'a> {
         match self.encoder.encode(&instruction, self.here as u64) {
             Ok(length) => self.here += length,
             Err(error) => {
-                self.error = Some(Error::Internal(format!("{:?} cannot be encoded: {error}", instruction.code())))
+                // The names that `Debug` has for the codes would add 5,000 relocations to the library.
+                let mut text = String::new();
+                FastFormatter::new().format(&instruction, &mut text);
+                self.error = Some(Error::Internal(format!("`{text}` cannot be encoded: {error}")))
             }
         }
     }
