@@ -118,7 +118,7 @@ impl Pass {
                 function.uses(|op| matches!(op, Op::Declare(_) | Op::Reserve(_))).then(|| lower_locals::run(function))
             }
             LowerLoopPolls => context.options.cancellable.then(|| lower_loop_polls::run(function)),
-            LowerResources => Some(lower_resources::run(function, context.known)),
+            LowerResources => Some(lower_resources::run(function, context.known, context.target.window)),
             OptCombine => opt_combine::run(function),
             OptControl => Some(opt_control::run(function)),
             OptFuse => Some(opt_fuse::run(function)),

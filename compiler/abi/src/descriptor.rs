@@ -37,7 +37,7 @@ pub struct ImageDescriptor {
     pub samples: u32,
     pub sample_pitch: u32,
     pub row_padding: u32,
-    /// The offset of the view's last texel. An image can be read for a row and three texels beyond it.
+    /// The offset of the view's last texel. An image can be read for a row, three texels and a window beyond it.
     pub last_texel: u32,
     /// A view of a Y′CbCr format has one level, and keeps its two [`ChromaPlane`]s here instead. A view of a
     /// sparse buffer has the offset of its first texel in its block.

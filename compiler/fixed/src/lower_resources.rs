@@ -2,19 +2,25 @@
 
 use crate::known::Known;
 use crate::sample::{self, Specialisation};
+use crate::stage::fragment::Hints;
 use crate::stage::routine;
+use cranelift_entity::EntitySet;
 use scoria_abi::descriptor::{ImageDescriptor, ImageKind, SamplerDescriptor};
 use scoria_abi::{BoundSet, Host, ImageFrame, Resources};
-use scoria_ir::image_op::{ImageArgs, ImageOp};
+use scoria_ir::image_op::{Action, ImageArgs, ImageOp};
 use scoria_ir::*;
 use std::mem::offset_of;
 
-pub fn run(function: &Function, known: &Known) -> Function {
-    function.rewrite(&mut LowerResources { known, frame: None })
+pub fn run(function: &Function, known: &Known, window: Option<Window>) -> Function {
+    let window = window.filter(|_| function.walks_down_pixels && Hints::may_be_upright(&known.settings));
+    function.rewrite(&mut LowerResources { known, window, from_texels: EntitySet::new(), frame: None })
 }
 
 struct LowerResources<'a> {
     known: &'a Known,
+    window: Option<Window>,
+    /// Values that are computed from texels. As coordinates they scatter, so a test for windows would be mispredicted.
+    from_texels: EntitySet<Value>,
     /// The offset in scratch memory of the frame that all calls share.
     frame: Option<u64>,
 }
@@ -26,12 +32,17 @@ struct ImageOperation<'a> {
     op: ImageOp,
     site: Site,
     args: ImageArgs,
+    window: Option<Window>,
 }
 
 impl Rewrite for LowerResources<'_> {
     fn inst(&mut self, copier: &mut Copier, value: Value) -> Option<Value> {
         let b = copier.b;
         let def = &copier.source.values[value];
+        let is_from_texels = def.args.iter().any(|&arg| self.from_texels.contains(arg));
+        if is_from_texels || matches!(def.op, Op::Image(op, _) if op.action != Action::Size) {
+            self.from_texels.insert(value);
+        }
         Some(match def.op {
             Op::Setting(index) => match self.known.settings.get(&index) {
                 Some(&word) => b.int(word),
@@ -44,7 +55,8 @@ impl Rewrite for LowerResources<'_> {
                 b.load(Type::I64, b.trusted(frame, Memory::Staging))
             }
             Op::Image(op, site) => {
-                let operation = ImageOperation { b, op, site, args: ImageArgs::from_values(&copier.values(&def.args)) };
+                let args = ImageArgs::from_values(&copier.values(&def.args));
+                let operation = ImageOperation { b, op, site, args, window: self.window.filter(|_| !is_from_texels) };
                 let results = match (self.known.kind(copier.source, op, &def.args), self.known.likely.get(&site.number))
                 {
                     (Some(kind), _) => operation.inline(kind),
@@ -101,7 +113,8 @@ impl FirstDescriptor {
 
 impl ImageOperation<'_> {
     fn inline(self, kind: ImageKind) -> Values {
-        let specialisation = Specialisation { kind, per_lane: false, follows_write: self.site.follows_write };
+        let specialisation =
+            Specialisation { kind, per_lane: false, follows_write: self.site.follows_write, window: self.window };
         sample::build(self.b, self.op, &self.args, specialisation)[..].into()
     }
 

@@ -22,6 +22,7 @@ mod spread;
 mod text;
 mod verify;
 mod walk;
+mod window;
 
 pub use builder::{Builder, Field, Operand, Pointer, Var};
 pub use copy::{Copier, Rewrite};
@@ -33,6 +34,7 @@ pub use permutation::Permutation;
 pub use phase::Phase;
 pub use spread::spreads;
 pub use verify::{Scoping, verify};
+pub use window::Window;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use serde::{Deserialize, Serialize};

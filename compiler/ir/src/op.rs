@@ -329,6 +329,8 @@ plain! {
         pub masked: bool,
         /// The offset of an access without a check is unsigned, so that it reaches the end of the largest buffer.
         pub unsigned: bool,
+        /// The active lanes of a load lie in the back end's [`Window`](super::Window)s, which may be read whole.
+        pub windowed: bool,
     }
 
     /// The addresses that a kernel is called with.

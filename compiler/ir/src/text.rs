@@ -104,6 +104,7 @@ impl fmt::Display for Access {
             write!(out, " {}stride={}", if self.by_quad { "quad_" } else { "" }, self.lane_stride)?;
         }
         out.write_str(if self.masked { " masked" } else { "" })?;
+        out.write_str(if self.windowed { " windowed" } else { "" })?;
         out.write_str(if self.unsigned { " unsigned" } else { "" })
     }
 }

@@ -55,6 +55,7 @@ fn access(text: &str) -> Result<Access> {
         by_quad: false,
         masked: false,
         unsigned: false,
+        windowed: false,
     };
     for &option in options {
         match option.split_once('=') {
@@ -63,6 +64,7 @@ fn access(text: &str) -> Result<Access> {
                 access.by_quad = name == "quad_stride";
             }
             None if option == "masked" => access.masked = true,
+            None if option == "windowed" => access.windowed = true,
             None if option == "unsigned" => access.unsigned = true,
             None if option.starts_with(['+', '-']) => access.displacement = number(option)?,
             _ => return Err(expected("an option of an access", option)),

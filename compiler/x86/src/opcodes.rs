@@ -206,6 +206,8 @@ pub const PERMUTE_LONGS: Opcode = unary_with_byte(Code::VEX_Vpermq_ymm_ymmm256_i
 pub const BLEND_BY_MASK: Opcode = binary(Code::EVEX_Vblendmps_zmm_k1z_zmm_zmmm512b32);
 /// Bit `4a + 2b + c` of the byte is the result for the bits `a`, `b` and `c` of the three sources.
 pub const TERNARY_LOGIC: Opcode = binary_with_byte(Code::EVEX_Vpternlogd_zmm_k1z_zmm_zmmm512b32_imm8).destructive();
+/// The first source holds indices into the other two.
+pub const PERMUTE_TWO: Opcode = binary(Code::EVEX_Vpermi2d_zmm_k1z_zmm_zmmm512b32).destructive();
 pub const MOVE_MASK: Opcode = plain(Code::VEX_Kmovw_kr_km16, &[Register(Mask), Either(Mask)]);
 pub const STORE_MASK: Opcode = store(Code::VEX_Kmovw_m16_kr, &[Memory, Register(Mask)]);
 pub const MASK_AND: Opcode = on_masks(Code::VEX_Kandw_kr_kr_kr);

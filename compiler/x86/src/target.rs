@@ -1,5 +1,7 @@
 //! The instruction sets, and what this CPU has of them.
 
+use scoria_ir::Window;
+
 /// The bytes of a segment: the part of a vector that holds a quad of words, and that most shuffles stay inside.
 pub const SEGMENT_BYTES: i32 = 16;
 
@@ -35,6 +37,10 @@ impl Target {
     /// The 32-bit lanes of a vector register.
     pub fn lanes(self) -> usize {
         if self.has_masks() { 16 } else { 8 }
+    }
+
+    pub(crate) fn window(self) -> Window {
+        Window { lanes: self.lanes() as u8 }
     }
 
     pub(crate) fn has_masks(self) -> bool {

@@ -28,6 +28,7 @@ use crate::sparse::SparseRange;
 use arrayvec::ArrayVec;
 use ash::vk;
 use decoded::DecodedImage;
+use scoria_compiler::ir::Window;
 use scoria_format::Format;
 use scoria_os::Pages;
 use std::io;
@@ -210,8 +211,8 @@ impl Image {
                 return None;
             }
             // Filters load the texels to the right of and below a texel even where the plane has none, and give them no
-            // weight. So a row and three texels past the plane must be readable, unless it is stored in tiles.
-            let overreach = row + plane.row_padding + 3 * u64::from(format.bytes);
+            // weight. So a row, three texels and a window past the plane must be readable, unless it is stored in tiles.
+            let overreach = row + plane.row_padding + u64::from(3 * format.bytes + Window::MOST_BYTES);
             let readable_end = if info.has_residency() { end } else { end + overreach };
             plane.bytes = readable_end.next_multiple_of(ALIGNMENT) - plane.offset;
             image.bytes += if decodes.is_some() { 0 } else { plane.bytes };

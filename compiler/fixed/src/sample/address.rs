@@ -78,6 +78,17 @@ impl<'a> Axis<'a> {
         Between { index: b.add(b.sub(index, bias >> FILTER_PRECISION_BITS), self.offset), weight }
     }
 
+    pub fn clamps_to_edge(&self) -> bool {
+        self.mode == Mode::CLAMP_TO_EDGE
+    }
+
+    /// Past a clamped edge, both texels are the same one. So the lower takes all the weight, and the upper may be any.
+    pub fn clamped(&self, Between { index, weight }: Between, size: Value) -> Between {
+        let b = self.b;
+        let last = b.sub(size, 1);
+        Between { index: b.sclamp(index, 0, last), weight: b.select(b.ult(index, last), weight, 0) }
+    }
+
     /// The texel that an index stands for, and whether that is the border.
     pub fn wrap(&self, index: Value, size: Value) -> (Value, Value) {
         let b = self.b;

@@ -82,7 +82,7 @@ pub fn read(view: View, args: &ImageArgs) -> [Value; 4] {
     let place = TexelPlace::new(view, args);
     let masked = |from| {
         let [x, y, slice, _] = place.indices;
-        let mut words = view.decoded(&place.level, [x, y, slice], || texel::load(b, view.format, from));
+        let mut words = view.decoded(&place.level, [x, y, slice], || view.load_nearby(from));
         words.iter_mut().for_each(|word| *word = b.select(place.is_inside(), *word, 0));
         words
     };

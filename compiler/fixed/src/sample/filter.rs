@@ -184,6 +184,7 @@ impl<'a> TextureFilter<'a> {
             layer,
             face: self.face,
             seamless: !self.state.non_seamless,
+            is_weighed: !matches!(view.op.action, Action::Gather { .. }),
             border: if has_border { texel::encode(b, view.format, border) } else { border[..].into() },
         }
     }
@@ -281,7 +282,12 @@ impl<'a> TextureFilter<'a> {
                 if self.face.is_some() && footprint.seamless {
                     nearest = axis.wrap(nearest, size).0;
                 }
-                (b.select(is_linear, index, nearest), b.select(is_linear, weight, 0))
+                let mut between =
+                    Between { index: b.select(is_linear, index, nearest), weight: b.select(is_linear, weight, 0) };
+                if footprint.is_clamped(axis) {
+                    between = axis.clamped(between, size);
+                }
+                (between.index, between.weight)
             })
             .unzip();
         let mix_texels = |pair: &[Values]| match mixer {

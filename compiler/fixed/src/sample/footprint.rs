@@ -11,6 +11,7 @@ use scoria_ir::{Pointer, Type, Value, Values};
 pub type Texels = ArrayVec<Values, 8>;
 
 /// A point that is sampled, in any level.
+#[derive(Clone)]
 pub struct Footprint<'a> {
     pub view: View<'a>,
     pub axes: ArrayVec<Axis<'a>, 3>,
@@ -19,6 +20,8 @@ pub struct Footprint<'a> {
     pub face: Option<Face<'a>>,
     /// Whether filters reach across the edges of that face.
     pub seamless: bool,
+    /// The texels are mixed by weights, and not given singly.
+    pub is_weighed: bool,
     /// The words of the border's texel.
     pub border: Values,
 }
@@ -26,6 +29,15 @@ pub struct Footprint<'a> {
 impl Footprint<'_> {
     fn slice(&self) -> Value {
         self.face.map_or(self.layer, |face| self.view.b.add(self.layer, face.index()))
+    }
+
+    /// Whether the indices along an axis come [clamped](Axis::clamped), so that its edges need no test.
+    pub fn is_clamped(&self, axis: &Axis) -> bool {
+        self.is_weighed && axis.clamps_to_edge() && !(self.face.is_some() && self.seamless)
+    }
+
+    fn without_windows(&self) -> Self {
+        Footprint { view: View { window: None, ..self.view }, ..self.clone() }
     }
 
     fn load(&self, level: &Level, position: [Value; 3]) -> Values {
@@ -49,17 +61,36 @@ impl Footprint<'_> {
     /// What `combine` makes of the texels from these indices to the next along each axis. It may be built twice.
     pub fn combine(&self, level: &Level, indices: &[Value], combine: impl Fn(Texels) -> Values) -> Values {
         let b = self.view.b;
-        let (&[x, y], false) = (indices, self.view.key.is_tiled()) else {
+        if indices.len() == 1 || self.view.key.is_tiled() {
             return combine(self.wrapped(level, indices));
-        };
+        }
         // Nearly always, no lane touches an edge, and nothing needs wrapping or decoding.
-        let is_inner = |index, size| b.ult(index, b.sub(size, 1));
+        let is_inner = |axis: usize| match self.is_clamped(&self.axes[axis]) {
+            true => b.bool(true),
+            false => b.ult(indices[axis], b.sub(level.extent[axis], 1)),
+        };
+        let is_usual = (0..indices.len()).map(is_inner).fold(b.eq(level.pending, 0), |all, inner| b.and(all, inner));
+        let inner = || {
+            let slices = match *indices {
+                [_, _, z] => vec![z, b.add(z, 1)],
+                _ => vec![self.slice()],
+            };
+            let offsets: Values =
+                slices.into_iter().map(|slice| self.view.offset_of(level, [indices[0], indices[1], slice])).collect();
+            let from =
+                |windowed| combine(offsets.iter().flat_map(|&offset| self.adjacent(level, offset, windowed)).collect());
+            match self.view.useful_window().filter(|_| level.is_uniform) {
+                Some(window) => {
+                    let are_near = b.all(window.holds(b, self.view.texel_at(offsets[0]).offset));
+                    b.choose(are_near, || from(true), || from(false))
+                }
+                None => from(false),
+            }
+        };
         let at_edge = || {
             b.rarely();
-            combine(self.wrapped_in_turn(level, indices))
+            combine(self.without_windows().wrapped_in_turn(level, indices))
         };
-        let inner = || combine(self.adjacent(level, [x, y, self.slice()]));
-        let is_usual = b.and(b.and(is_inner(x, level.extent[0]), is_inner(y, level.extent[1])), b.eq(level.pending, 0));
         b.choose(b.any(b.not(is_usual)), at_edge, inner)
     }
 
@@ -87,25 +118,24 @@ impl Footprint<'_> {
         (0..1u32 << indices.len()).map(|corner| self.corner(level, indices, self.view.b.int(corner))).collect()
     }
 
-    /// The same from a loop. Written out, the four corners of the rare case would be half of a kernel's code.
+    /// The same from a loop. Written out, the corners of the rare case would be half of a kernel's code.
     fn wrapped_in_turn(&self, level: &Level, indices: &[Value]) -> Texels {
-        const CORNERS: usize = 4;
+        let corners = 1usize << indices.len();
         let b = self.view.b;
         let words = self.view.format.words();
-        let (head, done) = b.begin_loop(&vec![b.int(0); 1 + (CORNERS - 1) * words], &vec![Type::I32; CORNERS * words]);
+        let (head, done) = b.begin_loop(&vec![b.int(0); 1 + (corners - 1) * words], &vec![Type::I32; corners * words]);
         let params = b.params(head);
         let corner = params[0];
         let texels = [&params[1..], &self.corner(level, indices, corner)].concat();
-        b.jump_if(b.eq(corner, CORNERS - 1), done, &texels);
+        b.jump_if(b.eq(corner, corners - 1), done, &texels);
         b.jump(head, &[&[b.add(corner, 1)], &texels[words..]].concat());
         b.end().chunks(words).map(Values::from).collect()
     }
 
     /// A square of four texels, as two pairs that each lie together in memory.
-    fn adjacent(&self, level: &Level, position: [Value; 3]) -> Texels {
+    fn adjacent(&self, level: &Level, offset: Value, windowed: bool) -> Texels {
         let view = self.view;
         let b = self.view.b;
-        let offset = view.offset_of(level, position);
         let upper = view.texel_at(offset);
         let lower = match level.scalar_row_pitch {
             // With the same offsets from another base, they are taken out of their vector only once.
@@ -117,6 +147,7 @@ impl Footprint<'_> {
                 let both = b.load_narrow(2 * bytes, left);
                 [both, b.ushr(both, 8 * bytes)].map(|word| Values::from_elem(word, 1))
             }
+            bytes if windowed => [left, b.offset(left, bytes)].map(|at| view.load_windowed(at)),
             bytes => [left, b.offset(left, bytes)].map(|at| texel::load(b, view.format, at)),
         };
         [upper, lower].into_iter().flat_map(pair).collect()

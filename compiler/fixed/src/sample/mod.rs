@@ -18,7 +18,7 @@ mod ycbcr;
 use filter::TextureFilter;
 use scoria_abi::descriptor::ImageKind;
 use scoria_ir::image_op::{Action, ImageArgs, ImageOp};
-use scoria_ir::{Builder, Memory, Value};
+use scoria_ir::{Builder, Memory, Value, Window};
 use view::View;
 
 /// What the code of an operation is made for.
@@ -30,11 +30,13 @@ pub struct Specialisation {
     pub per_lane: bool,
     /// The kernel may have written the texels before.
     pub follows_write: bool,
+    /// The texels are likely to lie in such windows.
+    pub window: Option<Window>,
 }
 
 /// Gives the `I32` bits of four components.
 pub fn build(b: &Builder, op: ImageOp, args: &ImageArgs, specialisation: Specialisation) -> [Value; 4] {
-    let Specialisation { kind: ImageKind { image, sampler }, per_lane, follows_write } = specialisation;
+    let Specialisation { kind: ImageKind { image, sampler }, per_lane, follows_write, window } = specialisation;
     let texels = if follows_write { Memory::Shared } else { Memory::ReadOnly };
     let zero = b.int(0);
     let is_misused = image.is_buffer() && op.uses_sampler() || image.is_compressed() && op.writes();
@@ -42,8 +44,18 @@ pub fn build(b: &Builder, op: ImageOp, args: &ImageArgs, specialisation: Special
     let Some(format) = format else { return [zero; 4] };
     let plane = format.ycbcr().map_or(format, |ycbcr| ycbcr.luma().format);
     let descriptor = args.image;
-    let view =
-        View { b, op, format: plane, texel_bytes: plane.bytes, key: image, descriptor, chroma: None, per_lane, texels };
+    let view = View {
+        b,
+        op,
+        format: plane,
+        texel_bytes: plane.bytes,
+        key: image,
+        descriptor,
+        chroma: None,
+        per_lane,
+        texels,
+        window,
+    };
     if op.tests_residency {
         return residency::test(view, args, sampler.into());
     }

@@ -6,7 +6,7 @@ use scoria_abi::sparse::{BLOCK_SHIFT, tile_shifts};
 use scoria_abi::ycbcr::ChromaPlane;
 use scoria_format::Format;
 use scoria_ir::image_op::{Dim, ImageOp};
-use scoria_ir::{Builder, Memory, Pointer, Type, Value, Values, field};
+use scoria_ir::{Builder, Memory, Pointer, Type, Value, Values, Window, field};
 
 /// A view that is not null, as one operation sees it.
 #[derive(Clone, Copy)]
@@ -24,6 +24,7 @@ pub struct View<'a> {
     pub per_lane: bool,
     /// Who may change the texels that are sampled or fetched.
     pub texels: Memory,
+    pub window: Option<Window>,
 }
 
 /// The layout of the level that each lane uses.
@@ -38,6 +39,8 @@ pub struct Level {
     pub row_pitch: Value,
     /// The row pitch, if it is known to be a scalar.
     pub scalar_row_pitch: Option<Value>,
+    /// All lanes are known to use this level.
+    pub is_uniform: bool,
 }
 
 /// How far the lanes agree on a level.
@@ -102,7 +105,15 @@ impl View<'_> {
         let row_pitch = self.row_pitch(extent[0]);
         let index = self.b.int(0);
         let pending = self.pending(index);
-        Level { extent, index, pending, offset: pending, row_pitch, scalar_row_pitch: Some(row_pitch) }
+        Level {
+            extent,
+            index,
+            pending,
+            offset: pending,
+            row_pitch,
+            scalar_row_pitch: Some(row_pitch),
+            is_uniform: true,
+        }
     }
 
     /// An index that the view lacks gives a meaningless level.
@@ -122,7 +133,15 @@ impl View<'_> {
         let row_pitch = self.row_pitch(extent[0]);
         let scalar_row_pitch = (sharing != Sharing::None).then(|| scalar(row_pitch));
         let pending = self.pending(scalar(index));
-        Level { extent, index, pending, offset: b.or(offset, pending), row_pitch, scalar_row_pitch }
+        Level {
+            extent,
+            index,
+            pending,
+            offset: b.or(offset, pending),
+            row_pitch,
+            scalar_row_pitch,
+            is_uniform: sharing == Sharing::AllLanes,
+        }
     }
 
     fn row_pitch(&self, width: Value) -> Value {
@@ -162,12 +181,33 @@ impl View<'_> {
         let b = self.b;
         let texel = self.texel_at(offset);
         if !self.op.tests_residency {
-            return texel::load(b, self.format, texel);
+            return self.load_nearby(texel);
         }
         let from_block = b.add(texel.offset, field!(b, self.descriptor, ImageDescriptor.level_offsets[0]));
         let table = b.trusted(field!(b, self.descriptor, ImageDescriptor.status), Memory::ReadOnly);
         let entry = b.load_narrow(1, b.offset(table, b.ushr(from_block, BLOCK_SHIFT)));
         Values::from_elem(b.select(b.eq(entry, 0), 1f32.to_bits(), 0), 1)
+    }
+
+    /// The windows that are worth a test, if the view's texels are whole words in plain rows.
+    pub fn useful_window(&self) -> Option<Window> {
+        let is_plain = !self.key.is_tiled() && !self.key.is_buffer() && !self.op.tests_residency;
+        self.window.filter(|_| is_plain && self.op.dim == Dim::D2 && matches!(self.format.bytes, 4 | 8))
+    }
+
+    /// The words of a texel that lies in such a window.
+    pub fn load_windowed(&self, texel: Pointer) -> Values {
+        (0..self.format.words()).map(|word| self.b.load_windowed(self.b.offset(texel, 4 * word))).collect()
+    }
+
+    /// The words of a texel, from windows if they hold it.
+    pub fn load_nearby(&self, texel: Pointer) -> Values {
+        let b = self.b;
+        let gather = || texel::load(b, self.format, texel);
+        match self.useful_window() {
+            Some(window) => b.choose(b.all(window.holds(b, texel.offset)), || self.load_windowed(texel), gather),
+            None => gather(),
+        }
     }
 
     /// The texel at `offset`, or the view's last if that is outside.

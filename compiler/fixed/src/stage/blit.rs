@@ -51,7 +51,7 @@ fn build(b: &Builder, key: &BlitKey) {
         multisampled: false,
         tests_residency: false,
     };
-    let specialisation = Specialisation { kind: key.source, per_lane: false, follows_write: false };
+    let specialisation = Specialisation { kind: key.source, per_lane: false, follows_write: false, window: None };
     let mut args = ImageArgs::new(b, b.add(job, offset_of!(BlitJob, image)));
     args.sampler = b.add(job, offset_of!(BlitJob, sampler));
     let target = b.trusted(field!(b, job, BlitJob.target), Memory::Shared);

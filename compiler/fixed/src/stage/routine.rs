@@ -64,7 +64,8 @@ fn build(b: &Builder, routine: &Routine) {
         _ => b.int(0),
     };
     let args = ImageArgs::from_values(&(0..ImageArgs::COUNT).map(load).collect::<Vec<_>>());
-    let specialisation = Specialisation { kind: routine.kind, per_lane: routine.per_lane, follows_write: false };
+    let specialisation =
+        Specialisation { kind: routine.kind, per_lane: routine.per_lane, follows_write: false, window: None };
     b.when(b.has_lane(field!(b, frame, ImageFrame.lanes)), || {
         for (index, component) in sample::build(b, routine.op, &args, specialisation).into_iter().enumerate() {
             b.store(result(b, frame, index, Memory::Owned), component);

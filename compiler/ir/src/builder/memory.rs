@@ -40,6 +40,7 @@ impl Pointer {
             by_quad: false,
             masked: false,
             unsigned: false,
+            windowed: false,
         }
     }
 }
@@ -174,6 +175,12 @@ impl Builder {
 
     pub fn load(&self, ty: Type, from: Pointer) -> Value {
         self.emit(Op::Load(from.access(ty.bits() / 8)), ty, &[from.base, from.offset, from.limit])
+    }
+
+    /// Loads an `I32` by an access that is [`windowed`](Access::windowed).
+    pub fn load_windowed(&self, from: Pointer) -> Value {
+        let access = Access { windowed: true, ..from.access(size_of::<u32>() as u32) };
+        self.emit(Op::Load(access), Type::I32, &[from.base, from.offset, from.limit])
     }
 
     /// Loads 1, 2 or 4 bytes, zero-extended to `I32`.

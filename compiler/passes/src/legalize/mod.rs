@@ -26,6 +26,8 @@ pub struct Capabilities {
     pub masked_stores: bool,
     /// Look each byte of a vector up in a table of 256.
     pub byte_tables: bool,
+    /// Load from these windows sooner than gather.
+    pub window: Option<Window>,
 }
 
 impl Capabilities {
@@ -39,6 +41,7 @@ impl Capabilities {
         all_widths: true,
         masked_stores: false,
         byte_tables: false,
+        window: None,
     };
     /// Cranelift on 64-bit Arm.
     pub const NEON: Capabilities = Capabilities { all_comparisons: true, ..Capabilities::SSE };
@@ -51,9 +54,14 @@ impl Capabilities {
         all_widths: false,
         masked_stores: true,
         byte_tables: false,
+        window: Some(Window { lanes: 8 }),
     };
-    pub const AVX512: Capabilities =
-        Capabilities { all_comparisons: true, unsigned_conversions: true, ..Capabilities::AVX2 };
+    pub const AVX512: Capabilities = Capabilities {
+        all_comparisons: true,
+        unsigned_conversions: true,
+        window: Some(Window { lanes: 16 }),
+        ..Capabilities::AVX2
+    };
 }
 
 pub fn run(function: &Function, target: Capabilities) -> Function {

@@ -158,6 +158,9 @@ impl Selector<'_> {
         if let Some(row) = self.row(column) {
             return self.load_row(row).into_iter().map(one).collect();
         }
+        if self.is_windowed(column) {
+            return self.load_from_windows(column, wanted).into_iter().map(one).collect();
+        }
         let lanes = self.lanes();
         let gathers = column.access.lane_stride == 0 && self.can_gather(column.def);
         match (column.access.bytes, wanted) {

@@ -25,6 +25,7 @@ mod shuffles;
 mod srgb;
 mod store;
 mod vector;
+mod windows;
 
 use crate::machine::MachineFunction;
 use crate::target::Target;

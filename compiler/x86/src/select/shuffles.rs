@@ -113,7 +113,6 @@ impl Selector<'_> {
 
     /// With AVX-512, a vector in which each lane has the word that `source` names among those of all `regs`.
     pub fn pick(&mut self, regs: &[Reg], source: impl Fn(usize) -> Option<usize>) -> Reg {
-        const PERMUTE_TWO: Opcode = binary(EVEX_Vpermi2d_zmm_k1z_zmm_zmmm512b32).destructive();
         let lanes = self.lanes();
         let comes_from = |lane, index| source(lane).is_some_and(|word| word / lanes == index);
         let place = |lane| (source(lane).unwrap_or(0) % lanes) as u32;

@@ -70,7 +70,7 @@ pub fn single_instruction(op: Binary, is_long: bool) -> Opcode {
     if op.commutes() { commutative(code) } else { binary(code) }
 }
 
-fn constant_shift(op: Binary, is_long: bool) -> Opcode {
+pub fn constant_shift(op: Binary, is_long: bool) -> Opcode {
     shift_by_constant(match (op, is_long) {
         (Binary::Shl, false) => VEX_Vpslld_ymm_ymm_imm8,
         (Binary::Shl, true) => VEX_Vpsllq_ymm_ymm_imm8,

@@ -9,6 +9,7 @@ mod residency;
 mod sampling;
 mod storage;
 mod transfers;
+mod upright;
 mod views;
 mod ycbcr;
 

@@ -6,6 +6,7 @@
 use super::{ColorTarget, SampleLocations};
 use bytemuck::{Pod, Zeroable};
 use scoria_ir::{Argument, Builder, Memory, Pointer, Type, Value, field};
+use std::collections::BTreeMap;
 use std::mem::offset_of;
 
 pub const VECTOR_BYTES: u32 = 16;
@@ -108,6 +109,12 @@ impl Hints {
             is_one_primitive: self.is_one_primitive & other.is_one_primitive,
             is_tested: self.is_tested & other.is_tested,
         }
+    }
+
+    /// Whether code for these settings may draw large primitives that face the screen.
+    pub(crate) fn may_be_upright(settings: &BTreeMap<u16, u32>) -> bool {
+        let fields = [offset_of!(Hints, is_affine), offset_of!(Hints, is_one_primitive)];
+        fields.iter().all(|field| settings.get(&(*field as u16 / 4)) != Some(&0))
     }
 
     #[inline]
