@@ -6,7 +6,7 @@ use crate::ffi::{Group, Handle, VkResult, create, entry_points, object, slice};
 use crate::graphics::bind_indices;
 use crate::headers::{self as vk, IndirectCommandsTokenTypeEXT as TokenType};
 use scoria_compiler::abi::MAX_PUSH_BYTES;
-use scoria_runtime::command::{Command, CommandBuffer, Grid};
+use scoria_runtime::command::{CommandBuffer, Grid};
 use scoria_runtime::graphics::{Calls, Indirect};
 use scoria_runtime::rays::Arguments;
 use scoria_runtime::span::Span;
@@ -139,21 +139,15 @@ impl CommandsLayout {
                 }
                 Token::Draw { indexed } => {
                     let call = Indirect { arguments: data, stride: 0, indexed, max_count: 1, count: None };
-                    draw(commands, Calls::Indirect(call.into()))?;
+                    commands.draw(Calls::Indirect(call.into()))?;
                 }
-                Token::DrawList { indexed } => draw(commands, Calls::Indirect(list(indexed)?))?,
-                Token::DrawMeshes => draw(commands, Calls::Grid(data.read(0)?))?,
-                Token::DrawMeshList => draw(commands, Calls::IndirectGrids(list(false)?))?,
+                Token::DrawList { indexed } => commands.draw(Calls::Indirect(list(indexed)?))?,
+                Token::DrawMeshes => commands.draw(Calls::Grid(data.read(0)?))?,
+                Token::DrawMeshList => commands.draw(Calls::IndirectGrids(list(false)?))?,
                 Token::Trace => commands.trace(Arguments::Indirect(data)),
                 Token::Dispatch => commands.dispatch(Grid::Direct { base: [0; 3], count: data.read(0)? }),
             }
         }
         Some(())
     }
-}
-
-fn draw(commands: &mut CommandBuffer, calls: Calls) -> Option<()> {
-    let draw = commands.graphics.draw(commands.graphics_bindings.snapshot(), calls)?;
-    commands.push(Command::Graphics(draw));
-    Some(())
 }

@@ -156,9 +156,7 @@ unsafe fn draw_indirect(commands: vk::CommandBuffer, indirect: Indirect) {
 }
 
 unsafe fn draw(commands: vk::CommandBuffer, calls: Calls) {
-    let state = commands.get_mut();
-    match state.graphics.draw(state.graphics_bindings.snapshot(), calls) {
-        Some(command) => record(commands, command),
-        None => log::error!("a draw is skipped, because no graphics pipeline, vertex shader or mesh shader is bound"),
+    if commands.get_mut().draw(calls).is_none() {
+        log::error!("a draw is skipped, because no graphics pipeline, vertex shader or mesh shader is bound");
     }
 }

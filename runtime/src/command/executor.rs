@@ -42,10 +42,14 @@ impl<'a> Executor<'a> {
 
     fn execute_all(&mut self, recording: &'a Recording) {
         let monitor = &self.device.monitor;
-        recording.commands.iter().take_while(|_| !monitor.is_stopping()).for_each(|command| self.execute(command));
+        recording
+            .commands
+            .iter()
+            .take_while(|_| !monitor.is_stopping())
+            .for_each(|command| self.execute(command, recording));
     }
 
-    fn execute(&mut self, command: &'a Command) {
+    fn execute(&mut self, command: &'a Command, recording: &'a Recording) {
         let Device { workers, monitor, kernels, blitter, .. } = self.device;
         match command {
             Command::Dispatch(_) if self.discarding => {}
@@ -59,7 +63,7 @@ impl<'a> Executor<'a> {
             }
             Command::Dispatch(grid) => self.dispatch(*grid),
             // SAFETY: the sets are alive, as `Executor::run` was promised.
-            Command::Graphics(command) => unsafe { self.graphics.execute(command) },
+            Command::Graphics(command) => unsafe { self.graphics.execute(command, &recording.draw_resources) },
             // SAFETY: as above. The addresses in binding tables and instances are the program's to keep valid.
             Command::Trace(trace) => unsafe { trace.execute(self.device) },
             // SAFETY: as above.

@@ -68,6 +68,7 @@ pub enum Grid {
 #[derive(Default)]
 pub struct Recording {
     commands: Vec<Command>,
+    draw_resources: graphics::DrawResources,
     /// The sets of push descriptors that the commands point into.
     pushed_sets: Vec<crate::descriptor::Set>,
 }
@@ -77,7 +78,7 @@ pub struct Recording {
 pub struct CommandBuffer {
     pub level: vk::CommandBufferLevel,
     pub graphics: graphics::Recorder,
-    pub graphics_bindings: BoundResources,
+    graphics_bindings: BoundResources,
     /// The address of each bound descriptor buffer.
     pub descriptor_buffers: Vec<u64>,
     pub ray_pipeline: Option<Arc<RayPipeline>>,
@@ -115,6 +116,14 @@ impl CommandBuffer {
         }
     }
 
+    /// `None` if neither a pipeline nor a vertex or mesh shader is bound.
+    pub fn draw(&mut self, calls: graphics::Calls) -> Option<()> {
+        let resources = self.open.draw_resources.add(self.graphics_bindings.snapshot());
+        let draw = self.graphics.draw(resources, calls)?;
+        self.push(Command::Graphics(draw));
+        Some(())
+    }
+
     pub fn dispatch(&mut self, grid: Grid) {
         let sets = self.compute_bindings.snapshot();
         if !self.recorded_compute_sets.as_ref().is_some_and(|recorded| Arc::ptr_eq(recorded, sets)) {
@@ -144,10 +153,12 @@ impl CommandBuffer {
 
     /// Forgets all commands and state, but keeps the room that the commands took.
     pub fn reset(&mut self) {
-        let mut commands = self.ended.take().and_then(Arc::into_inner).unwrap_or(take(&mut self.open)).commands;
-        commands.clear();
+        let mut emptied = self.ended.take().and_then(Arc::into_inner).unwrap_or(take(&mut self.open));
+        emptied.commands.clear();
+        emptied.draw_resources.clear();
+        emptied.pushed_sets.clear();
         self.release();
-        self.open.commands = commands;
+        self.open = emptied;
     }
 
     /// Forgets all commands and state, and frees their memory.

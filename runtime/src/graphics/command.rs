@@ -1,13 +1,13 @@
 //! Recorded graphics commands.
 
 use super::link::Link;
+use super::resources::ResourcesIndex;
 use crate::geometry::Capture;
 use crate::query::{Destination, Pool};
 use crate::raster::Framebuffer;
 use crate::span::Span;
 use crate::state::{DrawCall, DynamicState, MAX_CAPTURE_BUFFERS, VertexBuffers};
 use ash::vk;
-use scoria_compiler::abi::Resources;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -29,10 +29,7 @@ pub enum GraphicsCommand {
     EndRendering,
     Draw {
         state: Arc<Snapshot>,
-        resources: Arc<Resources>,
-        /// Draws with the same number have the same descriptor sets. The one thread that queues draws compares this, and
-        /// so need not bring each draw's resources into its cache.
-        sets_id: usize,
+        resources: ResourcesIndex,
         calls: Calls,
     },
     Clear {

@@ -2,6 +2,7 @@
 
 use super::command::{Calls, GraphicsCommand, QueryCommand, Snapshot};
 use super::link::LinkedStages;
+use super::resources::DrawResources;
 use crate::device::Device;
 use crate::geometry::{Capture, PreRasterStages};
 use crate::query::{self, Counts, Pool, QueryKind, Values};
@@ -56,8 +57,8 @@ impl<'a> GraphicsExecutor<'a> {
 
     /// # Safety
     /// The descriptor sets that the command names, and what they refer to, stay alive for `'a`, and a draw was made
-    /// by a [`Recorder`](super::Recorder).
-    pub unsafe fn execute(&mut self, command: &'a GraphicsCommand) {
+    /// by a [`Recorder`](super::Recorder), with an index into `draw_resources`.
+    pub unsafe fn execute(&mut self, command: &'a GraphicsCommand, draw_resources: &'a DrawResources) {
         match command {
             GraphicsCommand::BeginRendering(framebuffer) => {
                 self.end_pass();
@@ -65,10 +66,11 @@ impl<'a> GraphicsExecutor<'a> {
                 self.pass = Some(RasterPass::begin(framebuffer, self.device));
             }
             GraphicsCommand::EndRendering => self.end_pass(),
-            // SAFETY: the caller's promise.
-            GraphicsCommand::Draw { state, resources, sets_id, calls } => unsafe {
-                self.draw(state, resources, *sets_id, calls)
-            },
+            GraphicsCommand::Draw { state, resources, calls } => {
+                let (resources, sets_id) = draw_resources.get(*resources);
+                // SAFETY: the caller's promise.
+                unsafe { self.draw(state, resources, sets_id, calls) }
+            }
             GraphicsCommand::Clear { attachments, rects } => match &mut self.pass {
                 Some(pass) => pass.clear(attachments, rects),
                 None => log::error!("a clear of attachments is skipped, because it is outside a render pass"),

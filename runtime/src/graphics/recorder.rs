@@ -3,13 +3,12 @@
 use super::command::{Calls, GraphicsCommand, Snapshot};
 use super::link::Link;
 use super::pipeline::{GraphicsPipeline, GraphicsShaderObject};
+use super::resources::ResourcesIndex;
 use super::shaders::ShaderSet;
 use crate::geometry::Capture;
 use crate::raster::Rendering;
 use crate::span::Span;
 use crate::state::{DynamicState, FixedState, MAX_CAPTURE_BUFFERS, VertexBuffers};
-use bytemuck::bytes_of;
-use scoria_compiler::abi::Resources;
 use scoria_compiler::shader::Stage;
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -32,8 +31,6 @@ pub struct Recorder {
     link: Option<Arc<Link>>,
     resolved: Option<Arc<DynamicState>>,
     snapshot: Option<Arc<Snapshot>>,
-    /// The resources of the first draw that had the current descriptor sets.
-    first_with_sets: Option<Arc<Resources>>,
 }
 
 impl Recorder {
@@ -88,13 +85,11 @@ impl Recorder {
     }
 
     /// `None` if neither a pipeline nor a vertex or mesh shader is bound.
-    pub fn draw(&mut self, resources: &Arc<Resources>, calls: Calls) -> Option<GraphicsCommand> {
+    pub(crate) fn draw(&mut self, resources: ResourcesIndex, calls: Calls) -> Option<GraphicsCommand> {
         if self.snapshot.is_none() {
             self.snapshot = Some(Arc::new(self.take_snapshot()?));
         }
-        self.first_with_sets.take_if(|first| bytes_of(&first.sets) != bytes_of(&resources.sets));
-        let sets_id = Arc::as_ptr(self.first_with_sets.get_or_insert_with(|| resources.clone())).addr();
-        Some(GraphicsCommand::Draw { state: self.snapshot.clone()?, resources: resources.clone(), sets_id, calls })
+        Some(GraphicsCommand::Draw { state: self.snapshot.clone()?, resources, calls })
     }
 
     fn take_snapshot(&mut self) -> Option<Snapshot> {
