@@ -2,7 +2,7 @@
 
 use super::executable::Scratch;
 use super::variant::{GeneralCode, Variant};
-use arc_swap::ArcSwap;
+use arc_swap::{ArcSwap, Guard};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHasher};
 use scoria_compiler::abi::Resources;
@@ -22,7 +22,8 @@ const MOST_VARIANT_BYTES: usize = 64 << 20;
 struct VariantEntry {
     hash: u64,
     state: Box<[u64]>,
-    variant: Arc<Variant>,
+    /// It is never swapped. A guard writes to no shared count, which every thread would do for every draw with a clone.
+    variant: ArcSwap<Variant>,
     /// The reading of [`Programs::clock`] when it was last selected.
     last_used: AtomicU64,
 }
@@ -52,7 +53,7 @@ pub struct Program<Job> {
 
 /// A program's code for one state. Each run takes the best that there is by then.
 pub struct Kernel<Job> {
-    variant: Arc<Variant>,
+    variant: Guard<Arc<Variant>>,
     job: PhantomData<fn(&Job)>,
 }
 
@@ -90,7 +91,7 @@ impl Programs {
                     .entries
                     .load()
                     .iter()
-                    .filter(|entry| entry.variant.is_hot())
+                    .filter(|entry| entry.variant.load().is_hot())
                     .map(|entry| (&**table, entry.clone())),
             );
         }
@@ -99,7 +100,7 @@ impl Programs {
             table
                 .entries
                 .rcu(|entries| entries.iter().filter(|other| !Arc::ptr_eq(other, &entry)).cloned().collect::<Vec<_>>());
-            let Some(rest) = bytes.checked_sub(entry.variant.bytes()) else { return };
+            let Some(rest) = bytes.checked_sub(entry.variant.load().bytes()) else { return };
             bytes = rest;
         }
     }
@@ -115,7 +116,7 @@ impl Drop for VariantTable {
 }
 
 impl VariantTable {
-    fn find(&self, hash: u64, state: impl Iterator<Item = u64> + Clone) -> Option<Arc<Variant>> {
+    fn find(&self, hash: u64, state: impl Iterator<Item = u64> + Clone) -> Option<Guard<Arc<Variant>>> {
         let entries = self.entries.load();
         let mut alike =
             entries[entries.partition_point(|entry| entry.hash < hash)..].iter().take_while(|entry| entry.hash == hash);
@@ -125,17 +126,17 @@ impl VariantTable {
         if entry.last_used.load(Ordering::Relaxed) != now {
             entry.last_used.store(now, Ordering::Relaxed);
         }
-        Some(entry.variant.clone())
+        Some(entry.variant.load())
     }
 
     #[cold]
-    fn insert(&self, state: Box<[u64]>) -> Arc<Variant> {
+    fn insert(&self, state: Box<[u64]>) -> Guard<Arc<Variant>> {
         let used = self.general.core.variant_bytes.load(Ordering::Relaxed);
         if used > MOST_VARIANT_BYTES {
             self.programs.evict(used - MOST_VARIANT_BYTES * 3 / 4);
         }
         let hash = hash_of(state.iter().copied());
-        let variant = Arc::new(Variant::new(self.general.clone(), known(&self.general.reads, &state)));
+        let variant = ArcSwap::from_pointee(Variant::new(self.general.clone(), known(&self.general.reads, &state)));
         let last_used = AtomicU64::new(self.programs.clock.fetch_add(1, Ordering::Relaxed) + 1);
         let entry = Arc::new(VariantEntry { hash, state, variant, last_used });
         let mut chosen = entry.clone();
@@ -153,7 +154,7 @@ impl VariantTable {
             }
             entries
         });
-        chosen.variant.clone()
+        chosen.variant.load()
     }
 }
 
