@@ -124,7 +124,8 @@ impl Bins {
         let mut summaries = vec![BinSummary::EMPTY; scene.groups.len()];
         for segment in self.chunks.iter().flat_map(|chunk| &chunk.segments) {
             if let SegmentSource::Draw(draw) = segment.source {
-                summaries[scene.draws()[draw as usize].group as usize].merge(&segment.summary);
+                // The draws have left the cache by now, and the groups are few.
+                summaries[scene.groups.partition_point(|&first| first <= draw) - 1].merge(&segment.summary);
             }
         }
         scene
