@@ -1,5 +1,5 @@
-//! Draws, passes and queries: a [`Recorder`] resolves the bound state into [`GraphicsCommand`]s, and an [`GraphicsExecutor`] feeds
-//! them to the rasteriser.
+//! Draws, passes and queries: a [`Recorder`] resolves the bound state into [`GraphicsCommand`]s, and a
+//! [`GraphicsExecutor`] feeds them to the rasteriser.
 
 mod command;
 mod executor;

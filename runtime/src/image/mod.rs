@@ -211,7 +211,7 @@ impl Image {
                 return None;
             }
             // Filters load the texels to the right of and below a texel even where the plane has none, and give them no
-            // weight. So a row, three texels and a window past the plane must be readable, unless it is stored in tiles.
+            // weight. So a row, three texels and a window past the plane must be readable, unless it is in tiles.
             let overreach = row + plane.row_padding + u64::from(3 * format.bytes + Window::MOST_BYTES);
             let readable_end = if info.has_residency() { end } else { end + overreach };
             plane.bytes = readable_end.next_multiple_of(ALIGNMENT) - plane.offset;

@@ -146,7 +146,7 @@ pub fn decode_texels<const N: usize>(codec: Codec, blocks: &[[u64; N]; 2], indic
     }
     for ((texel, &block), &index) in texels.iter_mut().zip(&blocks[0]).zip(indices) {
         *texel = match codec {
-            Codec::Bc2 => *texel & 0x00ff_ffff | ((block >> (4 * index)) as u32 & 15) * 0x1100_0000,
+            Codec::Bc2 => *texel & 0x00ff_ffff | (((block >> (4 * index)) as u32 & 15) * 17) << 24,
             Codec::Bc3 => *texel & 0x00ff_ffff | interpolated_alpha_of(block, index) << 24,
             _ => *texel,
         };

@@ -185,7 +185,7 @@ impl<Job> Program<Job> {
 }
 
 impl<Job> Kernel<Job> {
-    /// Whether it has hot code. Until then batches should be short, so that the command can take up hot code part-way through.
+    /// Whether it has hot code. Until then batches should be short, so that a command takes that code up early.
     pub fn is_hot(&self) -> bool {
         self.variant.is_hot()
     }

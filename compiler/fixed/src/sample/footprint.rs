@@ -58,7 +58,7 @@ impl Footprint<'_> {
         words.into_iter().zip(&self.border).map(|(word, &border)| b.select(is_border, border, word)).collect()
     }
 
-    /// What `combine` makes of the texels from these indices to the next along each axis. It may be built twice.
+    /// What `combine` makes of the texels from these indices to the next along each axis. Each path builds it.
     pub fn combine(&self, level: &Level, indices: &[Value], combine: impl Fn(Texels) -> Values) -> Values {
         let b = self.view.b;
         if indices.len() == 1 || self.view.key.is_tiled() {

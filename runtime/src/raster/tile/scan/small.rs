@@ -160,13 +160,13 @@ impl SmallScan {
         let blocks = steps.div_ceil(BLOCK);
         let mut walk = Walk::<S, N, EDGES>::new(simd, bounds, edges, samples);
         for block in 0..blocks {
-            let mut words = [[i32x8::splat(simd, 0); BLOCK]; 2];
-            for step in 0..(steps - block * BLOCK).min(BLOCK) {
-                [words[0][step], words[1][step]] = walk.step(simd);
+            let [mut firsts, mut seconds] = [[i32x8::splat(simd, 0); BLOCK]; 2];
+            for (first, second) in firsts[..(steps - block * BLOCK).min(BLOCK)].iter_mut().zip(&mut seconds) {
+                [*first, *second] = walk.step(simd);
             }
-            for word in 0..N.div_ceil(PACKED_SAMPLES) {
-                for (lane, record) in to_records(simd, words[word]).into_iter().enumerate() {
-                    self.steps[word][lane * blocks + block] = record;
+            for (records, words) in self.steps[..N.div_ceil(PACKED_SAMPLES)].iter_mut().zip([firsts, seconds]) {
+                for (lane, record) in to_records(simd, words).into_iter().enumerate() {
+                    records[lane * blocks + block] = record;
                 }
             }
         }
