@@ -86,7 +86,7 @@ impl Selector<'_> {
     pub fn load(&mut self, value: Value, access: Access, slice: usize) -> Forms {
         let def = self.def(value);
         let count = usize::from(access.count);
-        self.prefetch_rows_below(Column { def, access, slice, element: 0 });
+        self.prefetch(Column { def, access, slice, element: 0 });
         let mut elements: Vec<Forms> = Vec::with_capacity(count);
         while elements.len() < count {
             let column = Column { def, access, slice, element: elements.len() };
