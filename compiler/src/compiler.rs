@@ -130,10 +130,7 @@ impl Compiler {
         }
         let target = match key.back_end {
             BackEnd::Cranelift => self.cranelift.capabilities(),
-            BackEnd::Wide(Target::Avx2) => Capabilities::AVX2,
-            BackEnd::Wide(Target::Avx512 { permutes_bytes, .. }) => {
-                Capabilities { byte_tables: permutes_bytes, ..Capabilities::AVX512 }
-            }
+            BackEnd::Wide(target) => target.capabilities(),
         };
         let function = options.timed(&name, "passes", || self.lower(key, function, target))?;
         if options.dump_asm {

@@ -52,7 +52,6 @@ pub fn form_of(code: Code) -> Code {
         VEX_Vfnmsub213ps_ymm_ymm_ymmm256 => EVEX_Vfnmsub213ps_zmm_k1z_zmm_zmmm512b32_er,
         VEX_Vfnmsub231pd_ymm_ymm_ymmm256 => EVEX_Vfnmsub231pd_zmm_k1z_zmm_zmmm512b64_er,
         VEX_Vfnmsub231ps_ymm_ymm_ymmm256 => EVEX_Vfnmsub231ps_zmm_k1z_zmm_zmmm512b32_er,
-        VEX_Vinserti128_ymm_ymm_xmmm128_imm8 => EVEX_Vinserti32x4_zmm_k1z_zmm_xmmm128_imm8,
         VEX_Vmaxpd_ymm_ymm_ymmm256 => EVEX_Vmaxpd_zmm_k1z_zmm_zmmm512b64_sae,
         VEX_Vmaxps_ymm_ymm_ymmm256 => EVEX_Vmaxps_zmm_k1z_zmm_zmmm512b32_sae,
         VEX_Vminpd_ymm_ymm_ymmm256 => EVEX_Vminpd_zmm_k1z_zmm_zmmm512b64_sae,

@@ -185,6 +185,7 @@ pub const BROADCAST_WORD: Opcode = from_segment(Code::VEX_Vpbroadcastd_ymm_xmmm3
 pub const BROADCAST_LONG: Opcode = from_segment(Code::VEX_Vpbroadcastq_ymm_xmmm64);
 pub const EXTRACT_SEGMENT: Opcode =
     plain(Code::VEX_Vextracti128_xmmm128_ymm_imm8, &[Register(Xmm), Register(Vector), Immediate8]);
+/// It has no AVX-512 form.
 pub const INSERT_SEGMENT: Opcode =
     plain(Code::VEX_Vinserti128_ymm_ymm_xmmm128_imm8, &[Register(Vector), Register(Vector), Either(Xmm), Immediate8]);
 /// In each segment: two words of the first source, then two of the second.

@@ -1,6 +1,6 @@
 //! The instruction sets, and what this CPU has of them.
 
-use scoria_ir::Window;
+use scoria_passes::legalize::Capabilities;
 
 /// The bytes of a segment: the part of a vector that holds a quad of words, and that most shuffles stay inside.
 pub const SEGMENT_BYTES: i32 = 16;
@@ -39,8 +39,9 @@ impl Target {
         if self.has_masks() { 16 } else { 8 }
     }
 
-    pub(crate) fn window(self) -> Window {
-        Window { lanes: self.lanes() as u8 }
+    pub fn capabilities(self) -> Capabilities {
+        let Target::Avx512 { permutes_bytes, .. } = self else { return Capabilities::AVX2 };
+        Capabilities { byte_tables: permutes_bytes, ..Capabilities::AVX512 }
     }
 
     pub(crate) fn has_masks(self) -> bool {

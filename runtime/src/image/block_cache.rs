@@ -85,7 +85,7 @@ impl BlockCache {
             let texel_of = |lane: usize| [0, 1, 2].map(|axis| frame.texels[axis][first + lane]);
             let texels = image.blocks(level).map_or([0; WIDEST_LANES], |blocks| {
                 let wanted = Wanted::load(blocks, level, alike, texel_of);
-                let texels = self.texels(instructions, blocks.format, &wanted);
+                let texels = self.texels(instructions, blocks.format, image.texel_bytes(), &wanted);
                 std::array::from_fn(|lane| if wanted.inside >> lane & 1 != 0 { texels[lane] } else { 0 })
             });
             for lane in lanes_of(alike) {
@@ -99,6 +99,7 @@ impl BlockCache {
         &mut self,
         instructions: InstructionSet,
         format: &'static Format,
+        texel_bytes: u32,
         wanted: &Wanted,
     ) -> [u64; WIDEST_LANES] {
         if let FormatKind::Compressed(codec @ (Codec::Bc1 | Codec::Bc1Opaque | Codec::Bc2 | Codec::Bc3), _) =
@@ -106,7 +107,6 @@ impl BlockCache {
         {
             return with_simd!(instructions, _simd => s3tc::decode_texels(codec, &wanted.blocks, &wanted.indices));
         }
-        let texel_bytes = format.decoded().bytes;
         let mut texels = [0; WIDEST_LANES];
         for lane in lanes_of(wanted.inside) {
             let bits = u128::from(wanted.blocks[0][lane]) | u128::from(wanted.blocks[1][lane]) << 64;

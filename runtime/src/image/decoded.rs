@@ -62,6 +62,10 @@ impl DecodedImage {
         self.levels.get(level as usize).map(|[blocks, _]| blocks)
     }
 
+    pub(crate) fn texel_bytes(&self) -> u32 {
+        self.levels[0][1].format.bytes
+    }
+
     /// A box of a level, counted in blocks.
     pub(crate) fn part(self: &Arc<Self>, level: u32, offset: [u32; 3], extent: [u32; 3]) -> Option<DecodedPart> {
         let [blocks, texels] = self.levels.get(level as usize)?;

@@ -16,7 +16,8 @@ impl Selector<'_> {
     /// Gives as many of the `wanted` elements as share their windows.
     pub fn load_from_windows(&mut self, column: Column, wanted: usize) -> Vec<Reg> {
         let offset = column.def.args[1];
-        let leaders = self.permute(offset, self.target.window().leaders(), column.slice);
+        let window = self.target.capabilities().window.expect("only a target with windows is asked to load them");
+        let leaders = self.permute(offset, window.leaders(), column.slice);
         let bytes =
             compute!(self.b, single_instruction(Binary::Sub, false), self.vector(offset, column.slice), leaders);
         let words = compute!(self.b, constant_shift(Binary::UShr, false), bytes, 2);
